@@ -12,6 +12,7 @@ from tests.events.test_meaning import *  # noqa: F403
 from tests.events.test_ranking import *  # noqa: F403
 from tests.events.test_storing import *  # noqa: F403
 from tests.services.tools import free_port
+from tests.support import PROJECT
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +45,33 @@ def test_two_schemas_hold_two_journals(journal):
     with Events(journal) as public, Events(f"{journal}?options=-csearch_path%3Dbilling") as billing:
         billing.ingest("note", "ours")
         assert (public.count(), billing.count()) == (0, 1)
+
+
+def test_a_journal_from_before_the_format_mark_is_whole_and_takes_more(journal, opened):  # noqa: F811
+    with psycopg.connect(journal, autocommit=True) as admin:
+        admin.execute((PROJECT / "tests/fixtures/format-1/journal.postgres.sql").read_bytes())
+    events = opened()
+    assert [(event.id, event.type, event.data, event.count, event.relevance) for event in events.recent()] == [
+        (6, "github.push", {"repo": {"name": "шлюз"}}, 1, 1),
+        (4, "slack", {"text": "staging is down"}, 2, 2),
+        (3, "ci", {"suite": "billing", "failed": 3}, 1, 1),
+    ]
+    assert [event.id for event in events.query("failing billing suites").events] == [3]
+    assert events.ingest_once("delivery-1", "github.push", "delivered again") is None
+    assert (events.ingest("slack", {"text": "staging is down"}).count, events.count()) == (3, 3)
+
+
+def test_a_newer_journal_is_refused_every_time_and_left_as_it_is(journal):
+    with Events(journal) as events, psycopg.connect(journal, autocommit=True) as admin:
+        events.ingest("note", "kept")
+        events.close()
+        mark = admin.execute("SELECT obj_description('knowledge_events'::regclass, 'pg_class')").fetchone()
+        assert mark == ("Knowledge Lake journal, format 1",)
+        admin.execute("COMMENT ON TABLE knowledge_events IS 'Knowledge Lake journal, format 2'")
+        for use in (events.count, events.count, events.clear, lambda: events.ingest("note", "more")):
+            with pytest.raises(KnowledgeError, match=r"format 2.*Upgrade Knowledge Lake"):
+                use()
+        assert admin.execute("SELECT data FROM knowledge_events").fetchall() == [('{"text":"kept"}',)]
 
 
 @pytest.mark.parametrize("place", ["127.0.0.1:{port}/db", "[127.0.0.1/db"])

@@ -11,8 +11,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.model import Filter
 
+FORMAT = 1
 # {seq} is the primary key's type. `rank` orders events as their decayed weight does, at any later time.
 TABLES = """
 CREATE TABLE knowledge_events (
@@ -152,6 +154,13 @@ class Journal(ABC):
         """SHOWN rows, in no order."""
         places = "?," * len(seqs)
         return self.run(f"SELECT {SHOWN} FROM knowledge_events WHERE seq IN ({places[:-1]})", seqs) if seqs else []
+
+
+def too_new(journal: str, format: object) -> KnowledgeError:
+    return KnowledgeError(
+        f"{journal} has format {format}, and this version of Knowledge Lake reads up to {FORMAT}. "
+        "Upgrade Knowledge Lake."
+    )
 
 
 def condition(only: Filter) -> tuple[str, list[Any]]:

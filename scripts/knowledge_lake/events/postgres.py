@@ -1,12 +1,13 @@
 """The journal in PostgreSQL, shared by several machines."""
 
+import re
 import select
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from knowledge_lake.errors import KnowledgeError, needs_extra
-from knowledge_lake.events.journal import TABLES, Journal, Row, Values
+from knowledge_lake.events.journal import FORMAT, TABLES, Journal, Row, Values, too_new
 from knowledge_lake.text import one_line
 
 with needs_extra("postgres"):
@@ -19,10 +20,14 @@ _TURN = (
     "SET LOCAL idle_in_transaction_session_timeout = '30s';"
     "SELECT pg_advisory_xact_lock(1263289649, hashtext(current_schema()))"
 )
-_INDEXES = """;
+_MARK = "Knowledge Lake journal, format "
+_INDEXES_AND_MARK = f""";
 CREATE INDEX knowledge_events_at ON knowledge_events (at, seq);
-CREATE INDEX knowledge_events_rank ON knowledge_events (rank, seq)
+CREATE INDEX knowledge_events_rank ON knowledge_events (rank, seq);
+COMMENT ON TABLE knowledge_events IS '{_MARK}{FORMAT}'
 """
+_COMMENT = """SELECT coalesce(obj_description(pg_class.oid, 'pg_class'), '') FROM pg_class
+JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = current_schema() AND relname = ?"""
 _VECTORS = """
 CREATE EXTENSION IF NOT EXISTS vector;
 CREATE TABLE knowledge_vectors (
@@ -31,7 +36,7 @@ CREATE TABLE knowledge_vectors (
 
 
 class PostgresJournal(Journal):
-    """Makes its tables on first use, in the connection's schema. A later format must give them other names."""
+    """Makes its tables on first use, in the connection's schema. A journal with no mark has format 1."""
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -84,12 +89,14 @@ class PostgresJournal(Journal):
         """Only dense embeddings need pgvector, so its table is made when they are first used."""
         self._create("knowledge_vectors", _VECTORS)
 
-    def _create(self, table: str, sql: str) -> None:
-        exists = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?"
-        if not self.run(exists, (table,)):
+    def _create(self, table: str, sql: str) -> str:
+        """Run `sql` unless the table exists, and return the table's comment."""
+        if not (found := self.run(_COMMENT, (table,))):
             with self:
-                if not self.run(exists, (table,)):
+                if not self.run(_COMMENT, (table,)):
                     self.run(sql)
+                found = self.run(_COMMENT, (table,))
+        return str(found[0][0])
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Any]]:
@@ -104,7 +111,10 @@ class PostgresJournal(Journal):
 
     def _open(self) -> psycopg.Connection[Any]:
         db = self._db = psycopg.connect(autocommit=True, client_encoding="utf8", **self._options)
-        self._create("knowledge_events", TABLES.format(seq="BIGINT") + _INDEXES)
+        comment = self._create("knowledge_events", TABLES.format(seq="BIGINT") + _INDEXES_AND_MARK)
+        if (mark := re.match(_MARK + r"(\d+)", comment)) and int(mark[1]) > FORMAT:
+            self.close()
+            raise too_new("The PostgreSQL journal", mark[1])
         return db
 
 

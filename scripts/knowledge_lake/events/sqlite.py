@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.journal import TABLES, Journal, Values
+from knowledge_lake.events.journal import FORMAT, TABLES, Journal, Values, too_new
 
-_APPLICATION = int.from_bytes(b"KLE1")  # The last byte is the format.
+_APPLICATION = int.from_bytes(b"KLE%d" % FORMAT)
 # Each index costs a write two more pages. Most events have weight 1, so their rank is their time and one will do.
 _MORE_TABLES = """;
 CREATE INDEX knowledge_plain ON knowledge_events (at) WHERE rank = at;
@@ -89,10 +89,7 @@ class SqliteJournal(Journal):
         (mark,) = db.execute("PRAGMA application_id").fetchone()
         if mark >> 8 == _APPLICATION >> 8 and mark > _APPLICATION:
             db.close()
-            raise KnowledgeError(
-                f"The event journal {self._path} has format {chr(mark & 0xFF)}, and this version of Knowledge Lake "
-                "reads up to 1. Upgrade Knowledge Lake."
-            )
+            raise too_new(f"The event journal {self._path}", chr(mark & 0xFF))
         if mark != _APPLICATION:
             if db.execute("SELECT 1 FROM sqlite_master").fetchall():
                 db.close()
