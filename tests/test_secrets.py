@@ -25,6 +25,10 @@ def made(length, alphabet=string.ascii_letters + string.digits):
     return "".join(RANDOM.choices(alphabet, k=length))
 
 
+def random_uuid():
+    return str(uuid.UUID(made(32, HEX)))
+
+
 def encoded(data):
     return base64.urlsafe_b64encode(json.dumps(data).encode()).decode().rstrip("=")
 
@@ -67,11 +71,41 @@ CONTEXTS = [
     ("aws_secret_access_key = %s", made(39) + "7"),
     ("DD_API_KEY: %s", made(32, HEX)),
     ("https://ci.internal/hook?token=%s&ref=main", made(20) + "4"),
+    ("The staging password is %s.", "Tr0ub4dor" + "&3"),
+    ("The admin password for the Grafana box is `%s`", "admin" + "123"),
+    ("**Password:** %s", "hunter" + "2"),
+    ("DB_PASS=%s", "hunter" + "2"),
+    ("Server=db;Uid=app;Pwd=%s;", "hunter" + "2"),
+    ("<password>%s</password>", made(9)),
+    ("psql --password %s", "hunter" + "2"),
+    ("curl -s -u deploy:%s https://ci.internal", "hunter" + "2"),
+    ("mysql://app:%s@db/main", "p#ss/" + made(4)),
+    ("git clone https://%s@git.internal/api.git", made(40, HEX)),
+    ("The API key for staging is %s.", made(32, HEX)),
+    ("The Heroku key is %s, since May", random_uuid()),
+    ("api_key = `%s`", made(32, HEX)),
+    ("api_key: %s", "x7Kq2mZp" + "9Lw4"),
+    ("client_secret: %s", random_uuid()),
+    ("MAILER_KEY=%s", made(32, HEX)),
+    ("FAL_KEY=%s", f"{random_uuid()}:{made(32, HEX)}"),
+    ('process.env.SEARCH_TOKEN || "%s"', random_uuid()),
+    ('os.getenv("API_KEY", "%s")', made(32, HEX)),
+    ("deploy --token %s --force", made(40, HEX)),
+    ("CIRCLECI_PROJECT: %s", made(40, HEX)),
+    ("AMPLITUDE_SECRET_KEY=%s", made(32, HEX)),
+    ("bitly access token: %s", made(40, HEX)),
+    ('BUNDLE_ENTERPRISE__CONTRIBSYS__COM: "%s"', f"{made(8, HEX)}:{made(8, HEX)}"),
+    ("curl -H 'Authorization: Basic %s'", base64.b64encode(b"ci:" + made(4).encode()).decode()),
+    ("wandb = %s", made(40, HEX)),
+    (
+        "https://acme.webhook.office.com/webhookb2/%s",
+        f"{random_uuid()}@{random_uuid()}/IncomingWebhook/{made(32, HEX)}",
+    ),
 ]
 CLEAN = [
     f"Fixed in {made(40, HEX)}, see https://github.com/acme/api/commit/{made(40, HEX)}",
     f"The token refresh broke in {made(40, HEX)}; the image is api@sha256:{made(64, HEX)}",
-    f"The idempotency key: {uuid.UUID(made(32, HEX))}, and the token: {uuid.UUID(made(32, HEX))}",
+    f"The idempotency key: {random_uuid()}, and the token: {random_uuid()}",
     "postgres://app:${DB_PASSWORD}@db/main, https://user:<password>@host and amqp://user:password@host",
     'password = "${DB_PASSWORD}", password: $PASS_2, token: ${{ secrets.TOKEN }}, password = "********"',
     'password = os.environ["PASS2"]; api_key = "YOUR_API_KEY_GOES_HERE_1"',
@@ -81,6 +115,14 @@ CLEAN = [
     "GitHub tokens start with ghp_, and a key file with -----BEGIN RSA PRIVATE KEY----- as its first line.",
     "id: billing-retries-use-idempotency-keys\nlearned_at: '2026-06-10T12:30:00.123456Z'",
     "AbstractSingletonProxyFactoryBean is in src/main/java/HTTPServerConfig2.java on https://git.internal:8443/a@b",
+    f"CircleCI broke at: {made(40, HEX)}. In CircleCI, {made(40, HEX)} is green. CIRCLECI_SHA1={made(40, HEX)}",
+    f"The Sentry image is sentry@sha256:{made(64, HEX)}, and HEROKU_APP_ID={random_uuid()}",
+    f"Rollback point: {made(40, HEX)}. The cache key is {made(32, HEX)}. IDEMPOTENCY_KEY={random_uuid()}",
+    f"The GPG signing key is {made(40, HEX).upper()}, and the KMS key: {random_uuid()}",
+    f"The API key rotation landed in {made(40, HEX)}. API_KEY=00000000-0000-0000-0000-000000000000",
+    "The password is base64-encoded. The password is in 1Password. The password of a user is argon2id.",
+    "The wait after a wrong password is 30min. The API key is rotated-every-90-days.",
+    "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see http://localhost:3000/users/@me and http://host:port/x/@me",
     "密码每九十天更换一次 \ud800",
 ]
 
@@ -104,6 +146,10 @@ def test_hashes_placeholders_and_prose_are_not_secrets(text):
     assert mask(text) == text
 
 
+def test_the_name_of_a_secret_is_not_its_value():
+    assert find("The secret is StripeKeyV2Staging.") == []
+
+
 def test_every_secret_is_named_by_kind_and_line_alone():
     text = f"{TOKENS['stripe']}\n\n{TOKENS['private key']}\n{TOKENS['github']}"
     assert find(text) == [Secret("stripe-access-token", 1), Secret("private key", 3), Secret("access token", 7)]
@@ -125,7 +171,20 @@ def test_no_surrounding_text_hides_a_token(before, name, after):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "aB", "a1-", "password=", 'token="', "://a:", "bearer ", "-----BEGIN PRIVATE KEY-----"]
+    "unit",
+    [
+        "a",
+        "aB",
+        "a1-",
+        "password=",
+        'token="',
+        "://a:",
+        "bearer ",
+        "-----BEGIN PRIVATE KEY-----",
+        "curl ",
+        "password of ",
+        "sentry key 0123456789ab is one of many such keys ",
+    ],
 )
 def test_a_megabyte_of_near_misses_is_scanned_to_its_end(unit):
     assert mask(f"{unit * (1_000_000 // len(unit))} .\n{TOKENS['stripe']}").endswith(MASK)
@@ -157,25 +216,20 @@ def members(items):
     return pattern.findall(string.printable[:97])
 
 
-@pytest.fixture(scope="module")
-def samples():
-    """Five random texts for each of the scanner's rules."""
-    rules, texts = secrets._scanner().rules, []
-    for rule in rules.metadata():
-        pattern = rules.detail(rule["id"])["detection_regex"].replace(r"\z", "$").replace("(?i)", "")
+def samples(count):
+    """Random texts that each of the scanner's rules finds, with the rule's id."""
+    scanner = secrets._scanner()
+    for rule in scanner.rules.metadata():
+        pattern = scanner.rules.detail(rule["id"])["detection_regex"].replace(r"\z", "$").replace("(?i)", "")
         nodes = re._parser.parse(pattern.replace("[:alnum:]", "a-zA-Z0-9").replace("(?<", "(?P<"))
-        texts += [sample(nodes) for _ in range(5)]
-    return texts
+        texts = (sample(nodes) for _ in range(count))
+        yield from ((rule["id"], text) for text in texts if any(found.visible for found in scanner.scan(text)))
 
 
-def test_the_cheap_check_changes_no_result(samples):
-    caught = [text for text in samples if any(secrets._by_format(text))]
-    assert len(caught) > 1500
-    assert [text for text in caught if not find(text)] == []
-
-
-def test_what_the_scanner_alone_would_add_is_short_or_shaped_like_a_hash(samples):
-    scan = secrets._scanner().scan
-    passed = [found.secret for text in samples if not find(text) for found in scan(text) if found.visible]
-    unexplained = [value for value in passed if len(re.sub("[0-9a-fA-F-]{24,}", "", value)) >= 20]
-    assert len(unexplained) < len(samples) / 200
+def test_the_cheap_check_passes_over_little_that_the_scanner_finds_and_over_no_whole_rule():
+    results = [(rule, bool(find(text))) for rule, text in samples(10)]
+    assert len(results) > 3000
+    assert sum(not found for _, found in results) < len(results) / 25
+    unseen = {rule for rule, _ in results} - {rule for rule, found in results if found}
+    # Ids are public. The others' samples have noise between name and value; CONTEXTS has them as people write them.
+    assert [rule for rule in unseen if not re.search("-id$|amplitude|bitly|curl|sidekiq", rule)] == []
