@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from statistics import median
@@ -14,6 +15,9 @@ from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact, path_of
 from tests.bench.prose import Prose
 from tests.support import git, write
+
+SIZES = (300, 10_000, 100_000)
+GROWTH = 1.5  # From the smallest store to the largest, for what should cost the same in both.
 
 # A child's peak memory starts from its parent's, so a small process does the starting.
 _STARTER = """
@@ -32,7 +36,7 @@ print([bare, *run(sys.argv[1:])])
 
 class Row(NamedTuple):
     measure: str
-    result: str
+    result: str | list[str]  # A list has one for each size of store.
     target: str = ""
     met: bool | None = None
 
@@ -61,14 +65,27 @@ def at_least(measure, value, target=None):
 
 
 class Bench:
-    def __init__(self, scratch, eval_dir, large):
-        self.scratch, self.eval_dir, self.large = scratch, eval_dir, large
-        self.sizes = (300, 10_000, 100_000) if large else (300, 10_000)
+    def __init__(self, scratch, eval_dir, large, sizes=SIZES, stores=None, only=()):
+        self.scratch, self.eval_dir, self.large, self.sizes, self.only = scratch, eval_dir, large, sizes, only
+        self._stores = stores or scratch
         self._copies = 0
 
     @cached_property
     def prose(self):
         return Prose()
+
+    def across(self, measure, timings, *limits, flat=False):
+        """A timing for each size, beside `limits` that hold up to 10,000 facts."""
+        rows = [
+            timing.row(measure, *(limits if size <= 10_000 else ()))
+            for size, timing in zip(self.sizes, timings, strict=True)
+        ]
+        targets, met = [rows[0].target], [row.met for row in rows if row.target]
+        if flat:
+            growth = timings[-1].seconds / timings[0].seconds
+            targets.append(f"growth ≤ {GROWTH} (is {growth:.1f})")
+            met.append(growth <= GROWTH)
+        return Row(measure, [row.result for row in rows], "; ".join(filter(None, targets)), all(met) if met else None)
 
     def process(self, argv, *, stdin=b"", before=None, runs=11, cwd=None):
         """Time a fresh process. `argv` and `stdin` may be functions of the run's number; `before` runs untimed."""
@@ -95,16 +112,16 @@ class Bench:
 
     def store(self, size):
         """A shared store of `size` facts in 100 topics, ids f0 and up, fully indexed. Change only a `copy`."""
-        root = self.scratch / f"store-{size}"
+        root = self._stores / f"store-{size}"
         if not root.exists():
             knowledge = Knowledge.init(root)
-            today = knowledge.workspace.today().isoformat()
+            today = knowledge.workspace.today()
             for number in range(size):
                 topic = self.prose.topics[number % 100]
                 fields = {
                     "id": f"f{number}",
                     "topic": topic,
-                    "learned_at": today,
+                    "learned_at": str(today - timedelta(400 if number % 101 == 100 else 30)),  # A few are stale.
                     "body": self.prose.fact(size, number),
                 }
                 write(root, {path_of(topic, f"f{number}"): file_of(Fact.of(fields))})
