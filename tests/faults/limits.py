@@ -46,6 +46,10 @@ def _settings(text):
     return ["validate"], None, {"knowledge.yaml": f"name: team\n{text}\n"}
 
 
+def _template(text):
+    return ["validate"], None, {"lake/templates/own.md.j2": text}
+
+
 def _event(data):
     return ["events", "ingest"], f'{{"type": "ci", "data": {data}}}', {}
 
@@ -62,6 +66,7 @@ LIMITS = {
     "file depth": Limit(16, "16", lambda size: _fact(f"extra: {'{a: ' * (size - 1)}1{'}' * (size - 1)}"), 50_000),
     "standard input": Limit(4 << 20, "4 MB", lambda size: (["search", "-"], _prose(size), {}), 8),
     "layers": Limit(16, "16", lambda size: _settings(f"layers: {[f'../l{at}' for at in range(size)]}"), 1000),
+    "template": Limit(100_000, "100,000", lambda size: _template(_prose(size)), 80),
     "observation": Limit(100_000, "100,000", lambda size: (["lake", "observe", "-"], _prose(size), {}), 40),
     "event type": Limit(100, "100", lambda size: (["events", "ingest", "a" * size, "passed"], None, {})),
     "event size": Limit(262_144, "262,144", lambda size: _event(json.dumps({"a": _prose(size - 8)}))),

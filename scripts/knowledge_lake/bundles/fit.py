@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
+from knowledge_lake.bundles.allowance import Allowance
 from knowledge_lake.bundles.model import BadOption, Ranked, Reason, tokens
 from knowledge_lake.text import counted, one_line
 
@@ -19,6 +20,7 @@ class _Variables(Mapping[str, object]):
 
     def __init__(self, sources: Sources) -> None:
         self.dropped: Collection[Item] = ()
+        self.allowance = Allowance()
         self._sources = sources
         self._lists: dict[str, Ranked] = {}
         self._others: dict[str, Any] = {}
@@ -41,7 +43,8 @@ class _Variables(Mapping[str, object]):
 
     def _value(self, key: str, source: Callable[[], object]) -> Any:
         if key not in self._lists and key not in self._others:
-            self._keep(key, source())
+            with self.allowance.reading():
+                self._keep(key, source())
         if key in self._others:
             return self._others[key]
         return [item for rank, item in enumerate(self._lists[key].items) if (key, rank) not in self.dropped]
@@ -84,7 +87,9 @@ def fit(render: Callable[[Mapping[str, object]], str], sources: Sources, budget:
     def without(dropped: Collection[Item]) -> str:
         variables.drop(dropped)
         note = f"\n({counted(len(variables.dropped), 'item')} left out to fit the budget.)\n" if dropped else ""
-        return re.sub(r"\n{3,}", "\n\n", render(variables).strip()) + "\n" + note
+        with variables.allowance.spending():
+            text = render(variables)
+        return re.sub(r"\n{3,}", "\n\n", text.strip()) + "\n" + note
 
     if tokens(whole := without(())) <= budget:
         return whole, 0, variables.reasons()
