@@ -1,6 +1,5 @@
 """Every event's terms and weight in memory, kept in step with the journal, for exact ranking."""
 
-import math
 from array import array
 from collections.abc import Iterable
 from typing import Any
@@ -9,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge_lake.events.journal import Journal
-from knowledge_lake.events.model import Filter, weight
+from knowledge_lake.events.model import Filter, Hit, idf, weight
 
 Scores = NDArray[np.float64]
-Hit = tuple[int, float]  # A sequence number and a similarity.
 
 _PAGE = 5000
 _CHANGES = f"""SELECT seq, id, type, at, count, relevance, terms, evicted, total
@@ -112,12 +110,11 @@ class Index:
         similarities, length = None, 0.0
         for term in terms:
             if (slots := self._postings.get(term)) and (holders := len(slots) - self._removed.get(term, 0)):
-                # Squared, as it stands in for the event's idf too.
-                idf = math.log1p(len(self._slots) / holders) ** 2
+                rarity = idf(len(self._slots), holders)
                 if similarities is None:
                     similarities = np.zeros(len(self.seqs))
-                np.add.at(similarities, np.frombuffer(slots, np.int64), idf)
-                length += idf * idf
+                np.add.at(similarities, np.frombuffer(slots, np.int64), rarity)
+                length += rarity * rarity
         if similarities is None:
             return []
         similarities *= np.frombuffer(self._norms)

@@ -55,6 +55,7 @@ class Journal(ABC):
     """One connection, opened on first use and shared by threads. Failures are raised as KnowledgeError."""
 
     by_time = "knowledge_events"  # What to select from when filtering or ordering by `at`.
+    find: str  # The function that gives a text's position in another.
 
     def __init__(self) -> None:
         self.lock = threading.RLock()

@@ -8,9 +8,10 @@ import numpy as np
 
 from knowledge_lake.events.drafts import stored_data
 from knowledge_lake.events.embedders import Vectors, embedder
-from knowledge_lake.events.index import Hit, Index
-from knowledge_lake.events.journal import Journal, condition
-from knowledge_lake.events.model import Filter, fields, joined
+from knowledge_lake.events.index import Index
+from knowledge_lake.events.journal import Journal
+from knowledge_lake.events.model import Filter, Hit, fields, joined
+from knowledge_lake.events.scan import Scan
 from knowledge_lake.events.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ _UNEMBEDDED = f"""SELECT seq, type, data FROM knowledge_events AS event WHERE se
 AND NOT EXISTS (SELECT 1 FROM knowledge_vectors WHERE seq = event.seq AND model = ?) ORDER BY seq LIMIT {_BATCH}"""
 # The event may have gone while it was being embedded.
 _SAVE = "INSERT INTO knowledge_vectors SELECT seq, ?, {} FROM knowledge_events WHERE seq = ? ON CONFLICT DO NOTHING"
+_SIMILAR = """SELECT * FROM knowledge_events JOIN (
+    SELECT seq, -(vector <#> ?::vector) AS similarity FROM knowledge_vectors WHERE model = ? OFFSET 0) AS near
+USING (seq) WHERE similarity >= ? AND similarity > 0"""
 
 
 class Meaning(ABC):
@@ -32,7 +36,7 @@ class Meaning(ABC):
         self._embedder = embedder(settings)
         self._model, self._embedded = "", 0
 
-    def question(self, text: str) -> Vectors:
+    def _question(self, text: str) -> Vectors:
         vector: Vectors = self._embedder.embed([text[:_LONGEST_TEXT]])[0]
         # A server can change what it runs under one name.
         if (model := f"{self._embedder.name} {len(vector)}") != self._model:
@@ -40,7 +44,7 @@ class Meaning(ABC):
         return vector
 
     @abstractmethod
-    def matching(self, question: Vectors, limit: int, only: Filter, now: float) -> list[Hit]:
+    def matching(self, text: str, limit: int, only: Filter, now: float) -> list[Hit]:
         """The best events among those that are at least `min_similarity` similar."""
 
     @abstractmethod
@@ -66,7 +70,8 @@ class InMemory(Meaning):
         self._index = index
         self._matrix, self._seqs, self._loaded_model = array("f"), index.seqs, ""
 
-    def matching(self, question: Vectors, limit: int, only: Filter, now: float) -> list[Hit]:
+    def matching(self, text: str, limit: int, only: Filter, now: float) -> list[Hit]:
+        question = self._question(text)
         self._index.catch_up()
         seqs = self._index.seqs
         if not seqs:
@@ -90,21 +95,16 @@ class InMemory(Meaning):
 class InPostgres(Meaning):
     """pgvector scores every event in the server. An approximate index cannot order by similarity times decay."""
 
-    def __init__(self, journal: "PostgresJournal", settings: Settings) -> None:
+    def __init__(self, journal: "PostgresJournal", settings: Settings, scan: Scan) -> None:
         super().__init__(journal, settings)
+        self._scan = scan
         journal.create_vectors()
 
-    def matching(self, question: Vectors, limit: int, only: Filter, now: float) -> list[Hit]:
+    def matching(self, text: str, limit: int, only: Filter, now: float) -> list[Hit]:
+        question = self._question(text)
         self._embed_up_to(self._journal.head()[0])
-        where, values = condition(only)
-        sql = f"""SELECT seq, similarity FROM (
-            SELECT seq, at, count, relevance, -(vector <#> ?::vector) AS similarity
-            FROM knowledge_events JOIN knowledge_vectors USING (seq) WHERE model = ? AND {where} OFFSET 0) AS scored
-        WHERE similarity >= ? AND similarity > 0
-        ORDER BY ln(similarity * relevance * (1 + 0.1 * ln(count))) - ln(2) * greatest(? - at, 0) / ? DESC, seq DESC
-        LIMIT ?"""
-        floor, half_life = self._settings.min_similarity, self._settings.half_life
-        return self._journal.run(sql, [str(question.tolist()), self._model, *values, floor, now, half_life, limit])
+        values = [str(question.tolist()), self._model, self._settings.min_similarity]
+        return self._scan.best(_SIMILAR, values, limit, only, now)
 
     def _save(self, seq: int, vector: Vectors) -> None:
         self._journal.run(_SAVE.format("?::vector"), (self._model, str(vector.tolist()), seq))

@@ -11,8 +11,10 @@ from knowledge_lake.text import counted, one_line, plain, quoted
 LINE_LIMIT = 240
 SUMMARY_LIMIT = 4000
 MAX_DEPTH = 32
+REINFORCEMENT = 0.1
 
 Field = tuple[str, str]
+Hit = tuple[int, float]  # A sequence number and a similarity.
 
 
 class BadEvent(KnowledgeError):
@@ -89,7 +91,12 @@ class Filter(NamedTuple):
 
 def weight(relevance: float, count: int) -> float:
     """Relevance, reinforced by repeats: gently, so that a noisy source cannot bury what is new."""
-    return relevance * (1 + 0.1 * math.log(count))
+    return relevance * (1 + REINFORCEMENT * math.log(count))
+
+
+def idf(events: int, holders: int) -> float:
+    """What a term of the question weighs. Squared, as it stands in for the event's idf too."""
+    return math.log1p(events / holders) ** 2
 
 
 def fields(data: dict[str, Any], prefix: str = "", depth: int = 0) -> list[Field]:

@@ -38,6 +38,8 @@ CREATE TABLE knowledge_vectors (
 class PostgresJournal(Journal):
     """Makes its tables on first use, in the connection's schema. A journal with no mark has format 1."""
 
+    find = "strpos"
+
     def __init__(self, url: str) -> None:
         super().__init__()
         try:

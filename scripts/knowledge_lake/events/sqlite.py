@@ -1,6 +1,7 @@
 """The journal in a SQLite file, or in memory."""
 
 import fcntl
+import math
 import os
 import sqlite3
 from pathlib import Path
@@ -26,6 +27,7 @@ SELECT rank, seq, id FROM knowledge_events WHERE rank != at AND rank < 1e300 ORD
 class SqliteJournal(Journal):
     """A commit is in the write-ahead log when it returns, so it outlives the process, though not a power cut."""
 
+    find = "instr"
     by_time = (
         "(SELECT * FROM knowledge_events WHERE rank = at UNION ALL SELECT * FROM knowledge_events WHERE rank != at)"
     )
@@ -99,5 +101,7 @@ class SqliteJournal(Journal):
                 f"{TABLES.format(seq='INTEGER')}{_MORE_TABLES}; PRAGMA application_id = {_APPLICATION}; COMMIT"
             )
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF")
+        for name, function in (("ln", math.log), ("sqrt", math.sqrt)):  # Not every build of SQLite has them.
+            db.create_function(name, 1, function, deterministic=True)
         self._db = db
         return db
