@@ -1,6 +1,7 @@
 """The report, as a person, a forge and a CI runner each read it."""
 
 import re
+import sqlite3
 
 import pytest
 from hypothesis import given
@@ -143,3 +144,16 @@ def test_lists_and_checks_are_shown_as_they_are_typed(store, cli):
 def test_a_report_says_how_many_changed_files_it_does_not_show(store, cli):
     branch(store.root, "many", {f"lake/templates/_part{number}.md.j2": "Text\n" for number in range(52)})
     assert "The changes to 2 files are not shown." in cli("report", "many").stdout
+
+
+def test_a_trial_merge_can_never_reach_the_index_that_is_served(store):
+    proposal = store.proposals.propose("Logs are kept 90 days.", topic="logs")
+    trial = store.workspace.at(proposal.commit, briefly=True)
+    assert trial.read(lambda catalog: proposal.id in catalog)
+    with pytest.raises(sqlite3.DatabaseError, match="not authorized"):
+        trial.index.db.commit()
+    assert store.facts.list() == []
+    trial.index.close()
+    assert store.proposals.report(proposal.id)[0].bundles
+    store.facts.add("Builds are cached.", topic="ci")
+    assert [fact.topic for fact in store.facts.list()] == ["ci"]

@@ -118,8 +118,11 @@ class Workspace:
     def text(self) -> TextIndex:
         return TextIndex(self.index.db, self.index_dir / "meaning.db")
 
-    def at(self, when: str) -> "Workspace":
-        """This store alone and read-only, as of a revision, or as it was served at the end of a day or at a time."""
+    def at(self, when: str, *, briefly: bool = False) -> "Workspace":
+        """This store alone and read-only, as of a revision, or as it was served at the end of a day or at a time.
+
+        `briefly` spares it a copy of the index, but keeps writers waiting until its `index` is closed.
+        """
         commit, moment = self.store.git.commit_of(when), None
         if commit is None:
             moment = _moment(when)
@@ -129,10 +132,14 @@ class Workspace:
         if settings is None:
             raise NotFound(f"This clone has no {SETTINGS} as of {when}. Choose a later one, or fetch more history.")
         past = Workspace(self.store, clock=lambda: moment or self._clock(), layered=False)
-        trunk = self.trunk._replace(commit=commit, settings=settings)
-        past.pinned, past.index = commit, self.index.copy()
-        with past.index.transaction():
-            past._follow(trunk)
+
+        def rewind(_: Catalog) -> None:
+            past.index.close()
+            past.pinned, past.index = commit, self.index.rehearsal() if briefly else self.index.copy()
+            with past.index.transaction():
+                past._follow(self.trunk._replace(commit=commit, settings=settings))
+
+        self.read(rewind)
         return past
 
     def alone(self) -> "Workspace":

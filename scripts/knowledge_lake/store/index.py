@@ -32,7 +32,7 @@ class Index:
         self._create = create
         self._db: sqlite3.Connection | None = None
         self._guard = threading.RLock()
-        self._running = False
+        self._running = self._rehearsing = False
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -40,9 +40,7 @@ class Index:
             if self.path:
                 with suppress(OSError):  # SQLite then says that it cannot open the file.
                     self.path.parent.mkdir(parents=True, exist_ok=True)
-            db = self._db = sqlite3.connect(
-                self.path or ":memory:", timeout=120, isolation_level=None, check_same_thread=False
-            )
+            db = self._db = _connect(self.path)
             db.execute("PRAGMA synchronous = NORMAL")
             if not db.execute("PRAGMA user_version").fetchone()[0]:
                 db.execute("PRAGMA journal_mode = WAL")
@@ -103,9 +101,11 @@ class Index:
     @contextmanager
     def transaction(self, mode: str = "DEFERRED") -> Iterator[None]:
         """A consistent view; IMMEDIATE for one that writes."""
-        db = self.db
-        db.execute(f"BEGIN {mode}")
-        with db:
+        if self._rehearsing:
+            yield
+            return
+        self.db.execute(f"BEGIN {mode}")
+        with self.db:
             yield
 
     def note(self, key: str) -> Any:
@@ -129,9 +129,23 @@ class Index:
         twin._db = self.run(lambda: _in_memory(self.db))
         return twin
 
+    def rehearsal(self) -> "Index":
+        """Like `copy` at no cost: a transaction that can never commit. Close it soon, for it keeps writers waiting."""
+        if self.path is None:
+            return self.copy()
+        twin = Index(None, self._create)
+        twin._db, twin._rehearsing = _connect(self.path), True
+        twin.db.execute("BEGIN IMMEDIATE")
+        twin.db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else 0)
+        return twin
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    return sqlite3.connect(path or ":memory:", timeout=120, isolation_level=None, check_same_thread=False)
+
 
 def _in_memory(source: sqlite3.Connection) -> sqlite3.Connection:
     source.execute("SELECT * FROM notes LIMIT 1")  # Fails on a file that is not an index.
-    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    db = _connect(None)
     source.backup(db)
     return db

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 from tqdm import tqdm
 
@@ -26,6 +27,7 @@ from knowledge_lake.text import decode, one_line
 Rendered = dict[str, str | KnowledgeError]  # Each bundle's text, or why it has none.
 
 _NEAREST = 3
+_FEW = 100  # So many files are indexed on trial in less time than a hook may be kept waiting.
 _DIFFED = 50  # Files other than facts, per proposal.
 
 
@@ -107,8 +109,8 @@ class Reporter:
         workspace, onto = self._workspace, merged.onto
         commit = commits.build(workspace.store, merged.files, "Trial merge", [onto], workspace.now(), throwaway=True)
         if onto not in self._bundles_at:
-            self._bundles_at[onto] = _rendered(workspace.at(onto))
-        before, after = self._bundles_at[onto], _rendered(workspace.at(commit))
+            self._bundles_at[onto] = _rendered(workspace.at(onto, briefly=True))
+        before, after = self._bundles_at[onto], _rendered(workspace.at(commit, briefly=len(merged.files) <= _FEW))
         problems, changed = set(), {}
         for name in sorted({*before, *after}):
             old, new = before.get(name, ""), after.get(name, "")
@@ -140,11 +142,12 @@ def _ease(finding: Finding) -> tuple[bool, ...]:
 
 def _rendered(workspace: Workspace) -> Rendered:
     texts: Rendered = {}
-    for name in bundles.names(workspace):
-        try:
-            texts[name] = bundles.bundle(workspace, bundles.Request(name, portable=True)).text
-        except KnowledgeError as error:
-            texts[name] = error
+    with closing(workspace.index):
+        for name in bundles.names(workspace):
+            try:
+                texts[name] = bundles.bundle(workspace, bundles.Request(name, portable=True)).text
+            except KnowledgeError as error:
+                texts[name] = error
     return texts
 
 
