@@ -12,7 +12,6 @@ from knowledge_lake.review.contents import Parsed, Summary, summarise
 from knowledge_lake.review.model import Proposal
 from knowledge_lake.review.rejections import Rejections, namespace
 from knowledge_lake.store.index import Index
-from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk
 
@@ -28,8 +27,8 @@ class Queue:
         self.heads = namespace(store, "refs/knowledge/pulls")  # Of pull requests that were written by hand.
         self._cache = Index(store.local_dir / "index" / "proposals-2.db", _create)
 
-    def pending(self, trunk: Trunk) -> list[Proposal]:
-        """Oldest first."""
+    def pending(self, trunk: Trunk, named: str = "") -> list[Proposal]:
+        """Oldest first; with `named`, only the one that has this id."""
         pulls = self.pulls().values()
         still_open = {pull.commit for pull in pulls if pull.state == "open"}
         decided = {pull.commit for pull in pulls if pull.state in ("merged", "closed")} - still_open
@@ -37,13 +36,13 @@ class Queue:
             reopened = rejection.delivered and rejection.commit in still_open
             if not reopened:
                 decided.add(rejection.commit)
-        found = (each for each in self._unmerged(trunk) if each.commit not in decided)
+        found = (each for each in self._unmerged(trunk, named) if each.commit not in decided)
         return sorted(found, key=lambda proposal: (proposal.created_at, proposal.id))
 
-    def _unmerged(self, trunk: Trunk) -> Iterable[Proposal]:
+    def _unmerged(self, trunk: Trunk, named: str) -> Iterable[Proposal]:
         """Every proposal that has a ref and is not in the trunk's history, even if it was decided."""
         tracked, local = f"refs/remotes/{trunk.remote}/{self.branches}", f"refs/heads/{self.branches}"
-        refs = self.store.git.refs(f"--no-merged={trunk.commit}", tracked, local, self.heads)
+        refs = self.store.git.refs(tracked + named, local + named, self.heads + named)
         summaries, opened = self.summaries(list(refs.values()), trunk), self.open_pulls()
         found = {}
         for folder in (self.heads, tracked, local):  # A local branch holds edits, so it has the last word.
@@ -54,20 +53,20 @@ class Queue:
                 pull, branch = opened.get(name), None if folder == self.heads else self.branches + name
                 proposal = summaries[commit].proposal(name, commit, pull.url if pull else branch or name)
                 found[name] = proposal._replace(branch=branch, number=pull and pull.number, delivered=folder != local)
-        merged = self._merged_unseen(list(found.values()), trunk)
+        merged = self._since_bases(found.values(), trunk)
         return (proposal for proposal in found.values() if proposal.commit not in merged)
 
-    def _merged_unseen(self, proposals: Sequence[Proposal], trunk: Trunk) -> set[str]:
-        """`--no-merged` trusts commit dates, so it misses a merge that was followed by commits from a slower clock.
+    def _since_bases(self, proposals: Iterable[Proposal], trunk: Trunk) -> set[str]:
+        """Commits of the trunk, among them each of the proposals that it has merged.
 
-        The exact question takes a process, so it is asked only where the trunk has changed the proposal's file.
+        Git's own `--no-merged` trusts dates, so it misses a merge that was followed by commits from a slower clock.
         """
-        git, prefix = self.store.git, self.store.prefix
-        proposals = [each for each in proposals if "\n" not in each.files[0]]  # Git reads one name to a line.
-        then = git.blobs((f"{each.base}:{prefix}{each.files[0]}" for each in proposals), limit=FILE_LIMIT)
-        now = git.blobs((f"{trunk.commit}:{prefix}{each.files[0]}" for each in proposals), limit=FILE_LIMIT)
-        touched = [each.commit for each, old, new in zip(proposals, then, now, strict=True) if old != new]
-        return {commit for commit in touched if git.is_ancestor(commit, trunk.commit)}
+        newest_first = sorted(proposals, key=lambda each: each.created_at, reverse=True)  # Keeps git's walks short.
+        bases = list(dict.fromkeys(each.base for each in newest_first))
+        if not set(bases) - {trunk.commit}:
+            return set()
+        oldest = self.store.git.maybe("merge-base", "--octopus", *bases)
+        return set(self.store.git("rev-list", trunk.commit, *([f"^{oldest}"] if oldest else [])).split())
 
     def summaries(self, commits: Sequence[str], trunk: Trunk) -> dict[str, Summary]:
         """Of those commits that share history with the trunk and are not on it."""

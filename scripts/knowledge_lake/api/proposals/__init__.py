@@ -106,7 +106,7 @@ class Proposals:
 
     def verdict(self, proposal_id: str) -> Verdict:
         """Pending, approved, or rejected with the reason, as of the last `refresh` or sync. Raises NotFound."""
-        if proposal := next((each for each in self.pending() if each.id == proposal_id), None):
+        for proposal in self._pending_as(one_line(proposal_id)):
             return Verdict(proposal.id, "pending", where=proposal.where)
         if verdict := records.decided(self._workspace, self._queue, proposal_id):
             return verdict
@@ -175,9 +175,8 @@ class Proposals:
             proposal = self._still_pending(proposal_id)
             self._queue.rejections.add(proposal, reason)
             self._queue.drop(proposal)
-            for unedited in self.pending():
-                if unedited.id == proposal.id:  # The branch that was dropped held edits of it.
-                    self._queue.rejections.add(unedited, reason)
+            for unedited in self._pending_as(proposal.id):  # The branch that was dropped held edits of it.
+                self._queue.rejections.add(unedited, reason)
         self._queue.remember("shown", {proposal.id: None})
         delivery = self._delivery()
         note = delivery.attempt(delivery.reject) if delivery else None
@@ -214,8 +213,12 @@ class Proposals:
                 delivery.remote.refresh()
         return delivery
 
+    def _pending_as(self, proposal_id: str) -> list[Proposal]:
+        """The one that has this id, if any, without reading the others."""
+        return [each for each in self._queue.pending(self._workspace.trunk, proposal_id) if each.id == proposal_id]
+
     def _find(self, name: str) -> Proposal | None:
-        found = _named(self.pending(), name)
+        found = _named(self._pending_as(name), name) or _named(self.pending(), name)
         if not found and (verdict := records.decided(self._workspace, self._queue, name)):
             raise NotFound(f"{str(verdict).removesuffix('.')}. It is no longer pending.")
         return found
