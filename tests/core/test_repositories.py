@@ -228,3 +228,11 @@ def test_a_write_to_a_fact_of_another_layer_names_its_store(store, cli):
     Cli()("init", "mine", "--personal")
     Cli()("--personal", "add", "I prefer tabs.", "--topic", "style", "--id", "tabs")
     assert "is a fact of mine" in cli("invalidate", "tabs", "--reason", "No.", code=1).stderr
+
+
+def test_writes_let_git_pack_its_objects_as_commits_do(store):
+    for name, value in {"gc.autoPackLimit": "2", "gc.autoDetach": "false", "fastimport.unpackLimit": "0"}.items():
+        git(store.root, "config", name, value)
+    for number in range(6):
+        store.facts.add(f"Service {number} is up.", topic="ops")
+    assert len(list(store.root.glob(".git/objects/pack/*.pack"))) <= 2

@@ -181,7 +181,32 @@ def test_sync_fetches_the_mend_for_settings_that_stop_everything_else(clones):
     settle(two, one)
 
 
-@pytest.mark.parametrize("files", [{"lake/preferences/x.yaml": "kind: blok\n"}, fact_file("leak", f"Use {TOKEN}")])
+def test_bad_settings_do_not_let_a_fetch_follow_a_force_push(clones):
+    one, two = clones(2)
+    one.facts.add("Logs are kept.", topic="ops")
+    broken = configure(one.root, "stale_after_day: 3")
+    git(one.root, "push", "--quiet")
+    git(two.root, "pull", "--quiet")
+    git(one.root, "reset", "--quiet", "--hard", "HEAD~2")
+    git(one.root, "push", "--quiet", "--force")
+    Cli(two.root)("fetch", code=1)
+    assert git(two.root, "rev-parse", "origin/main") == broken
+
+
+def test_sync_does_not_spread_a_secret_in_a_commit_message(clones, tmp_path):
+    (clone,) = clones(1)
+    mine = commit(clone.root, fact_file("logs", "Logs are kept."), f"Add a fact\n\nChecked with {TOKEN}")
+    clone.facts.add("Builds are cached.", topic="ci")
+    said = Cli(clone.root)("sync", code=1).stderr
+    assert f"the message of commit {mine[:10]}:3: this holds a secret" in said
+    assert TOKEN not in said
+    assert git(tmp_path / "remote.git", "rev-parse", "main") == git(clone.root, "rev-parse", "HEAD~2")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"lake/preferences/x.yaml": "kind: blok\n"}, fact_file("leak", f"Use {TOKEN}"), {"facts/README.md": TOKEN}],
+)
 def test_sync_does_not_spread_a_hand_committed_secret_or_bad_preference(clones, tmp_path, files):
     (clone,) = clones(1)
     mine = commit(clone.root, files)

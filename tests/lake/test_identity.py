@@ -1,3 +1,6 @@
+import pytest
+
+from knowledge_lake.errors import Invalid
 from tests.support import commit
 
 
@@ -33,3 +36,37 @@ def test_a_snapshot_must_be_named_after_a_date(store, cli):
     commit(store.root, {"lake/identity/guide/latest.yaml": "voice: Plain.\n"})
     assert ["PERSONA/YYYY-MM-DD" in problem.mend for problem in store.validate()] == [True]
     assert "cannot name a persona" in cli("lake", "identity", "../x", "--voice", "Plain.", code=1).stderr
+
+
+@pytest.mark.parametrize("earlier", ["2026-06-01", "2026-06-10", None])
+def test_two_clones_that_change_other_fields_on_one_day_keep_both(store, clones, earlier):
+    if earlier:
+        store.lake.set_identity("guide", on=earlier, name="Guide", bio="A librarian.", voice="Formal.", note="First.")
+    one, two = clones(2)
+    one.lake.set_identity("guide", voice="Plain.", note="Too stiff.")
+    two.lake.set_identity("guide", bio="An archivist.", interests=["storage"], note="A new job.")
+    for clone in (one, two, one):
+        clone.sync()
+    merged = one.lake.identity()
+    assert merged == two.lake.identity()
+    assert (merged.voice, merged.bio, merged.interests) == ("Plain.", "An archivist.", ["storage"])
+    assert (merged.name, merged.note) == (earlier and "Guide", "Too stiff. A new job.")
+
+
+def test_a_field_that_one_clone_drops_stays_dropped(store, clones):
+    store.lake.set_identity("guide", on="2026-06-01", bio="A librarian.", voice="Formal.")
+    one, two = clones(2)
+    one.lake.set_identity("guide", voice="Plain.")
+    commit(two.root, {"lake/identity/guide/2026-06-10.yaml": "voice: Formal.\n"})
+    one.sync()
+    two.sync()
+    assert two.lake.identity().carried() == {"voice": "Plain."}
+
+
+def test_two_clones_that_change_one_field_need_a_person(clones):
+    one, two = clones(2)
+    one.lake.set_identity("guide", voice="Plain.")
+    two.lake.set_identity("guide", voice="Festive.")
+    one.sync()
+    with pytest.raises(Invalid, match="--keep local"):
+        two.sync()

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from knowledge_lake import KnowledgeError
-from tests.support import Cli, commit, configure, fact_file, git, ids
+from tests.support import TOKEN, Cli, commit, configure, fact_file, git, ids
 
 LOGS = "Logs are kept 90 days."
 
@@ -189,3 +189,13 @@ def test_an_approved_proposal_does_not_come_back_when_later_commits_have_earlier
     for number in range(12):
         clone.facts.add(f"Service {number} is up.", topic="ops")
     assert clone.proposals.pending() == []
+
+
+def test_a_secret_that_was_committed_to_a_queued_proposal_is_not_pushed(clones, remote):
+    (clone,) = clones(1)
+    proposal = offline(clone, lambda: clone.proposals.propose(LOGS, topic="logs"))
+    git(clone.root, "switch", "--quiet", proposal.branch)
+    commit(clone.root, fact_file("leak", f"Use {TOKEN}"))
+    git(clone.root, "switch", "--quiet", "main")
+    assert "facts/ops/leak.yaml:4: this holds a secret" in " ".join(clone.sync().notes)
+    assert branches(remote) == ["main"]

@@ -137,3 +137,24 @@ def test_the_forge_renders_a_claim_as_text(gitea, team):
     assert "@reviewer closes #1" in html
     assert not re.search("<script|<h1|<a ", html)
     assert "@reviewer" not in pull["title"]
+
+
+def test_pull_requests_that_each_add_a_feed_all_merge(gitea, team):
+    feeds = [f"{name}.xml" for name in ("one", "two", "three")]
+    for feed in feeds:
+        team.author.lake.follow(feed)
+    team.reviewer.sync()
+    first, second, _ = sorted(team.reviewer.proposals.pending(), key=lambda each: each.number)
+    team.reviewer.proposals.approve(first.id)
+    team.reviewer.proposals.approve(second.id)
+    assert any("Merged the trunk into" in note for note in team.author.sync().notes)
+    assert not any("Merged the trunk into" in note for note in team.author.sync().notes)
+    deadline = time.monotonic() + 30
+    while not team.api(gitea, "GET", "/pulls/3")["mergeable"]:
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    team.api(gitea, "POST", "/pulls/3/reviews", event="APPROVED")
+    team.api(gitea, "POST", "/pulls/3/merge", Do="squash")
+    team.author.sync()
+    assert [source.url for source in team.author.lake.sources()] == feeds
+    assert team.author.proposals.pending() == []

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from knowledge_lake.api.lake.merging import LISTS, merge_additions, merge_identity
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.merge import merge_fields, verifies_other_words
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.store import documents
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import kind_of, stem
 from knowledge_lake.store.repository import Entry, Store
@@ -17,7 +17,6 @@ from knowledge_lake.store.yaml_writer import edit
 
 Side = Literal["ours", "theirs"]
 _UNSEEN = "one side verified this fact while the other rewrote it"
-_LISTS = {"entities": "name", "topics": "name", "sources": "url"}  # With the field that an entry is known by.
 _MEND = "Choose one version."
 
 
@@ -42,8 +41,7 @@ def merge(store: Store, base: str, ours: str, theirs: str, *, keep: Side | None 
             if other.get(path, entry) == entry:
                 result.files[path] = entry
             else:
-                versions = [store.read(side, path) for side in (base, ours, theirs)]
-                result.files[path] = _merge_file(store, path, *versions)
+                result.files[path] = _merge_file(store, path, base, store.read(ours, path), store.read(theirs, path))
         except Invalid as conflict:
             if keep == "ours":
                 result.files.update({twin: None, path: entry})
@@ -76,14 +74,17 @@ def unseen_words(store: Store, commit: str, read: Callable[[str], bytes | None])
             yield files[-1].problem(("last_verified_at",), _UNSEEN, mend)
 
 
-def _merge_file(store: Store, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes:
+def _merge_file(store: Store, path: str, since: str, ours: bytes | None, theirs: bytes | None) -> bytes:
     if ours is None or theirs is None:
         raise Invalid([Problem(path, 1, "one side changed this file and the other removed it", _MEND)])
+    base = store.read(since, path)
     kind, merged = kind_of(path), _merge_lines(store, ours, base or b"", theirs)
     if kind == "fact":
         merged = _merge_fact(path, base, ours, theirs, merged)
-    elif kind in _LISTS and ours and theirs and not merged:
-        merged = _merge_additions(kind, path, base, ours, theirs)
+    elif kind == "identity":
+        merged = merge_identity(store, since, path, ours, theirs, merged)
+    elif kind in LISTS and ours and theirs and not merged:
+        merged = merge_additions(kind, path, base, ours, theirs)
     if not merged:
         raise Invalid([Problem(path, 1, "both sides changed the same part of this file", _MEND)])
     return merged
@@ -99,21 +100,6 @@ def _merge_fact(path: str, base: bytes | None, ours: bytes, theirs: bytes, by_li
     if fields is None:
         return None
     return by_line if by_line and _is_fact(path, by_line) else edit(theirs, fields)
-
-
-def _merge_additions(kind: str, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
-    """Both sides' new entries, if that is all that they changed and they differ about no one thing."""
-    from knowledge_lake.api.lake.curation import appended
-
-    old = documents.read(kind, path, base).data[kind] if base else []
-    mine, yours = (documents.read(kind, path, side).data[kind] for side in (ours, theirs))
-    if mine[: len(old)] != old or yours[: len(old)] != old:
-        return None
-    their_news, key = yours[len(old) :], _LISTS[kind]
-    our_news = [entry for entry in mine[len(old) :] if entry not in their_news]
-    if {entry[key].casefold() for entry in our_news} & {entry[key].casefold() for entry in their_news}:
-        return None
-    return appended(theirs, kind, yours, our_news) if our_news else theirs
 
 
 def _is_fact(path: str, data: bytes) -> bool:

@@ -1,10 +1,9 @@
 """What `sync` will not push: the host's own files, secrets, and files that would stop every clone."""
 
-import json
-from collections.abc import Iterator
+from itertools import chain
+from json import detect_encoding
 
-from knowledge_lake import secrets
-from knowledge_lake.api.validation import check_file
+from knowledge_lake.api.validation import check_file, secret_problems
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, is_store_file, kind_of
 from knowledge_lake.store.repository import Store
@@ -36,35 +35,24 @@ def refuse_outside_changes(store: Store, trunk: Trunk, old: str | None, new: str
 
 def refuse_harmful_files(store: Store, old: str | None, new: str) -> None:
     """Of what was committed by hand. A bad fact is only left out, but these would leak or stop every clone."""
-    changed = store.changes(old, new, KNOWLEDGE)
-    for path, data in store.contents(changed):
-        if isinstance(data, bytes) and (kind_of(path) in ("settings", "preference") or _holds_secret(data)):
-            _refuse_problems(path, data, "Amend or drop the commit that has this")
-    for path, data in _earlier_versions(store, old, new, seen={entry.blob for entry in changed}):
-        if _holds_secret(data):
-            _refuse_problems(path, data, "An earlier commit still has this. Drop or squash it with `git rebase -i`")
+    refuse_secrets(store, old, new)
+    vital = [entry for entry in store.changes(old, new, KNOWLEDGE) if kind_of(entry.path) in ("settings", "preference")]
+    for path, data in store.contents(vital):
+        if isinstance(data, bytes) and (problems := list(check_file(path, data))):
+            raise NotPushed(f"Nothing was pushed. Amend or drop the commit that has this:\n{Invalid(problems)}")
 
 
-def _earlier_versions(store: Store, old: str | None, new: str, seen: set[str | None]) -> Iterator[tuple[str, bytes]]:
-    """The files that a push would carry although a later commit changed or removed them."""
-    paths = {}
-    for line in store.git("rev-list", "--objects", _span(old, new)).split("\n"):
-        name, _, path = line.partition(" ")
-        path = path.removeprefix(store.prefix)
-        if name not in seen and kind_of(path):
-            paths[name] = path
-    for path, data in zip(paths.values(), store.git.blobs(paths, limit=FILE_LIMIT), strict=True):
-        if isinstance(data, bytes):
-            yield path, data
-
-
-def _holds_secret(data: bytes) -> bool:
-    return bool(secrets.find(data.decode(json.detect_encoding(data), "replace")))
-
-
-def _refuse_problems(path: str, data: bytes, mend: str) -> None:
-    if problems := list(check_file(path, data)):
-        raise NotPushed(f"Nothing was pushed. {mend}:\n{Invalid(problems)}")
+def refuse_secrets(store: Store, old: str | None, new: str) -> None:
+    """In all that a push would carry: messages too, and files that a later commit changed or removed."""
+    listed = (line.partition(" ") for line in store.git("rev-list", "--objects", _span(old, new)).split("\n"))
+    paths = {name: path.removeprefix(store.prefix) for name, _, path in listed if path}
+    files = zip(paths.values(), store.git.blobs(paths, limit=FILE_LIMIT), strict=True)
+    logged = store.git.raw("rev-list", "--format=%B%x00", _span(old, new)).split(b"\0\n")[:-1]
+    messages = ((f"the message of {entry[:17].decode()}", entry.partition(b"\n")[2]) for entry in logged)
+    for place, data in chain(files, messages):
+        if isinstance(data, bytes) and (found := secret_problems(place, data.decode(detect_encoding(data), "replace"))):
+            mend = "Drop or edit the commit that has this with `git rebase -i`; reverting it is not enough"
+            raise NotPushed(f"Nothing was pushed. {mend}:\n{Invalid(found)}")
 
 
 def _span(old: str | None, new: str) -> str:

@@ -11,31 +11,35 @@ from knowledge_lake.files import write_atomically
 from knowledge_lake.store.trunk import Trunk
 
 FAILURE = "fetch-failure.txt"
+# FETCH_HEAD belongs to the user's own `git pull`, which may be running.
+_QUIETLY = ("--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules", "--refmap=")
 
 
-def mended_trunk(workspace: Workspace) -> Trunk:
-    """The trunk. If its settings are bad, the remote may have the mend, which they must not keep us from fetching."""
+def shared_trunk(workspace: Workspace, *, accept_rewrite: bool = False) -> Trunk:
+    """The trunk, which must have a remote. If its settings are bad, that is fetched first: it may have the mend."""
     try:
-        return workspace.trunk
+        trunk = workspace.trunk
     except Invalid:
-        with suppress(KnowledgeError):
-            workspace.store.git.network("fetch", "--quiet", "--no-tags", "--no-write-fetch-head")
-        return workspace.trunk
+        git = workspace.store.git
+        with suppress(KnowledgeError):  # The settings cannot name the remote or the branch, so git's are used.
+            remote = min(git("remote").split(), key=lambda name: name != "origin", default="origin")
+            usual = git("config", "--get-all", f"remote.{remote}.fetch").split()
+            git.network("fetch", *_QUIETLY, remote, *(spec if accept_rewrite else spec.lstrip("+") for spec in usual))
+        trunk = workspace.trunk
+    if workspace.remote is None:
+        raise KnowledgeError(f"There is no remote. Add one: git remote add {trunk.remote} URL")
+    return trunk
 
 
 def fetch(workspace: Workspace) -> bool:
     """Fetch the trunk and index it; true if it moved. A rewritten trunk is refused, and left for `sync` to explain."""
     from knowledge_lake.api.lake import branch as lake_branch
 
-    trunk, failure = mended_trunk(workspace), workspace.local_dir / FAILURE
-    if workspace.remote is None:
-        raise KnowledgeError(f"There is no remote to fetch from. Add one: git remote add {trunk.remote} URL")
-    # FETCH_HEAD belongs to the user's own `git pull`, which may be running.
-    quietly = ("--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules", "--refmap=")
+    trunk, failure = shared_trunk(workspace), workspace.local_dir / FAILURE
 
     def take(branch: str) -> None:
         refspec = f"refs/heads/{branch}:refs/remotes/{trunk.remote}/{branch}"
-        workspace.store.git.network("fetch", *quietly, trunk.remote, refspec)
+        workspace.store.git.network("fetch", *_QUIETLY, trunk.remote, refspec)
 
     try:
         take(trunk.name)

@@ -8,7 +8,7 @@ from knowledge_lake.api.lake import branch as lake_branch
 from knowledge_lake.api.merging import Side, merge
 from knowledge_lake.api.outgoing import NotPushed, files_outside, refuse_harmful_files, refuse_outside_changes
 from knowledge_lake.api.proposals import Proposals
-from knowledge_lake.api.refresh import mended_trunk
+from knowledge_lake.api.refresh import shared_trunk
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.store import commits
@@ -32,9 +32,7 @@ class Synced(NamedTuple):
 
 def sync(workspace: Workspace, *, accept_rewrite: bool = False, keep: Keep | None = None) -> Synced:
     workspace.refuse_past()
-    trunk = mended_trunk(workspace)
-    if workspace.remote is None:
-        raise KnowledgeError(f"There is no remote to sync with. Add one: git remote add {trunk.remote} URL")
+    trunk = shared_trunk(workspace, accept_rewrite=accept_rewrite)
     exchange = _TrunkSync(workspace, trunk, accept_rewrite, keep)
     synced, refusal = Synced(), None
     try:

@@ -53,10 +53,8 @@ def check_file(path: str, data: bytes, facts: list[Document] | None = None) -> I
                 yield Problem(path, 1, "nothing reads a file at this path", f"The lake has {_LAKE}.")
             return
         text = decode(data, path)
-        if found := secrets.find(text):
-            # Reported alone, since other messages quote the values that they are about.
-            mend = "Leave it out, and revoke it if it was ever shared."
-            yield from (Problem(path, secret.line, f"this holds a secret ({secret.kind})", mend) for secret in found)
+        if found := secret_problems(path, text):
+            yield from found  # Alone, since other messages quote the values that they are about.
         elif kind == "template":
             from knowledge_lake.bundles.templates import check_template
 
@@ -69,3 +67,8 @@ def check_file(path: str, data: bytes, facts: list[Document] | None = None) -> I
             check_lake_file(kind, path, data)
     except Invalid as error:
         yield from error.problems
+
+
+def secret_problems(path: str, text: str) -> list[Problem]:
+    mend = "Leave it out, and revoke it if it was ever shared."
+    return [Problem(path, secret.line, f"this holds a secret ({secret.kind})", mend) for secret in secrets.find(text)]

@@ -18,7 +18,7 @@ from knowledge_lake.store.repository import too_large
 def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
     workspace.refuse_past()
     with workspace.store.lock():
-        for _ in range(20):
+        for _ in attempts(workspace):
             change, trunk = workspace.read(lambda catalog: (plan(catalog), workspace.trunk))
             if not change.files:
                 return Written()
@@ -31,12 +31,22 @@ def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
             commit = commit_of(workspace, change, trunk.commit)
             if commits.advance(workspace.store, trunk.name, trunk.local, commit):
                 break
-        else:
-            raise KnowledgeError(f"Nothing was written, because {trunk.name} keeps moving. Try again.")
     if trunk.settings["protected"]:
         return Written(proposal=proposals.deliver(queued).where)  # Over the network, so outside the lock.
-    meaning.learn_later(workspace)  # Also indexes the commit, which spares the next hook that work.
+    after_commit(workspace)
     return Written(commit)
+
+
+def attempts(workspace: Workspace) -> Iterator[int]:
+    """To loop over until the trunk has been advanced. Our lock does not stop someone's own git from moving it."""
+    yield from range(20)
+    raise KnowledgeError(f"Nothing was written, because {workspace.trunk.name} keeps moving. Try again.")
+
+
+def after_commit(workspace: Workspace) -> None:
+    """Call it outside the lock."""
+    meaning.learn_later(workspace)  # Also indexes the commit, which spares the next hook that work.
+    workspace.store.git.maybe("gc", "--auto", "--quiet")  # As `git commit` would, or loose objects pile up for ever.
 
 
 def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:

@@ -97,11 +97,14 @@ def _status_rows(found: "Status") -> Iterator[tuple[str, object]]:
 @click.option("--rebuild", is_flag=True, help="Throw the index away first.")
 def index(rebuild: bool) -> None:
     """Bring the index up to date, downloading the model once."""
+    from knowledge_lake.search import model
+
     if failure := knowledge().index(rebuild=rebuild):
         warn(failure)
-    found = knowledge().status()
-    how = "by words and meaning" if found.ranking == "meaning" else "by words only, as there is no model"
-    show(found, f"Indexed {counted(found.facts, 'fact')} {how}.")
+    facts = sum(topic.facts for topic in knowledge().workspace.read(lambda catalog: catalog.topics()))
+    how = "by words and meaning" if model.installed() else "by words only, as there is no model"
+    # It runs in the background after every write, and `status` reads the whole work tree.
+    show(option("json") and knowledge().status(), f"Indexed {counted(facts, 'fact')} {how}.")
     name_bad_files()
 
 

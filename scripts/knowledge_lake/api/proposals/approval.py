@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from knowledge_lake.api import meaning
 from knowledge_lake.api.proposals.trial import Trial, trial
 from knowledge_lake.api.workspace import Workspace
+from knowledge_lake.api.writing import after_commit, attempts
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.review.contents import TRAILER, is_knowledge
 from knowledge_lake.review.model import Proposal, Verdict
@@ -26,18 +26,18 @@ def approve(workspace: Workspace, queue: Queue, proposal: Proposal, delivery: "D
         _locally(workspace, queue, proposal)
         note = "`knowledge sync` shares it." if delivery else None
         verdict = Verdict(proposal.id, "approved", where=proposal.where, note=note)
-    meaning.learn_later(workspace)
+    after_commit(workspace)
     return verdict
 
 
 def _locally(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:
     with workspace.store.lock():
         _refuse_if_gone(workspace, queue, proposal)
-        for _ in range(20):
+        for _ in attempts(workspace):
             trunk, merged = workspace.read(lambda _: (workspace.trunk, _checked(workspace, proposal)))
             if commits.advance(workspace.store, trunk.name, trunk.local, _commit(workspace, proposal, merged)):
-                return queue.drop(proposal)
-    raise KnowledgeError(f"Nothing was written, because {trunk.name} keeps moving. Try again.")
+                break
+        queue.drop(proposal)
 
 
 def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -> Verdict:
@@ -50,8 +50,10 @@ def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -
             (proposal,) = delivery.send([proposal])
         if proposal.note or not proposal.number:
             raise KnowledgeError(f"{proposal.id} has no pull request to merge. {proposal.note}")
-        remote.forge.merge(proposal.number, proposal.commit)
-        queue.note_pulls([queue.pulls()[proposal.number]._replace(state="merged", commit=proposal.commit)])
+        with remote.turn():
+            commit = delivery.caught_up(proposal).commit
+        remote.forge.merge(proposal.number, commit)
+        queue.note_pulls([queue.pulls()[proposal.number]._replace(state="merged", commit=commit)])
     else:
         try:
             remote.transfer("push", [f"{_commit(workspace, proposal, merged)}:refs/heads/{workspace.trunk.name}"])
@@ -79,7 +81,7 @@ def _fast_forward(workspace: Workspace) -> None:
 
 
 def _refuse_if_gone(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:
-    if all(each.commit != proposal.commit for each in queue.pending(workspace.trunk)):
+    if all(each.commit != proposal.commit for each in queue.pending(workspace.trunk, proposal.id)):
         raise KnowledgeError(f"{proposal.id} has changed since it was shown, or was decided. See `knowledge pending`.")
 
 

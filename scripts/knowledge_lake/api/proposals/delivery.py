@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from knowledge_lake.api.merging import merge
+from knowledge_lake.api.outgoing import NotPushed, refuse_secrets
 from knowledge_lake.api.proposals.remote import Remote
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review.contents import EDIT, TRAILER
@@ -47,6 +48,8 @@ class Delivery:
             self.tidy()
             if self.remote.forge:
                 notes.extend(self._sent(self._orphans()))
+                moved = (each.id for each in self._pending() if self.caught_up(each) != each)
+                notes.extend(f"Merged the trunk into {name}, as both changed one file." for name in moved)
 
         try:
             notes += self.remote.refresh(rewritten=rewritten)
@@ -65,6 +68,19 @@ class Delivery:
         unpushed = (each for each in ready if theirs.get(f"{self.remote.tracked}{each.branch}") != each.commit)
         self._push({f"refs/heads/{each.branch}": each.commit for each in unpushed})
         return [*self._open(ready), *(each for each in settled if each.note)]
+
+    def caught_up(self, proposal: Proposal) -> Proposal:
+        """A forge merges by line, so two additions to one of the lake's files conflict there. Push our own merge."""
+        if not (proposal.delivered and proposal.branch) or proposal.outside or proposal.actions:
+            return proposal
+        store, tip = self.workspace.store, str(self.workspace.trunk.tracking)
+        merged = merge(store, proposal.base, proposal.commit, tip)
+        if merged.conflicts or not any(isinstance(data, bytes) for data in merged.files.values()):
+            return proposal
+        message = f"{proposal.title}\n\n{TRAILER}: {proposal.id}"
+        new = commits.build(store, merged.files, message, [tip, proposal.commit], self.workspace.now())
+        self._push({f"refs/heads/{proposal.branch}": new})
+        return proposal._replace(commit=new, base=tip)
 
     def reject(self) -> None:
         """Close the pull requests of rejections that were made here, and share their records."""
@@ -113,6 +129,10 @@ class Delivery:
         """The proposal as it can be pushed, or with a note that says why it is not."""
         if not self.git.is_ancestor(proposal.base, tip):
             return proposal._replace(note="Queued until `knowledge sync` has pushed the commits that it builds on.")
+        try:
+            refuse_secrets(self.workspace.store, proposal.base, proposal.commit)  # Anyone may commit to its branch.
+        except NotPushed as refusal:
+            return proposal._replace(note=one_line(str(refusal)))
         same = set(proposal.digests())
         for rejection in self.queue.rejections.all() if same else ():
             if rejection.id == proposal.id and same <= set(rejection.digests):

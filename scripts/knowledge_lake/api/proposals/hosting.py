@@ -11,7 +11,7 @@ from knowledge_lake.store.trunk import Trunk
 if TYPE_CHECKING:
     from knowledge_lake.forges.client import Forge
 
-_KNOWN = {"github.com": "github", "codeberg.org": "gitea", "gitea.com": "gitea", "gitlab.com": "git"}
+_KNOWN = {"github.com": "github", "codeberg.org": "gitea", "gitea.com": "gitea", "gitlab.com": "gitlab"}
 
 
 def find_forge(queue: Queue, trunk: Trunk, remote_url: str) -> "Forge | None":
@@ -20,8 +20,8 @@ def find_forge(queue: Queue, trunk: Trunk, remote_url: str) -> "Forge | None":
     address = None if settings["kind"] in ("git", "gitlab") else address_of(remote_url, settings.get("url"))
     if address is None:
         return None
-    kind = _detected(queue, address) if settings["kind"] == "auto" else settings["kind"]
-    if kind == "git":
+    kind = detected_kind(queue, address) if settings["kind"] == "auto" else settings["kind"]
+    if kind in ("git", "gitlab"):
         return None
     token = token_at_hand(kind, address, remote_url) or _stored_password(queue.store.git, address)
     if not token or not (token.isascii() and token.isprintable()):
@@ -33,7 +33,7 @@ def find_forge(queue: Queue, trunk: Trunk, remote_url: str) -> "Forge | None":
     return (GitHub if kind == "github" else Gitea)(address.api(kind), address.repository, trunk.name, token)
 
 
-def _detected(queue: Queue, address: Address) -> str:
+def detected_kind(queue: Queue, address: Address) -> str:
     if known := _KNOWN.get(address.host) or queue.recall("forge").get(address.home):
         return str(known)
     from knowledge_lake.forges.gitea import is_gitea
