@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from knowledge_lake import Invalid, Knowledge, Problem
 from knowledge_lake.ingest.imports import data, notes, tables
+from knowledge_lake.ingest.imports.records import Passed
 from tests.support import TOKEN, Cli, git, ids, write
 
 
@@ -66,6 +67,15 @@ def test_a_bad_import_names_every_line_and_writes_nothing(store, tmp_path):
     assert [problem.line for problem in raised.value.problems] == [2, 3, 4, 5, 6, 7, 8, 10]
     assert TOKEN not in str(raised.value)
     assert git(store.root, "count-objects") == objects
+
+
+def test_only_the_first_hundred_problems_are_looked_for(store, tmp_path):
+    for text in ("{}\n", "{oops}\n"):
+        for count, last in ((100, "in.jsonl:100"), (101, "more than these 100"), (100_000, "more than these 100")):
+            write(tmp_path, {"in.jsonl": text * count})
+            with pytest.raises(Invalid) as raised:
+                store.transfer.import_("in.jsonl")
+            assert last in str(raised.value.problems[-1])
 
 
 def test_deep_json_is_refused(store, tmp_path):
@@ -169,7 +179,7 @@ def test_no_text_crashes_a_reader(pieces, reader):
         found = list(reader("file", "".join(pieces)))
     except Invalid as error:
         found = error.problems
-    assert all(each.path == "file" for each in found)
+    assert all(each.path == "file" for each in found if not isinstance(each, Passed))
 
 
 @pytest.mark.parametrize(("folder", "proposals"), [("pending", 1), ("pending/rejected", 0)])

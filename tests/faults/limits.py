@@ -50,6 +50,10 @@ def _template(text):
     return ["validate"], None, {"lake/templates/own.md.j2": text}
 
 
+def _import(name, text):
+    return ["import", name], None, {name: text}
+
+
 def _event(data):
     return ["events", "ingest"], f'{{"type": "ci", "data": {data}}}', {}
 
@@ -67,6 +71,11 @@ LIMITS = {
     "standard input": Limit(4 << 20, "4 MB", lambda size: (["search", "-"], _prose(size), {}), 8),
     "layers": Limit(16, "16", lambda size: _settings(f"layers: {[f'../l{at}' for at in range(size)]}"), 1000),
     "template": Limit(100_000, "100,000", lambda size: _template(_prose(size)), 80),
+    "values to import": Limit(
+        5_000_000, "5,000,000", lambda size: _import("in.jsonl", '{"body": "x"}' + "\n" * (size - 1)), 20
+    ),
+    "YAML to import": Limit(8 << 20, "8 MB", lambda size: _import("in.yaml", "body: y".ljust(size, "\n")), 8),
+    "Markdown to import": Limit(1 << 20, "1 MB", lambda size: _import("in.md", _prose(size))),
     "observation": Limit(100_000, "100,000", lambda size: (["lake", "observe", "-"], _prose(size), {}), 40),
     "event type": Limit(100, "100", lambda size: (["events", "ingest", "a" * size, "passed"], None, {})),
     "event size": Limit(262_144, "262,144", lambda size: _event(json.dumps({"a": _prose(size - 8)}))),
@@ -80,6 +89,7 @@ def tried(root, limit, size):
     """How the command ends, with 2 GB of memory and a minute of processor time."""
     words, stdin, files = limit.command(size)
     write(root, files)
+    words = [root / word if word in files else word for word in words]
     ended = child.run([*words, "--store", root], stdin=stdin, hardship=child.cap_memory_and_time)
     git(root, "checkout", "--quiet", ".")
     git(root, "clean", "--quiet", "-fd")

@@ -34,6 +34,22 @@ def test_an_oversized_import_is_refused_unread(store, tmp_path):
     assert Knowledge.open(store.root).facts.list() == []
 
 
+@pytest.mark.parametrize(
+    ("name", "start", "piece", "times", "end", "named"),
+    [
+        ("in.json", "[", "{},", 30 << 20, "{}]", "5,000,000 values"),
+        ("in.json", "[", "{},", 200_000, "{}]", "200,000 records"),
+        ("in.json", "[", "{},", 199_999, "{}]", "100 problems"),
+        ("in.json", '{"body": "', "x", 8 << 20, '"}', "larger than 8 MB"),
+        ("in.csv", "body\n", "x\n", 4_000_000, "", "200,000 records"),
+    ],
+)
+def test_an_import_of_too_much_is_refused_within_the_cap(store, tmp_path, name, start, piece, times, end, named):
+    write(tmp_path, {name: start + piece * times + end})
+    ended = child.run(["import", tmp_path / name, "--store", store.root], hardship=child.cap_memory_and_time)
+    assert (ended.status, named in ended.said) == (1, True), ended.said[-300:]
+
+
 def test_every_problem_of_a_long_file_is_located_within_the_cap(store):
     write(store.root, {"lake/entities.yaml": "entities:\n" + "- {name: Zed, kind: editor}\n" * 15_000})
     ended = child.run(["validate", "--store", store.root], hardship=child.cap_memory_and_time)

@@ -1,35 +1,15 @@
 """Moving facts in and out."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from knowledge_lake.api import meaning
-from knowledge_lake.api.edits import repeated
-from knowledge_lake.api.proposals import Proposals
-from knowledge_lake.api.workspace import Change, Workspace
-from knowledge_lake.errors import Invalid, Problem
-from knowledge_lake.facts.catalog import Catalog, Where
-from knowledge_lake.facts.files import draft, file_of
+from knowledge_lake.api.workspace import Workspace
+from knowledge_lake.facts.catalog import Where
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.rules import check_links, new_id
-from knowledge_lake.ingest import imports
-from knowledge_lake.ingest.imports.records import Passed, Record, fact_fields
-from knowledge_lake.progress import progress
-from knowledge_lake.store.yaml_reader import Document
-from knowledge_lake.text import canonical, counted, slug
 
-DEFAULT_TOPIC = "imported"
-
-
-class Imported(NamedTuple):
-    added: list[str]  # Ids, now on the trunk.
-    proposed: list[str]  # Ids, awaiting review.
-    proposals: list[str]  # Where they await it.
-    skipped: int  # Already there, pending, or rejected before.
-    passed_over: dict[str, int]  # What was not a fact, by the reason.
+if TYPE_CHECKING:
+    from knowledge_lake.api.importing import Imported
 
 
 class Transfer:
@@ -38,112 +18,16 @@ class Transfer:
 
     def import_(
         self, source: str | os.PathLike[str], *, topic: str | None = None, reviewed: bool | None = None
-    ) -> Imported:
-        """Import a file or folder, all of it or none. Raises Invalid with every problem.
+    ) -> "Imported":
+        """Import a file or folder, all of it or none. Raises Invalid with its problems.
 
         Records in the shape of facts become one commit, and all others one proposal, unless `reviewed` says which
         they are. `topic` is for those that name none.
         """
-        found = list(imports.read(Path(source)))
-        records = [each for each in found if isinstance(each, Record)]
-        records = [each if reviewed is None else each._replace(reviewed=reviewed) for each in records]
-        name, proposals = Path(source).resolve().name, Proposals(self._workspace)
-        batch: _Batch
+        from knowledge_lake.api.importing import import_
 
-        def plan(catalog: Catalog) -> Change:
-            nonlocal batch
-            batch = _Batch(catalog, proposals.known_among, topic)
-            if problems := [each for each in found if isinstance(each, Problem)] + batch.take(records):
-                raise Invalid(sorted(problems))
-            return _change(batch.reviewed, name)
-
-        written = self._workspace.write(plan)
-        queued = [proposals.submit(_change(batch.unreviewed, name)).where] if batch.unreviewed else []
-        meaning.learn(self._workspace)
-        added = [fact.id for fact in batch.reviewed]
-        proposed = [fact.id for fact in batch.unreviewed]
-        if written.proposal:
-            added, proposed, queued = [], added + proposed, [written.proposal, *queued]
-        passed = Counter(each.why for each in found if isinstance(each, Passed))
-        return Imported(added, proposed, queued, len(records) - len(added) - len(proposed), dict(passed))
+        return import_(self._workspace, Path(source), topic, reviewed)
 
     def export(self, topic: str | None = None, *, scope: str | None = None, repo: str | None = None) -> list[Fact]:
         """This store's facts, of every status, and none of a layer's."""
         return self._workspace.read(lambda catalog: catalog.facts(Where(topic, scope, repo), every=True))
-
-
-def _change(facts: Sequence[Fact], source: str) -> Change:
-    files = {fact.path: file_of(fact) for fact in facts}
-    message = f"Import {counted(len(facts), 'fact')} from {source}"
-    return Change(message, files, f"import-{slug(source)[:40] or 'facts'}")
-
-
-class _Batch:
-    """The new facts among some records, by whether they were reviewed."""
-
-    def __init__(self, catalog: Catalog, known_among: Callable[[list[str]], Container[str]], topic: str | None) -> None:
-        self.reviewed: list[Fact] = []
-        self.unreviewed: list[Fact] = []
-        self._catalog, self._known_among, self._topic = catalog, known_among, topic
-        self._by_id: dict[str, tuple[Record, Fact]] = {}
-        self._said: set[tuple[str | None, ...]] = set()
-
-    def __contains__(self, fact_id: object) -> bool:
-        return fact_id in self._by_id or fact_id in self._catalog
-
-    def take(self, records: Sequence[Record]) -> list[Problem]:
-        problems = []
-        # Those with ids first, so that no id that we make up is one that a later record needs.
-        for record in progress(sorted(records, key=lambda record: not record.fields.get("id")), "Importing"):
-            try:
-                self._take(record)
-            except Invalid as error:
-                problems += [problem._replace(path=record.path, line=record.line) for problem in error.problems]
-            except (ValueError, RecursionError, OverflowError) as error:
-                problems.append(Problem(record.path, record.line, str(error), "Mend it, then import again."))
-        self.unreviewed = self._never_proposed(self.unreviewed)
-        # Otherwise, what a person vouches for is committed even if someone also proposed it.
-        if self._catalog.settings["protected"]:
-            self.reviewed = self._never_proposed(self.reviewed)
-        return problems + list(self._dangling())
-
-    def _never_proposed(self, facts: list[Fact]) -> list[Fact]:
-        known = self._known_among([fact.body for fact in facts]) if facts else ()
-        return [fact for fact in facts if fact.body not in known]
-
-    def _take(self, record: Record) -> None:
-        fields = fact_fields(record, self._catalog.today)
-        made_up = {
-            "id": new_id(str(fields.get("body", "")), self),
-            "topic": self._topic or record.topic or DEFAULT_TOPIC,
-        }
-        fact = draft(made_up | fields)
-        claim = (canonical(fact.body), fact.scope, fact.repo)
-        if fact.id in self:
-            other = self._by_id[fact.id][1] if fact.id in self._by_id else self._catalog.get(fact.id)
-            if canonical(other.body) != claim[0]:
-                raise Invalid([Problem("", 1, f"the id {fact.id} belongs to another fact", "Give this one a new id.")])
-            if fact.invalidated_at and not other.invalidated_at:
-                mend = f"Run `knowledge invalidate {fact.id}`, or leave this record out."
-                raise Invalid([Problem("", 1, f"{fact.id} is invalidated here, but not in the store", mend)])
-        elif self._is_new(fact, claim, has_id="id" in fields):
-            self._by_id[fact.id] = record, fact
-            self._said.add(claim)
-            batch = self.reviewed if record.reviewed else self.unreviewed
-            batch.append(fact)
-
-    def _is_new(self, fact: Fact, claim: tuple[str | None, ...], *, has_id: bool) -> bool:
-        if has_id:  # It is its own record, even where one that was invalidated says the same.
-            return bool(fact.invalidated_at) or not repeated(self._catalog, fact)
-        earlier = {(claim[0], old.scope, old.repo) for old in self._catalog.repeats(fact.body)}
-        return claim not in self._said and claim not in earlier
-
-    def _dangling(self) -> Iterator[Problem]:
-        for record, fact in self._by_id.values():
-            if fact.supersedes or fact.disputes:
-                for problem in check_links(Document(record.path, fact.fields(), {}), self):
-                    yield problem._replace(line=record.line)
-            for target in (*fact.supersedes, *fact.disputes):
-                if record.reviewed and target in self._by_id and not self._by_id[target][0].reviewed:
-                    cause = f"this would be committed, but names {target}, which would only be proposed"
-                    yield Problem(record.path, record.line, cause, "Import both with --propose or with --reviewed.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from knowledge_lake.cli.plumbing import command, knowledge, show
+from knowledge_lake.cli.plumbing import command, knowledge, option, show
 from knowledge_lake.cli.read import filters, name_bad_files
 from knowledge_lake.files import write_atomically
 from knowledge_lake.text import counted
@@ -65,6 +65,8 @@ def export(form: str, out: Path | None, **wanted: Any) -> None:
         write_markdown(facts, out)
     elif out:
         write_atomically(out, as_json_lines(facts).encode())
-    said = f"Wrote {counted(len(facts), 'fact')} to {out}." if out else as_json_lines(facts)
-    show([fact.fields() for fact in facts], said)
+    if option("json"):
+        show([fact.fields() for fact in facts])
+    else:
+        show(None, f"Wrote {counted(len(facts), 'fact')} to {out}." if out else as_json_lines(facts))
     name_bad_files()

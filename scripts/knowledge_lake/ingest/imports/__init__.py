@@ -3,25 +3,52 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from knowledge_lake.errors import Invalid, NotFound, Problem
 from knowledge_lake.ingest.imports import data, notes, tables
-from knowledge_lake.ingest.imports.records import Passed, Record
-from knowledge_lake.store.layout import SETTINGS
+from knowledge_lake.ingest.imports.records import Found, Passed, Record
+from knowledge_lake.store.layout import FILE_LIMIT, SETTINGS
 from knowledge_lake.store.locate import follow
 from knowledge_lake.text import decode
 
 SIZE_LIMIT = 256 << 20
-_READERS: dict[str, Callable[[str, str], Iterator[Record | Passed | Problem]]] = {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), data.read_json),
-    **dict.fromkeys((".yaml", ".yml"), data.read_yaml),
-    **dict.fromkeys((".md", ".markdown"), notes.read_markdown),
-    **dict.fromkeys((".csv", ".tsv"), tables.read_table),
+RECORD_LIMIT = 200_000
+_VALUE_LIMIT = 5_000_000
+
+
+class _Format(NamedTuple):
+    """What a parser needs depends on how many values there are, so each format is bounded before it is parsed."""
+
+    read: Callable[[str, str], Iterator[Found]]
+    most_bytes: int
+    separators: str = ""
+
+
+_FORMATS = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), _Format(data.read_json, SIZE_LIMIT, ",[{\n")),
+    **dict.fromkeys((".yaml", ".yml"), _Format(data.read_yaml, FILE_LIMIT)),
+    **dict.fromkeys((".md", ".markdown"), _Format(notes.read_markdown, 1 << 20)),
+    **dict.fromkeys((".csv", ".tsv"), _Format(tables.read_table, SIZE_LIMIT, f"{tables.SEPARATORS}\r\n")),
 }
 
 
-def read(source: Path) -> Iterator[Record | Passed | Problem]:
-    """Everything in a file or a folder: each record, each thing passed over, and each problem."""
+def read(source: Path) -> Iterator[Found]:
+    """Each record, each thing passed over and each problem in a file or a folder. Raises Invalid past a limit."""
+    records = size = 0
+    for found in _read_all(source):
+        if isinstance(found, Record):
+            length = len(str(found.fields))
+            records, size = records + 1, size + length
+            if records > RECORD_LIMIT or size > SIZE_LIMIT:
+                cause = f"the import has more than {RECORD_LIMIT:,} records, or more than {SIZE_LIMIT >> 20} MB of them"
+                raise Invalid([Problem(found.path, found.line, cause, "Split it.")])
+            if length > FILE_LIMIT:
+                found = Problem(found.path, found.line, f"a record is larger than {FILE_LIMIT >> 20} MB", "Shorten it.")
+        yield found
+
+
+def _read_all(source: Path) -> Iterator[Found]:
     if not source.exists():
         raise NotFound(f"There is no file or folder {source}. Check the path.")
     if not source.is_dir():
@@ -33,28 +60,31 @@ def read(source: Path) -> Iterator[Record | Passed | Problem]:
         inside = file.relative_to(folder).parts
         if not file.is_file() or any(part.startswith(".") for part in inside):
             continue
-        if file.suffix.lower() not in _READERS or file.stem == "README":
-            yield Passed(str(file), "not a kind of file that holds facts")
+        if file.suffix.lower() not in _FORMATS or file.stem == "README":
+            yield Passed("not a kind of file that holds facts")
         else:
             yield from _read_file(file)
 
 
-def _read_file(file: Path) -> Iterator[Record | Passed | Problem]:
-    path = str(file)
-    reader = _READERS.get(file.suffix.lower())
+def _read_file(file: Path) -> Iterator[Found]:
     folder = Path(os.path.abspath(file)).parent  # A relative path may not say that the file is in a review queue.
+    if folder.parts[-2:] == ("pending", "rejected"):
+        yield Passed("rejected before")
+        return
     try:
-        if reader is None:
-            yield Problem(path, 1, "its format is not known", f"End its name in one of {', '.join(_READERS)}.")
-        elif file.stat().st_size > SIZE_LIMIT:
-            yield Problem(path, 1, f"it is larger than {SIZE_LIMIT >> 20} MB", "Split it.")
-        elif folder.parts[-2:] == ("pending", "rejected"):
-            yield Passed(path, "rejected before")
-        else:
-            for found in reader(path, decode(file.read_bytes(), path)):
-                if isinstance(found, Record) and folder.name == "pending":
-                    yield found._replace(reviewed=False)
-                else:
-                    yield found
+        for found in _parsed(file):
+            yield found._replace(reviewed=False) if isinstance(found, Record) and folder.name == "pending" else found
     except Invalid as error:
         yield from error.problems
+
+
+def _parsed(file: Path) -> Iterator[Found]:
+    path, form = str(file), _FORMATS.get(file.suffix.lower())
+    if form is None:
+        raise Invalid([Problem(path, 1, "its format is not known", f"End its name in one of {', '.join(_FORMATS)}.")])
+    if file.stat().st_size > form.most_bytes:
+        raise Invalid([Problem(path, 1, f"it is larger than {form.most_bytes >> 20} MB", "Split it.")])
+    text = decode(file.read_bytes(), path)
+    if sum(map(text.count, form.separators)) > _VALUE_LIMIT:
+        raise Invalid([Problem(path, 1, f"it has more than {_VALUE_LIMIT:,} values", "Split it.")])
+    return form.read(path, text)

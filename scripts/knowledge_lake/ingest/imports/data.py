@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from knowledge_lake.errors import Problem
-from knowledge_lake.ingest.imports.records import Passed, Record, about, related, topic_from
+from knowledge_lake.ingest.imports.records import Found, Passed, Record, about, related, topic_from
 from knowledge_lake.store.yaml_reader import parse
 
 _BETWEEN = re.compile(r"[\s\ufeff]*")
@@ -23,7 +23,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=str, parse_int=str, parse_constant=str)
 
 
-def read_json(path: str, text: str) -> Iterator[Record | Passed | Problem]:
+def read_json(path: str, text: str) -> Iterator[Found]:
     """One value, or one after another as in JSON Lines."""
     at, line = 0, 1
     while (gap := _BETWEEN.match(text, at)) and (start := gap.end()) < len(text):
@@ -44,14 +44,14 @@ def read_json(path: str, text: str) -> Iterator[Record | Passed | Problem]:
         line += text.count("\n", start, at)
 
 
-def read_yaml(path: str, text: str) -> Iterator[Record | Passed | Problem]:
+def read_yaml(path: str, text: str) -> Iterator[Found]:
     document = parse(text.encode(), path)
     many = isinstance(document.data, list)
     for place, value in enumerate(document.data if many else [document.data]):
         yield from _records(path, document.lines[place,] if many else 1, value)
 
 
-def _records(path: str, line: int, value: Any) -> Iterator[Record | Passed | Problem]:
+def _records(path: str, line: int, value: Any) -> Iterator[Found]:
     def unreviewed(rest: dict[Any, Any], topic: str | None, **fields: object) -> Record:
         return Record(path, line, rest | fields, reviewed=False, topic=topic)
 
@@ -60,13 +60,13 @@ def _records(path: str, line: int, value: Any) -> Iterator[Record | Passed | Pro
             for item in items:
                 yield from _records(path, line, item)
             if isinstance(value, dict) and (others := sorted(value.keys() - {"results", "facts"})):
-                yield Passed(path, f"not facts: {', '.join(others)}")
+                yield Passed(f"not facts: {', '.join(others)}")
         case {"type": "entity", "name": str(name), "observations": list(observations), **rest}:
             topic = topic_from(rest.get("entityType", ""))
             for observation in observations:
                 yield unreviewed(rest, topic, entity=name, body=about(name, str(observation)))
             if not observations:
-                yield Passed(path, "an entity with no observations")
+                yield Passed("an entity with no observations")
         case {"type": "relation", "from": str(source), "to": str(target), "relationType": str(relation), **rest}:
             yield unreviewed(rest, "relations", body=related(source, relation, target))
         case {"memory": _, **rest}:

@@ -6,15 +6,13 @@ from pathlib import PurePath
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
-
 from knowledge_lake.errors import Invalid, Problem
-from knowledge_lake.ingest.imports.records import Passed, Record, about, related, topic_from
+from knowledge_lake.ingest.imports.records import Found, Passed, Record, about, related, topic_from
 from knowledge_lake.store.yaml_reader import parse
 from knowledge_lake.typed import as_field
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_OUR_BLOCK = re.compile(r"<!-- knowledge:\S+ start -->.*?<!-- knowledge:\S+ end -->", re.DOTALL)
+_OUR_BLOCK = re.compile(r"(?s)<!-- knowledge:\S+ start -->(?:(?!<!-- knowledge:).)*+<!-- knowledge:\S+ end -->")
 _OBSERVATION = re.compile(r"\[([^\[\]]+)\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r'(\w+|"[^"]+") \[\[([^\]]+)\]\]')
 _NOT_A_CLAIM = re.compile(r"\[[ xX-]\] |\[[^\]]*\]\([^)]*\)\s*($|[-—–:])|@\S+$")  # A task, an index entry, an include.
@@ -26,7 +24,7 @@ class _Bullet(NamedTuple):
     text: str
 
 
-def read_markdown(path: str, text: str) -> Iterator[Record | Passed]:
+def read_markdown(path: str, text: str) -> Iterator[Found]:
     fields, body, offset = _split(path, re.sub("\r\n?", "\n", text).replace("\xa0", " "))
     if fields.keys() & {"id", "topic", "learned_at"} and "permalink" not in fields:
         if "body" in fields and body.strip():
@@ -53,7 +51,7 @@ def _split(path: str, text: str) -> tuple[dict[str, Any], str, int]:
     return {as_field(key): value for key, value in fields.items()}, text[found.end() :], found[0].count("\n")
 
 
-def _from_bullets(path: str, note: dict[str, Any], body: str, offset: int) -> Iterator[Record | Passed]:
+def _from_bullets(path: str, note: dict[str, Any], body: str, offset: int) -> Iterator[Found]:
     bullets, prose = _bullets(_OUR_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), body))
     title = str(note.get("title", ""))
     if title and not bullets and prose:
@@ -62,18 +60,20 @@ def _from_bullets(path: str, note: dict[str, Any], body: str, offset: int) -> It
     for line, heading, text in bullets:
         fields = {"source": f"{PurePath(path).name}:{offset + line}", **note, "body": text}
         if _NOT_A_CLAIM.match(text):
-            yield Passed(path, "a task or a link, not a claim")
+            yield Passed("a task or a link, not a claim")
             continue
         if title and (relation := _RELATION.fullmatch(text)):
             fields["body"] = related(title, relation[1].strip('"'), relation[2])
         elif title and (observation := _OBSERVATION.fullmatch(text)):
             fields |= {"kind": observation[1], "body": about(title, observation[2])}
         yield Record(path, offset + line, fields, False, topic_from(title or heading))
-    yield from [Passed(path, "a paragraph outside any list")] * prose
+    yield from [Passed("a paragraph outside any list")] * prose
 
 
 def _bullets(text: str) -> tuple[list[_Bullet], int]:
     """Each top-level list item, with whatever is nested in it, and the number of paragraphs outside lists."""
+    from markdown_it import MarkdownIt
+
     lines, tokens = text.split("\n"), MarkdownIt().disable("inline").parse(text)
     bullets, heading, prose = [], "", 0
     for place, token in enumerate(tokens):

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from knowledge_lake.dates import parse_date
+from knowledge_lake.errors import Problem
 from knowledge_lake.facts.model import STORED
 from knowledge_lake.typed import as_field, as_name, is_null
 
@@ -33,8 +34,10 @@ class Record(NamedTuple):
 class Passed(NamedTuple):
     """Something that was deliberately not imported, and why."""
 
-    path: str
     why: str
+
+
+Found = Record | Passed | Problem
 
 
 def about(subject: str, observation: str) -> str:
@@ -54,10 +57,10 @@ def fact_fields(record: Record, today: date) -> dict[str, Any]:
     """A fact's fields. Whatever has no place among them is kept in `extra`. Raises ValueError, worded as a cause."""
     rest: dict[str, Any] = {}
     for key, value in record.fields.items():
-        if as_field(key) in rest:
-            raise ValueError(f"{as_field(key)} is given twice")
+        if (name := key if key in STORED else as_field(key)) in rest:
+            raise ValueError(f"{name} is given twice")
         if not _is_blank(value):
-            rest[as_field(key)] = value
+            rest[name] = value
     fields = {name: rest.pop(name) for name in STORED if name in rest}
     for name, aliases in ALIASES.items():
         if name not in fields and (alias := next((alias for alias in aliases if alias in rest), None)):

@@ -1,7 +1,8 @@
 """CSV and TSV, as spreadsheets save them."""
 
 import csv
-import io
+import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -9,8 +10,10 @@ from knowledge_lake.errors import Problem
 from knowledge_lake.ingest.imports.records import ALIASES, Record
 from knowledge_lake.typed import as_field
 
+SEPARATORS = ",;\t|"
 _BODY = {"body", *ALIASES["body"]}
 _TITLE_LINES = 20
+_LONGEST_HEADER = 100_000
 
 
 def read_table(path: str, text: str) -> Iterator[Record | Problem]:
@@ -19,12 +22,12 @@ def read_table(path: str, text: str) -> Iterator[Record | Problem]:
         yield Problem(path, 1, "no column holds the facts' text", "Add a header row with a column named body.")
         return
     skipped, separator = header
-    lines = islice(io.StringIO(text, newline=""), skipped, None)
+    lines = islice(_lines(text), skipped, None)
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = skipped + 1
     try:
         names = [as_field(name) for name in next(rows)]
-        if twice := next((name for name in names if name and names.count(name) > 1), None):
+        if twice := next((name for name, times in Counter(names).items() if name and times > 1), None):
             yield Problem(path, line, f"two columns are named {twice}", "Rename one.")
             return
         line += 1
@@ -35,12 +38,17 @@ def read_table(path: str, text: str) -> Iterator[Record | Problem]:
         yield Problem(path, line, f"this is not valid CSV ({error})", "Close each quote, and double any inside a cell.")
 
 
+def _lines(text: str) -> Iterator[str]:
+    """One at a time: StringIO would copy the whole text at four bytes a character."""
+    return (line[0] for line in re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+", text))
+
+
 def _find_header(text: str) -> tuple[int, str] | None:
     """How many lines come before the first row with a column for the facts' text, and the separator that splits it."""
     alone = None  # A line that only says "Fact" may be a title, so a later row of several columns wins.
-    for number, line in enumerate(islice(io.StringIO(text, newline=""), _TITLE_LINES)):
+    for number, line in enumerate(islice(_lines(text), _TITLE_LINES)):
         widths = {}
-        for separator in ",;\t|":
+        for separator in SEPARATORS if len(line) <= _LONGEST_HEADER else "":
             cells = [as_field(cell.strip('" \r\n')) for cell in line.split(separator)]
             if _BODY.intersection(cells):
                 widths[separator] = len(cells)
