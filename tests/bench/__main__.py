@@ -32,6 +32,8 @@ if unknown := set(arguments.areas) - set(AREAS):
 compileall.compile_dir(Path(knowledge_lake.__file__).parent, quiet=1)
 with tempfile.TemporaryDirectory(prefix="knowledge-bench-", ignore_cleanup_errors=True) as scratch:
     os.environ.update(XDG_CONFIG_HOME=f"{scratch}/config", XDG_STATE_HOME=f"{scratch}/state")
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ.update({f"GIT_{role}_NAME": "Bench", f"GIT_{role}_EMAIL": "bench@example.com"})
     eval_dir, stores = (folder and folder.resolve() for folder in (arguments.eval, arguments.stores))
     bench = Bench(Path(scratch), eval_dir, arguments.large, arguments.sizes, stores, arguments.only)
     first, *others = (f"{size:,} facts" for size in bench.sizes)

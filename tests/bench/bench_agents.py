@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import partial
 from statistics import median
 
 import anyio
@@ -17,9 +18,10 @@ from tests.support import fact_file, git, write
 
 def rows(bench):
     model.download()
-    for size in bench.sizes:
-        yield from _hooks(bench, size)
-    yield from _after_a_merge(bench, 10_000)
+    roots = {size: bench.copy(size) for size in bench.sizes}
+    yield from _hooks(bench, roots)
+    yield from _after_a_merge(bench, roots)
+    yield from _with_a_lake(bench, roots)
     yield from anyio.run(_mcp, bench, 10_000)
 
 
@@ -37,47 +39,50 @@ def _timed(bench, root, name, prompt=lambda run: "", **options):
     return timing
 
 
-def _hooks(bench, size):
-    root, prose = bench.copy(size), bench.prose
-    limits = (8,) if size > 10_000 else (5, 30)
-
-    def ask():
-        return _timed(bench, root, "UserPromptSubmit", lambda run: prose.question(size, run))
-
-    yield ask().row(f"Prompt hook, {size:,} facts", *limits)
-    assert usage(Knowledge.open(root).workspace).recall_hits.part, "no prompt recalled a fact"
-    yield _timed(bench, root, "SessionStart").row(f"Start hook, {size:,} facts", *limits)
-    if size == 10_000:
-
-        def essay(run):
-            return " ".join(prose.sentence(f"{run} {number}", 20) for number in range(100))
-
-        yield _timed(bench, root, "UserPromptSubmit", essay, runs=11).row(
-            f"Prompt hook, 2,000 words, {size:,} facts", 12
-        )
-        for number in range(10):
-            Knowledge.open(root).lake.prefer("block", f"Project Nightjar{number}")
-        bench.settle(root)
-        yield ask().row(f"Prompt hook, {size:,} facts and 10 blocks", *limits)
-        Knowledge.open(root).events.ingest_many({"type": "ci", "data": prose.sentence(run)} for run in range(100))
-        yield _timed(bench, root, "SessionStart").row(f"Start hook, {size:,} facts, 10 blocks and live events", *limits)
+def _ask(bench, roots, name="UserPromptSubmit", **options):
+    return [_timed(bench, root, name, partial(bench.prose.question, size), **options) for size, root in roots.items()]
 
 
-def _after_a_merge(bench, size):
-    root, author = bench.copy(size), ("-c", "user.name=Bench", "-c", "user.email=bench@example.com")
+def _hooks(bench, roots):
+    def essay(run):
+        return " ".join(bench.prose.sentence(f"{run} {number}", 20) for number in range(100))
+
+    yield bench.across("Prompt hook", _ask(bench, roots), 5, 30, beyond=8)
+    for root in roots.values():
+        assert usage(Knowledge.open(root).workspace).recall_hits.part, "no prompt recalled a fact"
+    yield bench.across("Start hook", _ask(bench, roots, "SessionStart"), 5, 30, beyond=8)
+    yield bench.across("Stop hook", _ask(bench, roots, "Stop"))
+    essays = [_timed(bench, root, "UserPromptSubmit", essay, runs=11) for root in roots.values()]
+    yield bench.across("Prompt hook, 2,000 words", essays, 12)
+
+
+def _after_a_merge(bench, roots):
     for name, moment in (("UserPromptSubmit", "prompt"), ("SessionStart", "start")):
 
-        def merge(run, moment=moment):
+        def merge(root, run, moment=moment):
             bench.settle(root)
             for number in range(20):
                 fact_id = f"{moment}-{run + 1}-{number}"
                 write(root, fact_file(fact_id, json.dumps(bench.prose.sentence(fact_id))))
             git(root, "add", "facts")
-            git(root, *author, "commit", "--quiet", "-m", "Merge 20 facts")
+            git(root, "commit", "--quiet", "-m", "Merge 20 facts")
 
-        timing = _timed(bench, root, name, lambda run: bench.prose.question(size, run), before=merge, runs=5)
-        yield timing.row(f"First {moment} hook after a merge of 20 facts, {size:,} facts", 25)
-    bench.settle(root)
+        timings = []
+        for size, root in roots.items():
+            timings += _ask(bench, {size: root}, name, before=partial(merge, root), runs=5)
+            bench.settle(root)
+        yield bench.across(f"First {moment} hook after a merge of 20 facts", timings, 25)
+
+
+def _with_a_lake(bench, roots):
+    for root in roots.values():
+        knowledge = Knowledge.open(root)
+        for number in range(10):
+            knowledge.lake.prefer("block", f"Project Nightjar{number}")
+        knowledge.events.ingest_many({"type": "ci", "data": bench.prose.sentence(run)} for run in range(100))
+        bench.settle(root)
+    yield bench.across("Prompt hook, with 10 blocks", _ask(bench, roots), 5, 30, beyond=8)
+    yield bench.across("Start hook, with 10 blocks and live events", _ask(bench, roots, "SessionStart"), 5, 30)
 
 
 async def _mcp(bench, size):

@@ -12,14 +12,13 @@ from tests.support import KNOWLEDGE, configure, git
 
 
 def rows(bench):
-    for size in bench.sizes:
-        root, at = bench.store(size), f"{size:,} facts in 100 topics"
-        out = yield from _build(bench, root, at, size == 10_000)
-        if size == 10_000:
-            yield _first_search(bench, out, bench.prose.fact(size, 77), at)
-            full = _filled(bench, size)
-            yield from _build(bench, full, f"{at}, each with a source, evidence and an edit link", True)
-            yield from _build(bench, full, f"{at}, all public", False, "--public")
+    size = 10_000
+    at = f"{size:,} facts in 100 topics"
+    out = yield from _build(bench, bench.store(size), at, True)
+    yield _first_search(bench, out, bench.prose.fact(size, 77), at)
+    full = _filled(bench, size)
+    yield from _build(bench, full, f"{at}, each with a source, evidence and an edit link", True)
+    yield from _build(bench, full, f"{at}, all public", False, "--public")
 
 
 def _build(bench, root, at, has_target, *flags):
@@ -39,8 +38,6 @@ def _filled(bench, size):
     for fact in Knowledge.open(root).facts.list():
         evidence = [bench.prose.sentence(fact.id), f"https://example.com/incidents/{fact.id}"]
         files[fact.path] = file_of(fact._replace(scope="public", source=f"incident {fact.id}", evidence=evidence))
-    git(root, "config", "user.name", "Bench")
-    git(root, "config", "user.email", "bench@example.com")
     git(root, "merge", "--quiet", commits.build(workspace.store, files, "Add evidence", ["main^0"], workspace.now()))
     configure(root, "site: {public_scopes: public}")
     git(root, "remote", "add", "origin", "git@github.com:example/team-memory.git")

@@ -68,19 +68,19 @@ class Bench:
     def __init__(self, scratch, eval_dir, large, sizes=SIZES, stores=None, only=()):
         self.scratch, self.eval_dir, self.large, self.sizes, self.only = scratch, eval_dir, large, sizes, only
         self._stores = stores or scratch
-        self._copies = 0
+        self._copies, self._indexed = 0, set()
 
     @cached_property
     def prose(self):
         return Prose()
 
-    def across(self, measure, timings, *limits, flat=False):
-        """A timing for each size, beside `limits` that hold up to 10,000 facts."""
+    def across(self, measure, timings, *limits, beyond=None, flat=False):
+        """A timing for each size, beside `limits` that hold up to 10,000 facts, and times bare `beyond` that."""
         rows = [
-            timing.row(measure, *(limits if size <= 10_000 else ()))
+            timing.row(measure, *(limits if size <= 10_000 else [beyond]))
             for size, timing in zip(self.sizes, timings, strict=True)
         ]
-        targets, met = [rows[0].target], [row.met for row in rows if row.target]
+        targets, met = [*dict.fromkeys(row.target for row in rows)], [row.met for row in rows if row.target]
         if flat:
             growth = timings[-1].seconds / timings[0].seconds
             targets.append(f"growth ≤ {GROWTH} (is {growth:.1f})")
@@ -127,8 +127,11 @@ class Bench:
                 write(root, {path_of(topic, f"f{number}"): file_of(Fact.of(fields))})
             git(root, "config", "gc.auto", "0")
             git(root, "add", "facts")
-            git(root, "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Add facts")
+            git(root, "commit", "-qm", "Add facts")
             git(root, "gc", "--quiet")
+        if size not in self._indexed:  # A store that was kept may have an older version's index.
+            self._indexed.add(size)
+            knowledge = Knowledge.open(root)
             knowledge.index()
             knowledge.workspace.index.close()
         return root
