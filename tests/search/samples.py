@@ -40,8 +40,8 @@ SMALL_TALK = [
 ]
 
 
-def index_of(texts, meaning, context="ops 10 June 2026"):
-    index = TextIndex(sqlite3.connect(":memory:", isolation_level=None), meaning)
+def index_of(texts, meaning, context="ops 10 June 2026", db=None):
+    index = TextIndex(db or sqlite3.connect(":memory:", isolation_level=None), meaning)
     index.create()
     index.update([Entry(id_, text, context) for id_, text in texts.items()], [])
     return index

@@ -52,6 +52,17 @@ def test_search_by_meaning_looks_past_entries_that_are_not_allowed(index):
     assert found(index.search, "charging for subscriptions monthly", allow=lambda ids: {"invoices"}) == ["invoices"]
 
 
+def test_sifting_by_signs_keeps_the_nearest_entry_also_behind_a_filter(index, monkeypatch):
+    monkeypatch.setattr("knowledge_lake.search.vectors._SIFTED", 50)
+    monkeypatch.setattr("knowledge_lake.search.vectors._BLOCK", 100)
+    assert found(index.search, "puppy") == ["dogs"]  # The matrix is loaded, and will have to grow.
+    index.update([Entry(id_, text, "") for id_, text in MANY.items()], [])
+    index.learn()
+    assert [hit.id for hit in index.nearest(["puppy"], limit=1, allow=set)[0]] == ["dogs"]
+    assert [hit.id for hit in index.nearest(["Printer 599 jams."], limit=1, allow=set)[0]] == ["f599"]
+    assert [hit.id for hit in index.nearest(["Printers jam."], limit=1, allow=lambda _: {"tax"})[0]] == ["tax"]
+
+
 def test_other_scripts_are_ranked_by_words(index):
     index.update([Entry("copies", "Копии хранятся на сервере.", ""), Entry("lunch", "Обед подают в полдень.", "")], [])
     index.learn()
@@ -82,6 +93,32 @@ def test_a_new_entry_is_served_before_it_is_learned_and_is_all_that_is_learned_n
     index.learn(lambda *step: steps.append(step))
     assert (steps, index.missing()) == ([(0, 1), (1, 1)], 0)
     assert found(index.search, "retention of diagnostic records")[0] == "logs"
+
+
+def test_what_is_missing_stays_exact_through_any_changes(index):
+    draw, texts, learned = random.Random(0), dict(FACTS), set(FACTS.values())
+    for step in range(150):
+        gone = draw.sample([*texts][-4:], draw.randint(0, 2))  # The last numbers are the ones that are used again.
+        put = {f"f{draw.randrange(40)}": f"Printer {draw.randrange(200)} jams." for _ in range(draw.randint(1, 3))}
+        index.update([Entry(id_, text, "") for id_, text in put.items()], gone)
+        texts = {id_: text for id_, text in texts.items() if id_ not in gone and id_ not in put} | put
+        assert index.missing() == sum(text not in learned for text in texts.values())
+        if step < 60 and draw.random() < 0.3:
+            index.learn()
+            learned.update(texts.values())
+
+
+def test_counting_what_is_missing_after_a_change_is_no_more_work_in_a_larger_index(path):
+    def steps(texts):
+        db, taken = sqlite3.connect(":memory:", isolation_level=None), []
+        index = index_of(texts, path, db=db)
+        index.learn()
+        index.update([Entry("logs", "Logs are kept for 30 days.", "")], ["tax"])
+        db.set_progress_handler(lambda: taken.append(1), 1)
+        assert index.missing() == 1
+        return len(taken)
+
+    assert steps(FACTS) == steps(FACTS | MANY)
 
 
 def test_views_share_meaning_but_serve_only_their_own_entries(index, path):

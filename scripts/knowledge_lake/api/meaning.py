@@ -47,7 +47,7 @@ def learn(workspace: Workspace) -> None:
 def learn_later(workspace: Workspace) -> None:
     """Have a short-lived background process do `learn`, if it is needed and none is at it. Never fails or waits."""
     with suppress(KnowledgeError, OSError):
-        if missing(workspace) and model.installed() and workspace.index.path:
+        if workspace.read(lambda catalog: model.installed() and catalog.text.missing()) and workspace.index.path:
             in_background(workspace, "index")
 
 

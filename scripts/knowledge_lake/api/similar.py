@@ -41,8 +41,8 @@ def similar(
     width = max(limit, _SHORTLIST)
     served = workspace.read(lambda catalog: _served(catalog, texts, width))
     vectors = _kept_vectors(workspace, [fact.body for fact in others])
-    bodies = [fact.body for facts in served for fact in facts]
-    vectors |= _vectors(text for text in (*texts, *bodies) if text not in vectors)
+    readable = _readable([*texts, *(fact.body for facts in served for fact in facts)])
+    vectors |= workspace.text().vectors(readable) if readable else {}
     shortlists = [
         nlargest(2 * width, (_pair(text, fact, vectors) for fact in (*facts, *others)), key=lambda pair: pair.score)
         for text, facts in zip(texts, served, strict=True)
@@ -58,23 +58,23 @@ def _served(catalog: Catalog, texts: Sequence[str], limit: int) -> list[list[Fac
     return [catalog.served([*exact, *(hit.id for hit in hits)]) for exact, hits in zip(repeats, nearest, strict=True)]
 
 
-def _vectors(texts: Iterable[str]) -> dict[str, Any]:
-    """The vector of each text that the model can read, if there is a model."""
-    readable = list(filter(model.reads, dict.fromkeys(texts))) if model.installed() else []
-    return dict(zip(readable, model.embed(readable), strict=True)) if readable else {}
+def _readable(texts: Iterable[str]) -> list[str]:
+    """The texts that the model can read, if there is a model."""
+    return list(filter(model.reads, dict.fromkeys(texts))) if model.installed() else []
 
 
 def _kept_vectors(workspace: Workspace, texts: Sequence[str]) -> dict[str, Any]:
-    """`_vectors`, kept until the next call. Each report compares with all pending claims, and few of those are new."""
-    if not texts or not model.installed():
+    """Vectors that are kept until the next call. Each report compares with all pending claims, and few are new."""
+    if not (texts := _readable(texts)):
         return {}
     import numpy as np
 
     index = Index(workspace.index_dir / f"pending-{model.encoder().fingerprint}.db", _create)
-    keys = {text: sha256(text.encode(errors="replace")).digest() for text in texts if model.reads(text)}
+    keys = {text: sha256(text.encode(errors="replace")).digest() for text in texts}
     kept = dict(index.run(lambda: index.db.execute("SELECT * FROM vectors").fetchall()))
     vectors = {text: np.frombuffer(kept[key], np.float32) for text, key in keys.items() if key in kept}
-    new = _vectors(text for text in keys if text not in vectors)
+    lacking = [text for text in texts if text not in vectors]
+    new = dict(zip(lacking, model.embed(lacking), strict=True))
 
     def keep() -> None:
         with index.transaction("IMMEDIATE"):

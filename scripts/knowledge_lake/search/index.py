@@ -4,13 +4,16 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from knowledge_lake.search import model, ranking
 from knowledge_lake.search.hits import Allow, Hit
 from knowledge_lake.search.meaning import Meaning, reading
-from knowledge_lake.search.postings import Postings, digest_of
+from knowledge_lake.search.postings import Postings, key_of
 from knowledge_lake.search.recall import recall
+
+if TYPE_CHECKING:
+    from knowledge_lake.search.encoder import Vectors
 
 __all__ = ["Allow", "Entry", "Hit", "TextIndex"]
 
@@ -54,7 +57,7 @@ class TextIndex:
         state = (digest, stat.st_ino, stat.st_mtime_ns, stat.st_size)
         if _last_complete.get(self._path) == state:
             return 0
-        count = self._count_missing(entries, digest)
+        count = self._count_missing()
         if not count:
             _last_complete[self._path] = state
         return count
@@ -93,16 +96,22 @@ class TextIndex:
             for text in texts
         ]
 
-    def _count_missing(self, entries: int, digest: int) -> int:
+    def vectors(self, texts: Iterable[str]) -> "dict[str, Vectors]":
+        """The model's vector for each text, at no cost for those that were learned."""
+        from knowledge_lake.search.vectors import Space
+
+        by_key = {key_of(text): text for text in texts}
+        with reading(self._path) as meaning:
+            return dict(zip(by_key.values(), Space(self._postings, meaning).vectors([*by_key], by_key), strict=True))
+
+    def _count_missing(self) -> int:
         with reading(self._path) as meaning:
             if not meaning.identity():
-                return entries
-            if meaning.covers(digest):
-                return 0
-            keys = self._postings.keys()
-            if not (lacking := meaning.lacks(keys)):  # Entries were only removed, so no `learn` will follow.
-                meaning.note_covered(digest_of(keys))
-            return len(lacking)
+                return self._postings.totals().entries
+            keys, digest = meaning.lacks(self._postings)
+            if not (keys or meaning.covered([digest])):  # Entries were only removed, so no `learn` will follow.
+                meaning.note_covered(digest)
+            return len(keys)
 
     def _meaning(self, lexical: bool) -> AbstractContextManager[Meaning]:
         return reading(None if lexical or model.turned_off() else self._path)

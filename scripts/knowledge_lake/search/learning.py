@@ -11,12 +11,13 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
 from knowledge_lake.search import lexicon, meaning, model
 from knowledge_lake.search.encoder import Encoder
-from knowledge_lake.search.postings import Postings, digest_of
+from knowledge_lake.search.postings import Postings
 from knowledge_lake.search.vectors import pack
 
 Progress = Callable[[int, int], None]
 
-_STEP = 256
+_STEP = 256  # texts that are saved together
+_STEP_OF_WORDS = 4096  # After each search for near words, BLAS's idle threads keep the model from a core for a while.
 
 
 def learn(postings: Postings, path: Path, progress: Progress) -> None:
@@ -48,21 +49,21 @@ def _start(path: Path, encoder: Encoder, progress: Progress) -> None:
 def _extend(postings: Postings, path: Path, progress: Progress) -> None:
     with closing(meaning.connect(path, timeout=30)) as db:
         db.execute("PRAGMA synchronous = NORMAL")
-        encoder, learned, keys = model.encoder(), meaning.Meaning(db), postings.keys()
-        if not learned.identity().startswith(encoder.fingerprint):
+        encoder, learned = model.encoder(), meaning.Meaning(db)
+        if not learned.made_by(encoder.fingerprint):
             raise sqlite3.DatabaseError("made by another model")
-        own_words = lexicon.OwnWords(db, encoder)
-        lacking, whole = list(dict.fromkeys(learned.lacks(keys))), True
+        own_words, lack = lexicon.OwnWords(db, encoder), learned.lacks(postings)
+        lacking, added = list(dict.fromkeys(lack.keys)), 0
         for start in range(0, len(lacking), _STEP):
             progress(start, len(lacking))
-            step = lacking[start : start + _STEP]
-            texts = postings.texts(step)
-            whole = whole and len(texts) == len(step)  # Entries may be removed while this runs.
+            texts = postings.texts(lacking[start : start + _STEP])
             vectors = pack(encoder.embed(list(texts.values())))
             with db:
                 db.execute("BEGIN IMMEDIATE")
-                own_words.add(texts.values())
+                if start % _STEP_OF_WORDS == 0:
+                    own_words.add(postings.texts(lacking[start : start + _STEP_OF_WORDS]).values())
                 db.executemany("INSERT INTO texts (key, vector) VALUES (?, ?)", zip(texts, vectors, strict=True))
-        if whole:
-            learned.note_covered(digest_of(keys))
+            added += len(texts)
+        if added == len(lacking):  # Entries may be removed while this runs.
+            learned.note_covered(lack.digest)
         progress(len(lacking), len(lacking))

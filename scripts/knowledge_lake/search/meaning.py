@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knowledge_lake.search.postings import AMONG
+from knowledge_lake.search.postings import AMONG, Postings
 
 FORMAT = 1
 # Vectors have length one and are kept as signed bytes: each number times this.
@@ -35,6 +35,13 @@ class Word(NamedTuple):
         return [(item[2:], int(item[:2]) / 100) for item in items if item[:2].isdecimal()]
 
 
+class Lack(NamedTuple):
+    """The keys of entries that have no vector, and the digest of all the entries at that moment."""
+
+    keys: list[int]
+    digest: int
+
+
 class Meaning:
     """A meaning file. One that is absent, damaged or of another format reads as empty."""
 
@@ -46,6 +53,9 @@ class Meaning:
         """What tells this file from one that replaces it; empty if there is no file."""
         return "".join(identity for (identity,) in self._read("SELECT identity FROM about"))
 
+    def made_by(self, fingerprint: str) -> bool:
+        return self.identity().startswith(fingerprint)
+
     def words(self, terms: Collection[str]) -> dict[str, Word]:
         rows = self._read(f"SELECT term, vector, near FROM words WHERE term {AMONG}", json.dumps(list(terms)))
         return {term: Word(*rest) for term, *rest in rows}
@@ -53,22 +63,32 @@ class Meaning:
     def vectors(self, keys: list[int]) -> dict[int, bytes]:
         return dict(self._read(f"SELECT key, vector FROM texts WHERE key {AMONG}", json.dumps(keys)))
 
-    def vectors_after(self, count: int) -> list[tuple[int, bytes]]:
-        """Keys and vectors in the order they were added, less the first `count`."""
-        return self._read("SELECT key, vector FROM texts WHERE number > ? ORDER BY number", count)
+    def count(self) -> int:
+        """How many texts were learned. None is ever taken out."""
+        return sum(count or 0 for (count,) in self._read("SELECT max(number) FROM texts"))
 
-    def covers(self, digest: int) -> bool:
-        """Whether all the texts with this digest were learned."""
-        return bool(self._read("SELECT 1 FROM complete WHERE digest = ?", digest))
+    def block(self, start: int, size: int) -> tuple[list[int], bytes]:
+        """The keys of `size` texts, from the one at `start` in order of learning, and their vectors end to end."""
+        joined = "json_group_array(key), CAST(group_concat(vector, '') AS BLOB)"
+        rows = self._read(f"SELECT {joined} FROM texts WHERE number > ?1 AND number <= ?1 + ?2", start, size)
+        return (json.loads(rows[0][0]), rows[0][1] or b"") if rows else ([], b"")
+
+    def covered(self, digests: list[int]) -> list[int]:
+        """Those digests all of whose texts were learned."""
+        return [each for (each,) in self._read(f"SELECT * FROM complete WHERE digest {AMONG}", json.dumps(digests))]
 
     def note_covered(self, digest: int) -> None:
         """Remember that, unless the file is busy or read-only."""
         self._read("INSERT OR IGNORE INTO complete VALUES (?)", digest)
 
-    def lacks(self, keys: list[int]) -> list[int]:
-        """Those of `keys` that have no vector."""
-        known = {key for (keys,) in self._read("SELECT json_group_array(key) FROM texts") for key in json.loads(keys)}
-        return [key for key in keys if key not in known]
+    def lacks(self, postings: Postings) -> Lack:
+        """What is left to learn. Only entries that came after the last complete state are looked at."""
+        digest = postings.totals().digest
+        if self.covered([digest]):
+            return Lack([], digest)
+        digest, keys = postings.since(self.covered(postings.past()))
+        known = {key for (key,) in self._read(f"SELECT key FROM texts WHERE key {AMONG}", json.dumps(keys))}
+        return Lack([key for key in keys if key not in known], digest)
 
     def _read(self, query: str, *values: object) -> list[Any]:
         try:

@@ -12,12 +12,15 @@ from knowledge_lake.search.words import terms
 # A term's list is cut into blocks of entry numbers, so a change rewrites a bounded amount.
 _BLOCK_BITS = 12
 _DIGEST_MASK = (1 << 63) - 1
+_MOST_PAST = 64
 
 _TABLES = (
     """text_entries (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, key INTEGER NOT NULL, terms TEXT NOT NULL,
         context TEXT NOT NULL, text TEXT NOT NULL)""",
     "text_postings (term TEXT, block INTEGER, numbers BLOB NOT NULL, PRIMARY KEY (term, block)) WITHOUT ROWID",
     "text_totals (one INTEGER PRIMARY KEY, entries INTEGER NOT NULL, digest INTEGER NOT NULL)",
+    # Entries numbered up to `last` were all there when the digest was that one.
+    "text_past (step INTEGER PRIMARY KEY, digest INTEGER NOT NULL, last INTEGER NOT NULL)",
 )
 AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -55,10 +58,14 @@ class Postings:
         new = {id_: (text, context) for id_, text, context in put}
         gone = self._select(f"id {AMONG}", [*remove, *new])
         self._delete(gone)
-        added = self._insert(new)
-        entries, digest = self.totals()
-        digest = digest_of([digest, *(row.key for row in added), *(-row.key for row in gone)])
+        (last,) = self._db.execute("SELECT coalesce(max(number), 0) FROM text_entries").fetchone()
+        added = [_row(number, id_, *entry) for number, (id_, entry) in enumerate(new.items(), last + 1)]
+        self._insert(added, new)
+        entries, before = self.totals()
+        digest = (before + sum(row.key for row in added) - sum(row.key for row in gone)) & _DIGEST_MASK
         self._db.execute("UPDATE text_totals SET entries = ?, digest = ?", (entries + len(added) - len(gone), digest))
+        if gone or added:
+            self._note_past(before, last)
 
     def totals(self) -> Totals:
         return Totals(*self._db.execute("SELECT entries, digest FROM text_totals").fetchone())
@@ -84,9 +91,18 @@ class Postings:
     def rows_by_key(self, keys: list[int]) -> list[Row]:
         return self._select(f"key {AMONG}", keys)
 
-    def keys(self) -> list[int]:
-        """The key of every entry."""
-        return list(json.loads(self._db.execute("SELECT json_group_array(key) FROM text_entries").fetchone()[0]))
+    def past(self) -> list[int]:
+        """The digests before the last few updates."""
+        return [digest for (digest,) in self._db.execute("SELECT digest FROM text_past")]
+
+    def since(self, past: list[int]) -> tuple[int, list[int]]:
+        """The digest, and the key of each entry that may have come after the latest of those `past` ones."""
+        # One statement, so that a reader outside any transaction sees one state.
+        query = f"""SELECT digest, (
+            SELECT json_group_array(key) FROM text_entries
+            WHERE number > (SELECT coalesce(max(last), 0) FROM text_past WHERE digest {AMONG})) FROM text_totals"""
+        digest, keys = self._db.execute(query, [json.dumps(past)]).fetchone()
+        return digest, json.loads(keys)
 
     def texts(self, keys: list[int]) -> dict[int, str]:
         return dict(self._db.execute(f"SELECT key, text FROM text_entries WHERE key {AMONG}", [json.dumps(keys)]))
@@ -105,9 +121,12 @@ class Postings:
             else:
                 self._db.execute(f"DELETE FROM text_postings {where}", place)
 
-    def _insert(self, new: dict[str, tuple[str, str]]) -> list[Row]:
-        (last,) = self._db.execute("SELECT coalesce(max(number), 0) FROM text_entries").fetchone()
-        rows = [_row(number, id_, *entry) for number, (id_, entry) in enumerate(new.items(), last + 1)]
+    def _note_past(self, digest: int, last: int) -> None:
+        self._db.execute("UPDATE text_past SET last = ?1 WHERE last > ?1", [last])  # Freed numbers are used again.
+        self._db.execute("INSERT INTO text_past (digest, last) VALUES (?, ?)", (digest, last))
+        self._db.execute("DELETE FROM text_past WHERE step <= last_insert_rowid() - ?", [_MOST_PAST])
+
+    def _insert(self, rows: list[Row], new: dict[str, tuple[str, str]]) -> None:
         self._db.executemany(
             "INSERT INTO text_entries VALUES (?, ?, ?, ?, ?, ?)", [(*row, new[row.id][0]) for row in rows]
         )
@@ -116,12 +135,12 @@ class Postings:
             ON CONFLICT DO UPDATE SET numbers = CAST(numbers || excluded.numbers AS BLOB)""",
             [(*place, array("I", numbers)) for place, numbers in _by_place(rows)],
         )
-        return rows
 
 
-def digest_of(keys: Iterable[int]) -> int:
-    """One number for many keys, in any order."""
-    return sum(keys) & _DIGEST_MASK
+def key_of(text: str) -> int:
+    from hashlib import blake2b
+
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest()) & _DIGEST_MASK
 
 
 def _by_place(rows: list[Row]) -> list[tuple[tuple[str, int], list[int]]]:
@@ -134,10 +153,7 @@ def _by_place(rows: list[Row]) -> list[tuple[tuple[str, int], list[int]]]:
 
 
 def _row(number: int, id_: str, text: str, context: str) -> Row:
-    from hashlib import blake2b
-
-    key = int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) & _DIGEST_MASK
     around = terms(context)
     # The day of a date must not make its entry a match for "retry 3 times".
     found_by = terms(text) + [term for term in around if len(term) > 2 or not term.isdigit()]
-    return Row(number, id_, key, " ".join(dict.fromkeys(found_by)), " ".join(around))
+    return Row(number, id_, key_of(text), " ".join(dict.fromkeys(found_by)), " ".join(around))

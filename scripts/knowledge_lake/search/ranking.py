@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from knowledge_lake.search import model
 from knowledge_lake.search.hits import Allow, Hit, allowed, best
 from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
@@ -34,11 +33,11 @@ def by_meaning(postings: Postings, meaning: Meaning, text: str, *, limit: int, a
 
     space = Space(postings, meaning)
     (matcher, question), size = _asking(postings, meaning, text), max(_SHORTLIST, limit)
-    (vector,) = model.embed([text])
+    (vector,) = space.encoder.embed([text])
     # What all of a store's texts have in common tells nothing about which one is meant.
-    aim = vector - space.centre
+    aim = vector - space.centre()
     rows = list({*space.covering(matcher.credits(question, math.inf), size, allow), *space.closest(aim, size, allow)})
-    vectors = space.vectors(rows)
+    vectors = space.vectors([row.key for row in rows])
     scored = zip(map(question.match, rows), (vectors @ aim).tolist(), (vectors @ vector).tolist(), strict=True)
     scores = {
         match.row: match.score(likeness, MODEL)
@@ -55,12 +54,12 @@ def by_cosine(
     from knowledge_lake.search.vectors import Space
 
     space, found = Space(postings, meaning), []
-    complete = meaning.covers(postings.totals().digest)
-    for text, vector in zip(texts, model.embed(texts), strict=True):
+    complete = meaning.covered([postings.totals().digest])
+    for text, vector in zip(texts, space.encoder.embed(texts), strict=True):
         rows = space.closest(vector, max(limit, 1), allow)
         if not complete:  # An entry that was added a moment ago is the likeliest duplicate.
             rows += _shortlist(postings, meaning, text, limit, allow, exact=False)[1]
-        cosines = (space.vectors(rows) @ vector).tolist()
+        cosines = (space.vectors([row.key for row in rows]) @ vector).tolist()
         found.append(best((Hit(row.id, round(cosine, 6)) for row, cosine in zip(rows, cosines, strict=True)), limit))
     return found
 
