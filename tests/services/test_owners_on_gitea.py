@@ -11,9 +11,7 @@ def test_only_a_topics_owner_is_asked_to_review_it(tmp_path):
     git(tmp_path, "init", "--quiet", "--initial-branch=main", "host")
     top = tmp_path / "host"
     knowledge = Knowledge.init(top / "notes v2.0")
-    configure(knowledge.root, "forge: {kind: gitea}\nowners: {billing: '@payments', builds: '@platform'}")
-    file = knowledge.upkeep.owners().file
-    commit(top, {file: (top / file).read_text()})
+    configure(knowledge.root, "owners: {billing: '@payments', builds: '@platform'}")
     with running("author", "payments", "platform") as gitea:
         repo = gitea.call("author", "POST", "/user/repos", name="host")["full_name"]
         for owner in ("payments", "platform"):
@@ -21,6 +19,8 @@ def test_only_a_topics_owner_is_asked_to_review_it(tmp_path):
         helper = f"!f() {{ echo username=author; echo password={gitea.tokens['author']}; }}; f"
         git(top, "config", "credential.helper", helper)
         git(top, "remote", "add", "origin", f"{gitea.url}/{repo}.git")
+        file = knowledge.upkeep.owners().file  # Nothing but the remote says that it is a Gitea.
+        commit(top, {file: (top / file).read_text()})
         git(top, "push", "--quiet", "origin", "main")
         while gitea.call("author", "GET", f"/repos/{repo}")["empty"]:
             time.sleep(0.1)

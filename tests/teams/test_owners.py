@@ -1,5 +1,7 @@
 """Topic owners, and the block in CODEOWNERS."""
 
+import socket
+
 import pytest
 
 from knowledge_lake import Knowledge
@@ -86,8 +88,30 @@ def test_patterns_match_as_on_github(pattern, matches):
     assert rule.matches("facts/ops/a.yaml") == matches
 
 
-@pytest.mark.parametrize(("host", "warned"), [("github.com", False), ("git.example.com", True)])
-def test_githubs_dialect_is_not_assumed_in_silence_for_another_host(store, cli, host, warned):
-    git(store.root, "remote", "add", "origin", f"git@{host}:acme/memory.git")
+@pytest.mark.parametrize("forge", ["github", "gitlab"])
+def test_a_well_known_host_decides_the_dialect(store, cli, forge):
+    git(store.root, "remote", "add", "origin", f"git@{forge}.com:acme/memory.git")
     configure(store.root, "owners: {billing: '@acme/payments'}")
-    assert ("Set forge.kind" in cli("owners").stderr) == warned
+    done = cli("owners")
+    assert (f"Wrote .{forge}/CODEOWNERS" in done.stdout, done.stderr) == (True, "")
+    cli("validate")
+
+
+@pytest.mark.parametrize("file", [".gitea/CODEOWNERS", "CODEOWNERS"])
+def test_giteas_dialect_is_told_from_the_remote_and_holds_in_a_clone_without_it(store, cli, file):
+    git(store.root, "remote", "add", "origin", "https://codeberg.org/acme/memory.git")
+    configure(store.root, "owners: {billing: '@acme/payments'}")
+    write(store.root, {file: "# Ours\n"} if file == "CODEOWNERS" else {})
+    cli("owners")
+    assert lines(store.root / file) == ["facts/billing/.* @acme/payments"]
+    git(store.root, "remote", "remove", "origin")
+    cli("validate")
+    assert "up to date" in cli("owners").output
+
+
+def test_githubs_dialect_is_not_assumed_in_silence_for_a_host_that_does_not_tell(store, cli):
+    configure(store.root, "owners: {billing: '@acme/payments'}")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        git(store.root, "remote", "add", "origin", f"http://127.0.0.1:{closed.getsockname()[1]}/acme/memory.git")
+        assert "Set forge.kind" in cli("owners").stderr

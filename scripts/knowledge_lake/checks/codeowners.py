@@ -1,5 +1,6 @@
 """The CODEOWNERS format, as GitHub and GitLab read it with globs and Gitea with regular expressions."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -10,6 +11,7 @@ from knowledge_lake.typed import as_name
 
 START, END = "# knowledge:owners{} start", "# knowledge:owners{} end"
 EVERYTHING = "*"
+_RECORD = "# Written for {}, where the remote is."
 # Where each forge looks, in order, and where a new file goes.
 PLACES = {
     "github": ((".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"), ".github/CODEOWNERS"),
@@ -61,10 +63,16 @@ def owned_paths(owners: Mapping[str, Sequence[str]], prefix: str, file: str) -> 
     return paths | {f"{prefix}facts/{topic}/": names for topic, names in topics}
 
 
-def block(paths: Mapping[str, Sequence[str]], forge: str) -> str:
+def block(paths: Mapping[str, Sequence[str]], forge: str, recorded: bool) -> str:
     lines = [f"# Made by `knowledge owners` from {SETTINGS}; change it there."]
+    lines += [_RECORD.format(forge)] if recorded else []
     lines += [" ".join([_pattern(path, forge), *names]) for path, names in paths.items()]
     return "\n".join(lines) + "\n"
+
+
+def is_recorded(data: bytes, forge: str) -> bool:
+    """Whether a block in this file names `forge` as its dialect."""
+    return _RECORD.format(forge) in data.decode(json.detect_encoding(data), "replace")
 
 
 def _pattern(path: str, forge: str) -> str:

@@ -89,7 +89,6 @@ def owners(check: bool) -> None:
     """Write the topics' owners into CODEOWNERS.
 
     It reads `owners` in the work tree's knowledge.yaml and keeps one marked block. Commit both files together.
-    On Gitea or Forgejo, first set forge.kind, since their patterns differ from GitHub's.
     """
     found = knowledge().upkeep.owners(dry_run=check)
     lines = [f"Wrote {found.file} for {found.forge}. Commit it with knowledge.yaml."] if found.written else []

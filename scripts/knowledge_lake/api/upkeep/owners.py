@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from knowledge_lake.bundles.into import with_block
 from knowledge_lake.checks import codeowners
-from knowledge_lake.errors import Invalid, Problem
+from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.files import write_atomically
 from knowledge_lake.forges.address import address_of
 from knowledge_lake.store import documents
@@ -28,15 +29,20 @@ class Owners(NamedTuple):
     note: str | None = None
 
 
+class _Dialect(NamedTuple):
+    forge: str
+    recorded: bool = False
+    note: str | None = None
+
+
 def owners(store: Store, *, dry_run: bool) -> Owners:
     settings = documents.read("settings", SETTINGS, (store.root / SETTINGS).read_bytes())
     wanted = settings.data["owners"]
     if bad := [topic for topic in wanted if topic != codeowners.EVERYTHING and not is_name(as_name(topic))]:
         mend = "Name one topic, or '*' for the whole store."
         raise Invalid(settings.problem(("owners", topic), f"{topic!r} cannot be a topic", mend) for topic in bad)
-    forge = _forge(store, settings.data)
-    places, usual = codeowners.PLACES[forge]
-    name = next((place for place in places if (store.top / place).exists()), usual)
+    forge, recorded, note = _dialect(store, settings.data, ask=bool(wanted) and not dry_run)
+    name = _place(store, forge)
     file, paths = store.top / name, codeowners.owned_paths(wanted, store.prefix, name)
     shown = "../" * store.prefix.count("/") + name
     data = file.read_bytes() if file.is_file() else b""
@@ -46,7 +52,7 @@ def owners(store: Store, *, dry_run: bool) -> Owners:
     if file.resolve() != file:  # Forges do not follow links, and this one may lead out of the repository.
         raise Invalid([not_a_file(shown)])
     old = decode(data, shown)
-    new = with_block(old, start, end, codeowners.block(paths, forge), shown)
+    new = with_block(old, start, end, codeowners.block(paths, forge, recorded), shown)
     problems = [] if forge == "gitea" else list(_overriding(new, end, paths, shown))  # Gitea asks every match.
     if new != old and dry_run:
         cause = f"this is out of step with `owners` in {SETTINGS}"
@@ -54,9 +60,7 @@ def owners(store: Store, *, dry_run: bool) -> Owners:
         problems.append(Problem(shown, line, cause, "Run `knowledge owners`, and commit both files."))
     elif new != old:
         write_atomically(file, new.encode(json.detect_encoding(data)))
-    if dry_run:
-        return Owners(name, forge, paths, False, problems)
-    return Owners(name, forge, paths, new != old, problems, _doubt(store, settings.data, forge))
+    return Owners(name, forge, paths, new != old and not dry_run, problems, note)
 
 
 def drift(store: Store) -> list[Problem]:
@@ -67,27 +71,42 @@ def drift(store: Store) -> list[Problem]:
         return error.problems
 
 
-def _forge(store: Store, settings: Settings) -> str:
-    """Told from files alone, never from the remote, so that every clone writes the same block."""
-    kind = settings["forge"]["kind"]
-    if kind in ("gitea", "forgejo") or (kind == "auto" and (store.top / ".gitea").is_dir()):
-        return "gitea"
-    if kind == "gitlab" or (kind == "auto" and (store.top / ".gitlab-ci.yml").exists()):
-        return "gitlab"
-    return "github"
+def _dialect(store: Store, settings: Settings, *, ask: bool) -> _Dialect:
+    """`validate` never asks the remote, so its answer is recorded in the block, where every clone finds it."""
+    if (kind := settings["forge"]["kind"]) != "auto":
+        return _Dialect({"forgejo": "gitea", "git": "github"}.get(kind, kind))
+    for forge in ("gitea", "gitlab"):
+        file = store.top / _place(store, forge)
+        if file.is_file() and codeowners.is_recorded(file.read_bytes(), forge):
+            return _Dialect(forge, recorded=True)
+    if (store.top / ".gitea").is_dir():
+        return _Dialect("gitea")
+    if (store.top / ".gitlab-ci.yml").exists():
+        return _Dialect("gitlab")
+    return _of_remote(store, settings) if ask else _Dialect("github")
 
 
-def _doubt(store: Store, settings: Settings, forge: str) -> str | None:
-    """A warning, if the dialect is GitHub's only by default and the remote is elsewhere."""
-    if forge != "github" or settings["forge"]["kind"] != "auto":
-        return None
-    address = address_of(store.git.url_of(settings["remote"]) or "")
-    if address is None or address.host == "github.com":
-        return None
-    return (
-        f"Only GitHub reads this file, and the remote is on {address.host}. "
+def _of_remote(store: Store, settings: Settings) -> _Dialect:
+    from knowledge_lake.api.proposals.hosting import detected_kind
+    from knowledge_lake.review.queue import Queue
+
+    address = address_of(store.git.url_of(settings["remote"]) or "", settings["forge"].get("url"))
+    if address is None:
+        return _Dialect("github")
+    with suppress(KnowledgeError):  # It cannot be reached.
+        if (kind := detected_kind(Queue(store), address)) in codeowners.PLACES:
+            return _Dialect(kind, recorded=kind != "github")
+    note = (
+        f"Only GitHub reads this file, and {address.host} did not say what forge it is. "
         f"Set forge.kind in {SETTINGS} to github, gitea, forgejo or gitlab, and run this again."
     )
+    return _Dialect("github", note=note)
+
+
+def _place(store: Store, forge: str) -> str:
+    """The file that the forge reads, or would read."""
+    places, usual = codeowners.PLACES[forge]
+    return next((place for place in places if (store.top / place).exists()), usual)
 
 
 def _overriding(text: str, end: str, paths: Mapping[str, Sequence[str]], file: str) -> Iterator[Problem]:
