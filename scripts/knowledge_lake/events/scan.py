@@ -21,7 +21,7 @@ class Scan:
         # The first test only spares most rows the second, which copies their terms.
         holds = f"CASE WHEN {find}(terms, ?) > 0 AND {find}(' ' || terms || ' ', ?) > 0 THEN ? ELSE 0 END"
         sums = ", ".join([f"sum({holds})"] * len(terms))
-        values = [value for term in terms for value in (term, f" {term} ", 1)]
+        values: list[object] = [value for term in terms for value in (term, f" {term} ", 1)]
         total, *holders = self._journal.run(f"SELECT count(*), {sums} FROM knowledge_events WHERE count > 0", values)[0]
         asked = {term: idf(total, count) for term, count in zip(terms, holders, strict=True) if count}
         if not asked:
