@@ -2,9 +2,12 @@
 
 import json
 import random
+import re
 import sqlite3
+import sysconfig
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
@@ -30,14 +33,16 @@ def rows(bench):
         }
         for name, paths in files.items():
             yield from quality(name, [imported(bench, path) for path in paths], everyday)
+        yield crowded(bench, everyday)
     yield from speed(bench)
 
 
-def imported(bench, path):
-    """A store of the file's facts, with its clock on their last day."""
+def imported(bench, path, extra=()):
+    """A store of the file's facts and some `extra` texts, with its clock on the facts' last day."""
     data = json.loads(path.read_text())
     last = datetime.fromisoformat(max(fact["date"] for fact in data["facts"])).replace(tzinfo=UTC)
-    knowledge = Knowledge.init(bench.scratch / f"search-{path.stem}", clock=lambda: last)
+    data["facts"] += [{"id": f"extra-{n}", "date": str(last.date()), "text": text} for n, text in enumerate(extra)]
+    knowledge = Knowledge.init(bench.scratch / f"search-{path.stem}-{len(extra)}", clock=lambda: last)
     records = ({"id": f["id"], "topic": "notes", "learned_at": f["date"], "body": f["text"]} for f in data["facts"])
     source = bench.scratch / "search.jsonl"
     source.write_text("\n".join(map(json.dumps, records)))
@@ -73,6 +78,25 @@ def quality(name, cases, everyday):
     yield at_least(f"Hits between two unrelated sentences, over hits alone, {name}", hits(padded) / alone, 0.90)
     lexical = f"{hits(partial(recall, lexical=True)):.3f} / {silence(lexical=True):.3f}"
     yield Row(f"`recall` with no model, relevant / silent, {name}", lexical)
+
+
+def crowded(bench, everyday):
+    """The hardest store for `recall`: many of its facts are about just what the everyday prompts ask."""
+    extra = docstrings()
+    knowledge, queries = imported(bench, bench.eval_dir / "engineering.json", extra)
+    found = mean(any(fact.id in each["relevant"] for fact in knowledge.facts.recall(each["query"])) for each in queries)
+    silent = mean(not knowledge.facts.recall(text) for text in everyday)
+    return Row(
+        f"`recall`, relevant / silent, engineering among {len(extra):,} docstrings", f"{found:.3f} / {silent:.3f}"
+    )
+
+
+def docstrings():
+    """The opening paragraphs of those in Python's own library."""
+    files = (file for file in Path(sysconfig.get_path("stdlib")).rglob("*.py") if "site-packages" not in file.parts)
+    opening = re.compile(r':\n\s+r?"""\s*([A-Z][^"]{30,300}?)(?:\n\s*\n|""")')
+    texts = {" ".join(text.split()) for file in files for text in opening.findall(file.read_text("latin-1"))}
+    return sorted(text for text in texts if text.isascii())
 
 
 def speed(bench):
