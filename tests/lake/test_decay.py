@@ -1,4 +1,5 @@
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge
+from knowledge_lake.api.lake import tables
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.lake import ledger
 from tests.lake.feeds import counts
-from tests.support import commit, configure, git
+from tests.support import KNOWLEDGE, commit, configure, git
 
 
 def mention(store, name):
@@ -134,7 +136,7 @@ def test_a_damaged_index_is_rebuilt(store):
     mention(store, "Grafana")
     for file in store.workspace.index_dir.glob("lake-*"):
         file.unlink()
-    (store.workspace.index_dir / "lake-1.db").write_bytes(b"junk" * 2000)
+    (store.workspace.index_dir / tables.FILE).write_bytes(b"junk" * 2000)
     assert counts(Knowledge.open(store.root).lake.entities()) == {"Grafana": 1}
 
 
@@ -161,3 +163,10 @@ def test_totals_depend_on_the_files_and_not_on_the_order_they_came_and_went_in(f
     named = [(str(number), records) for number, records in enumerate(files)]
     one_by_one = [([file], ()) for file in data.draw(st.permutations(named))]
     assert totals(*one_by_one, ([], {"0"})) == totals((named[1:], ()))
+
+
+def test_a_command_leaves_no_write_ahead_log_for_the_next_to_read(store):
+    mention(store, "Grafana")
+    git(store.root.parent, "clone", "--quiet", store.root, "fresh")
+    subprocess.run([KNOWLEDGE, "--store", "fresh", "lake", "show", "entities"], check=True, capture_output=True)
+    assert [file.name for file in Knowledge.open("fresh").workspace.index_dir.glob("lake-*")] == [tables.FILE]

@@ -2,6 +2,7 @@ import pytest
 
 from knowledge_lake.ingest.entities import extract
 from knowledge_lake.lake.curation import Curation
+from knowledge_lake.search import model
 from tests.lake.feeds import counts, pull
 from tests.support import commit
 
@@ -105,3 +106,12 @@ def test_a_curated_topic_takes_the_items_that_use_its_terms_and_absorbs_old_topi
     pull(store, "Ten flaky croissants, ranked")
     assert counts(store.lake.topics()) == {"Baking": 3}
     assert {item.topic for item in store.lake.items()} == {"Baking"}
+
+
+def test_the_model_is_not_loaded_for_an_item_whose_topic_is_settled(store, monkeypatch):
+    monkeypatch.setattr(model, "installed", lambda: True)
+    monkeypatch.setattr(model, "embed", lambda _: pytest.fail("The model was asked."))
+    assert store.lake.observe("Grafana dashboards").topic == "Grafana"  # There is nothing to compare it with.
+    assert store.lake.observe("Disks are cheap", topic="Storage").topic == "Storage"
+    store.lake.merge("Databases", "vacuum", current="topics")
+    assert store.lake.observe("Vacuum early").topic == "Databases"

@@ -53,7 +53,8 @@ def assign(new: Sequence[Story], earlier: Sequence[Story], curation: Curation, e
     for start in range(0, len(new), _BATCH):
         batch = [_with_curated_topic(story, curated) for story in new[start : start + _BATCH]]
         latest = [*reversed(done), *earlier][:COMPARED]
-        done += _clustered([*batch, *latest], embed)[: len(batch)]
+        settled = all(story.topic for story in batch)
+        done += batch if settled else _clustered([*batch, *latest], embed)[: len(batch)]
     return done
 
 
@@ -67,7 +68,7 @@ def _clustered(stories: Sequence[Story], embed: Embed | None) -> list[Story]:
     spread = Counter(term for story in stories for term in set(terms(story.text)))
     rarity = {term: math.log(1 + (len(stories) + 10) / count) for term, count in spread.items()}
     likeness, least = _by_words(stories, rarity, spread), _BY_WORDS
-    if embed:
+    if embed and len(stories) > 1:
         vectors = embed(stories)
         likeness, least = vectors @ vectors.T + likeness, _BY_MEANING
     topics: dict[int, str | None] = {}

@@ -13,7 +13,7 @@ from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import DAY, Current, Record, digest
 
 _TABLES = """
-CREATE TABLE versions (id TEXT, at INT, digest TEXT, blob TEXT, outcome INT, counts INT DEFAULT 0, data TEXT);
+CREATE TABLE versions (id TEXT, at INT, blob TEXT, outcome INT, counts INT DEFAULT 0, data TEXT);
 CREATE INDEX versions_by_id ON versions (id);
 CREATE INDEX versions_by_blob ON versions (blob);
 CREATE INDEX records ON versions (outcome, at, id) WHERE counts;
@@ -44,6 +44,7 @@ class Total(NamedTuple):
 
 class _Version(NamedTuple):
     rowid: int
+    at: int
     blob: str
     counts: bool
     data: str
@@ -111,8 +112,8 @@ class Ledger:
         for blob, records in added:
             for record in records:
                 is_first = record["id"] not in self
-                row = (record["id"], _time(record), digest(record), blob, record["kind"] == "outcome", is_first)
-                self.db.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, json.dumps(record)))
+                row = (record["id"], _time(record), blob, record["kind"] == "outcome", is_first)
+                self.db.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)", (*row, json.dumps(record)))
                 if is_first:
                     changes.update(self._mention(record))
                 else:
@@ -130,8 +131,9 @@ class Ledger:
 
     def _elect(self, record_id: str, removed: Collection[str], changes: Changes) -> None:
         """Of the versions of one id, the earliest counts, then the one with the lowest hash."""
-        query = "SELECT rowid, blob, counts, data FROM versions WHERE id = ? ORDER BY at, digest, counts DESC"
+        query = "SELECT rowid, at, blob, counts, data FROM versions WHERE id = ?"
         versions = [_Version(*row) for row in self.db.execute(query, (record_id,))]
+        versions.sort(key=lambda version: (version.at, digest(json.loads(version.data)), not version.counts))
         old = next((version for version in versions if version.counts), None)
         new = next((version for version in versions if version.blob not in removed), None)
         if old is new:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.metadata import distribution
-from pathlib import Path
+from importlib.resources import files
 
 from knowledge_lake.search.english import IRREGULAR, STOP_WORDS
 from knowledge_lake.search.words import stem
@@ -35,7 +34,7 @@ def is_gradable(word: str) -> bool:
 @cache
 def _entries() -> dict[str, str]:
     # Parsing the list takes a twentieth of the time that the spell checker needs to load.
-    text = Path(str(distribution("spylls").locate_file("spylls/hunspell/data/en/en_US.dic"))).read_text("utf-8")
+    text = files("spylls").joinpath("hunspell/data/en/en_US.dic").read_text("utf-8")
     return {word: flags for word, _, flags in (line.partition("/") for line in text.splitlines())}
 
 

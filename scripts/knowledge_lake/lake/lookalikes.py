@@ -10,7 +10,7 @@ _LATIN_SHAPE = r".*\bLATIN (?:\w+ )*?LETTER (?:SMALL CAPITAL |DOTLESS |SCRIPT )?
 
 def visible(text: str, gap: str = "") -> str:
     """`text` without accents or styled letters, and with `gap` for each character that does not show."""
-    return text if text.isascii() else "".join(_visible(char, gap) for char in text)
+    return re.sub(r"[^\x00-\x7f]", lambda char: _visible(char[0], gap), text)
 
 
 def readings(word: str) -> set[str]:

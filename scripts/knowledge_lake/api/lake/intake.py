@@ -49,6 +49,8 @@ def _with_entities(view: View, records: Sequence[Record], named: Sequence[str]) 
 
 
 def _topics(workspace: Workspace, records: Sequence[Record]) -> list[str | None]:
+    if all(given := [record.get("topic") for record in records]):
+        return given
     from knowledge_lake.ingest.topics import COMPARED, Story, assign
 
     def gather(view: View) -> tuple[list[Story], Curation, dict[str, bytes]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 from knowledge_lake.api.lake import branch, tables
 from knowledge_lake.api.lake.view import View
@@ -95,5 +95,6 @@ def log_files(records: Sequence[Record], now: datetime) -> dict[str, bytes]:
 def _index(workspace: Workspace) -> Index:
     if workspace not in _indexes:
         index = Index(workspace.index_dir / tables.FILE, tables.create)
+        finalize(workspace, index.close)  # Or each later process would first read the whole write-ahead log.
         _indexes.setdefault(workspace, index.copy() if workspace.pinned else index)  # Another thread may be first.
     return _indexes[workspace]
