@@ -17,7 +17,11 @@ _SETTINGS = """
 HTTP_ADDR=127.0.0.1
 HTTP_PORT={port}
 ROOT_URL=http://127.0.0.1:{port}/
-DISABLE_SSH=true
+START_SSH_SERVER=true
+BUILTIN_SSH_SERVER_USER=git
+SSH_LISTEN_HOST=127.0.0.1
+SSH_PORT={ssh_port}
+SSH_SERVER_HOST_KEYS=ssh/gitea.ed25519
 OFFLINE_MODE=true
 [database]
 DB_TYPE=sqlite3
@@ -36,7 +40,8 @@ class Gitea:
     def __init__(self, folder):
         port, user = free_port(), "nobody" if os.getuid() == 0 else None  # Gitea refuses root.
         self.url, self.tokens, self._process = f"http://127.0.0.1:{port}", {}, None
-        (folder / "app.ini").write_text(_SETTINGS.format(port=port))
+        self.ssh_port = free_port()
+        (folder / "app.ini").write_text(_SETTINGS.format(port=port, ssh_port=self.ssh_port))
         for path in (folder, folder / "app.ini") if user else ():
             shutil.chown(path, user)
         self._command = [conda_bin("gitea") / "gitea", "-c", folder / "app.ini"]

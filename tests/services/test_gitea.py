@@ -1,6 +1,7 @@
 """Two users and a protected trunk on a real Gitea."""
 
 import re
+import subprocess
 import time
 from typing import NamedTuple
 
@@ -158,3 +159,22 @@ def test_pull_requests_that_each_add_a_feed_all_merge(gitea, team):
     team.author.sync()
     assert [source.url for source in team.author.lake.sources()] == feeds
     assert team.author.proposals.pending() == []
+
+
+def test_a_clone_over_ssh_opens_and_merges_pull_requests(gitea, store, home, tmp_path, monkeypatch):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / "key"], check=True)
+    gitea.call("reviewer", "POST", "/user/keys", title="laptop", key=(home / "key.pub").read_text())
+    repo = gitea.call("reviewer", "POST", "/user/repos", name=tmp_path.name, private=True)["full_name"]
+    options = f"-o StrictHostKeyChecking=accept-new -o UserKnownHostsFile={home}/hosts -o IdentitiesOnly=yes"
+    git(store.root, "config", "core.sshCommand", f"ssh -F none -i {home}/key {options}")
+    git(store.root, "remote", "add", "origin", f"ssh://git@127.0.0.1:{gitea.ssh_port}/{repo}.git")
+    configure(store.root, f"forge: {{url: '{gitea.url}'}}")
+    monkeypatch.setenv("GITEA_TOKEN", gitea.tokens["reviewer"])
+    assert store.sync().pushed == 2
+    while gitea.call("reviewer", "GET", f"/repos/{repo}")["empty"]:
+        time.sleep(0.1)
+    proposal = store.proposals.propose(LOGS, topic="logs")
+    assert proposal.where == f"{gitea.url}/{repo}/pulls/1"
+    store.proposals.approve(proposal.id)
+    assert gitea.call("reviewer", "GET", f"/repos/{repo}/pulls/1")["merged"]
+    assert ids(store.facts.list()) == [proposal.id]

@@ -43,7 +43,7 @@ class Workspace:
         self.store, self.layered = store, layered
         self.local_dir = store.local_dir
         self.index_dir = store.local_dir / "index"
-        self.index = Index(self.index_dir / "catalog-3.db", self._create)
+        self.index = Index(self.index_dir / "catalog-4.db", self._create)
         self.pinned: str | None = None
         self.absent_layers: set[Path] = set()  # Those that `stack` looked for and that are not on this machine.
         self._layers = {store.root: self}

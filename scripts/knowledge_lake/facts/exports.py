@@ -7,16 +7,18 @@ from pathlib import Path
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import write_atomically
 from knowledge_lake.progress import progress
-from knowledge_lake.store.yaml_writer import dump
 
 
 def as_markdown(fact: Fact, **notes: object) -> str:
+    from knowledge_lake.store.yaml_writer import dump
+
     fields = fact.fields() | notes
     return f"---\n{dump({name: fields[name] for name in fields if name != 'body'}).decode()}---\n{fact.body}\n"
 
 
 def as_json_lines(facts: Sequence[Fact]) -> str:
-    return "".join(json.dumps(fact.fields(), ensure_ascii=False) + "\n" for fact in facts)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    return "".join(f"{encode(fact.fields())}\n" for fact in facts)
 
 
 def write_markdown(facts: Sequence[Fact], folder: Path) -> None:

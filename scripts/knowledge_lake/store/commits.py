@@ -17,11 +17,14 @@ Files = Mapping[str, bytes | Entry | None]
 
 _NOBODY = "Knowledge Lake <knowledge-lake@localhost>"
 _SCRATCH = b"refs/knowledge/scratch"
+# Git's default leaves loose objects and refs in the disk's cache, where a power cut loses them.
+_FLUSH = ("-c", "core.fsync=added,reference")
 # Our fast-forward runs none of the user's hooks, and starts nothing that would outlive it holding our lock.
 _QUIET = ("core.hooksPath=/dev/null", "core.fsmonitor=", "gc.auto=0", "maintenance.auto=false")
 _FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-autostash", "--no-verify-signatures", "--no-overwrite-ignore")
 # What git says when it has already found the files free of the user's edits, and has begun to write them.
 _PART_WAY = "(?i)unable to (write (file|new)|create file|unlink)|cannot create dir|write error|for ref 'HEAD'"
+_LOCKED = r"create '(.*\.lock)': File exists|cannot lock references"
 
 
 def build(
@@ -44,13 +47,15 @@ def build(
             stream.append(b"D %s\n" % name)
     # A branch that is reset to nothing is never written, so the scratch ref does not come to exist.
     stream.append(b"\nget-mark :1\nreset %s\ndone\n" % _SCRATCH)
-    commit = store.git("fast-import", "--quiet", "--done", stdin=b"".join(stream))
+    # glibc would hand zlib's buffers back to the kernel after every blob, which is most of a large commit's time.
+    roomy = {"MALLOC_TOP_PAD_": str(1 << 20)}
+    commit = store.git(*_FLUSH, "fast-import", "--quiet", "--done", stdin=b"".join(stream), env=roomy)
     if throwaway or store.git.maybe("config", "--type=bool", "commit.gpgsign") != "true":
         return commit
     # fast-import cannot sign. A throwaway commit is not worth a touch of the user's key.
-    lineage = [word for parent in parents for word in ("-p", parent)]
+    sign = ["commit-tree", "-S", *(word for parent in parents for word in ("-p", parent)), f"{commit}^{{tree}}"]
     dates = {"GIT_AUTHOR_DATE": f"@{stamp}", "GIT_COMMITTER_DATE": f"@{stamp}"}
-    return store.git("commit-tree", "-S", *lineage, f"{commit}^{{tree}}", stdin=f"{message}\n".encode(), env=dates)
+    return store.git(*_FLUSH, *sign, stdin=f"{message}\n".encode(), env=dates)
 
 
 def _identity(git: Git, role: str) -> str:
@@ -69,31 +74,46 @@ def _quoted(path: str) -> bytes:
 def advance(store: Store, branch: str, old: str | None, new: str, *, rewrite: bool = False) -> bool:
     """Move a branch from `old` to `new`, with its checkout if it has one. False if someone else moved it first."""
     ref = f"refs/heads/{branch}"
-    with store.lock() as lock:
+    with store.lock():
         _refuse_during_rebase(store, ref)
         for tries_left in range(20, -1, -1):
             checkout = _checkout_of(store, ref)
             if store.git.refs(ref).get(ref) != old:
                 return False
             try:
-                if checkout is None:
-                    store.git.raw("update-ref", "-m", "knowledge", ref, new, old or "", lock=lock)
-                    return True
-                # Moving a checked-out ref alone would let the user's next `git commit -a` undo the change.
-                options = [word for option in (*_QUIET, f"branch.{branch}.mergeOptions=") for word in ("-c", option)]
-                move = ("reset", "--quiet", "--keep") if rewrite else _FAST_FORWARD
-                store.git.raw("-C", checkout, *options, *move, new, lock=lock)
-                return store.git.is_ancestor(new, ref)
+                return _move(store, branch, checkout, old, new, rewrite=rewrite)
             except GitError as error:
                 if store.git.refs(ref).get(ref) != old:
                     return False
-                if not tries_left or ".lock': File exists" not in str(error):
-                    if checkout and re.search(_PART_WAY, str(error)):
-                        with suppress(GitError, OSError):
-                            _take_back(Git(Path(checkout)), old, new)
-                    raise KnowledgeError(f"Nothing was written, because {branch} could not be moved. {error}") from None
-                time.sleep(0.1)  # An editor's `git status` holds the index for a moment.
+                if tries_left and re.search(_LOCKED, str(error)):
+                    time.sleep(0.1)  # An editor's `git status` holds the index for a moment.
+                    continue
+                if checkout and re.search(_PART_WAY, str(error)):
+                    with suppress(GitError, OSError):
+                        _take_back(Git(Path(checkout)), old, new)
+                why = _explained(store, error)
+                raise KnowledgeError(f"Nothing was written, because {branch} could not be moved. {why}") from None
     return False
+
+
+def _move(store: Store, branch: str, checkout: str | None, old: str | None, new: str, *, rewrite: bool) -> bool:
+    ref = f"refs/heads/{branch}"
+    with store.lock() as lock:
+        if checkout is None:
+            store.git.raw(*_FLUSH, "update-ref", "-m", "knowledge", ref, new, old or "", lock=lock)
+            return True
+        # Moving a checked-out ref alone would let the user's next `git commit -a` undo the change.
+        options = [word for option in (*_QUIET, f"branch.{branch}.mergeOptions=") for word in ("-c", option)]
+        move = ("reset", "--quiet", "--keep") if rewrite else _FAST_FORWARD
+        store.git.raw("-C", checkout, *_FLUSH, *options, *move, new, lock=lock)
+    return store.git.is_ancestor(new, ref)
+
+
+def _explained(store: Store, error: GitError) -> str:
+    if locked := re.search(_LOCKED, str(error)):
+        file = locked[1] or store.git_dir / "reftable/tables.list.lock"
+        return f"Git holds {file}. If no git command is running, remove the file."
+    return str(error)
 
 
 def _take_back(git: Git, old: str | None, new: str) -> None:
