@@ -151,3 +151,8 @@ def test_a_damaged_event_is_an_error_with_a_mend(tmp_path, data):
         db.execute(f"UPDATE knowledge_events SET data = {data}")
     said = Cli()("events", "recent", "--journal", journal, code=1).stderr
     assert "events clear" in said or "move this one away" in said
+
+
+def test_a_tilde_that_names_no_user_is_an_ordinary_folder(tmp_path):
+    Events("~no-such-user/events.db").ingest("note", "kept")
+    assert (tmp_path / "~no-such-user/events.db").is_file()

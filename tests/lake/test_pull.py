@@ -139,3 +139,22 @@ def test_observe_refuses_secrets_and_unusable_text_before_writing(store, cli, wo
     objects = git(store.root, "count-objects")
     assert TOKEN not in cli("lake", "observe", *words, code=1).output
     assert git(store.root, "count-objects") == objects
+
+
+def test_a_source_is_followed_once_unless_it_is_disabled(store, cli):
+    commit(store.root, {"lake/sources.yaml": "sources:\n- {name: news, url: a.xml}\n- {url: b.xml, enabled: false}\n"})
+    assert "followed already" in cli("lake", "follow", "a.xml").stdout
+    cli("lake", "follow", "a.xml", "b.xml")
+    assert [source.url for source in store.lake.sources() if source.enabled] == ["a.xml", "b.xml"]
+
+
+def test_a_path_in_the_home_of_nobody_is_a_missing_file(store, cli):
+    store.lake.follow("~no-such-user/feed.xml")
+    for words in ([], ["~no-such-user/other.xml"]):
+        assert "no such file" in cli("lake", "pull", *words, code=1).stderr
+
+
+def test_a_limit_may_be_above_the_usual_number_of_items(store, cli):
+    pull(store, *(f"Part {number}" for number in range(120)))
+    options = [[], ["--limit", "110"], ["--all"], ["--all", "--limit", "3"]]
+    assert [len(cli.json("lake", "show", "items", *each)) for each in options] == [100, 110, 120, 3]

@@ -1,15 +1,15 @@
 """What a check makes of the content that it is about."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid
-from knowledge_lake.text import decode, one_line
+from knowledge_lake.text import decode, quoted
 
 Check = Mapping[str, Any]
 HOLDS, UNKNOWN, REFUTED = "holds", "unknown", "refuted"
+_quoted = partial(quoted, limit=120)
 
 
 class Unread(NamedTuple):
@@ -135,7 +135,3 @@ def _has(flat: str, text: str) -> bool:
             return True
         at = flat.find(text, at + 1)
     return False
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(one_line(text, 120), ensure_ascii=False)

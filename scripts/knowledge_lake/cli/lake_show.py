@@ -1,6 +1,7 @@
 """`knowledge lake show`: the lake's listings."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,19 +14,22 @@ if TYPE_CHECKING:
     from knowledge_lake.api.lake.facade import Lake
 
 _SUBJECT = "score mentions first_seen last_seen archived aliases"
-# Each listing: how to get it, with or without --all, and the fields that its table shows.
-_LISTINGS: dict[str, tuple[Callable[["Lake", bool], Sequence[Any]], str]] = {
-    "entities": (lambda lake, every: lake.entities(every=every), f"name kind {_SUBJECT}"),
-    "topics": (lambda lake, every: lake.topics(every=every), f"name {_SUBJECT}"),
-    "preferences": (lambda lake, every: lake.preferences(every=every), "id kind text persona channel valid_until"),
+# Each listing: how to get it, given --all and --limit, and the fields that its table shows.
+_LISTINGS: dict[str, tuple[Callable[["Lake", bool, int | None], Sequence[Any]], str]] = {
+    "entities": (lambda lake, every, _: lake.entities(every=every), f"name kind {_SUBJECT}"),
+    "topics": (lambda lake, every, _: lake.topics(every=every), f"name {_SUBJECT}"),
+    "preferences": (lambda lake, every, _: lake.preferences(every=every), "id kind text persona channel valid_until"),
     "performance": (
-        lambda lake, _: lake.performance(),
+        lambda lake, *_: lake.performance(),
         "template approval_rate drafts approved rejected published hint",
     ),
-    "identity": (lambda lake, every: lake.personas(every=every), "persona as_of name voice interests note"),
-    "items": (lambda lake, every: lake.items(limit=None) if every else lake.items(), "id at source topic text"),
-    "drafts": (lambda lake, _: lake.drafts(), "at status template draft text reason"),
-    "sources": (lambda lake, _: lake.sources(), "name url enabled"),
+    "identity": (lambda lake, every, _: lake.personas(every=every), "persona as_of name voice interests note"),
+    "items": (
+        lambda lake, every, limit: lake.items(limit=limit) if every or limit else lake.items(),
+        "id at source topic text",
+    ),
+    "drafts": (lambda lake, *_: lake.drafts(), "at status template draft text reason"),
+    "sources": (lambda lake, *_: lake.sources(), "name url enabled"),
 }
 
 
@@ -44,7 +48,7 @@ def show_(listing: str, every: bool, limit: int | None) -> None:
       knowledge lake show identity --all
     """
     lake, (get, fields) = knowledge().lake, _LISTINGS[listing]
-    rows = get(lake, every)[:limit]
+    rows = get(lake, every, limit)[:limit]
     columns = []
     for field in fields.split():
         cells = [_cell(getattr(row, field)) for row in rows]
@@ -63,4 +67,4 @@ def _cell(value: Any) -> str:
         return f"{value:.2f}"
     if isinstance(value, list | tuple):
         value = ", ".join(value)
-    return value.strftime("%Y-%m-%d") if hasattr(value, "strftime") else one_line(str(value), 100)
+    return value.isoformat()[:10] if isinstance(value, date) else one_line(str(value), 100)

@@ -136,7 +136,7 @@ def _open(target: str | None) -> Journal:
         return PostgresJournal(target)
     if "://" in target or not target:
         raise KnowledgeError("A journal is a file's path, or a URL that starts with postgresql://.")
-    return SqliteJournal(Path(target).expanduser().absolute())
+    return SqliteJournal(Path(os.path.expanduser(target)).absolute())
 
 
 def _draft(now: datetime, type: str, data: Data, relevance: float, at: When | None) -> Draft:

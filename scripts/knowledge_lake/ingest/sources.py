@@ -1,5 +1,6 @@
 """Reading one source, from a URL or a file."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +33,7 @@ def read_source(url: str, folder: Path, conditions: Mapping[str, str], *, limit:
             return _download(url, conditions, limit, seconds)
         if "://" in url and not url.startswith("file://"):
             return Reading(error="only http, https and files can be read")
-        file = folder / (unquote(url.removeprefix("file://")) if "://" in url else Path(url).expanduser())
+        file = folder / (unquote(url.removeprefix("file://")) if "://" in url else os.path.expanduser(url))
         if not file.is_file():
             return Reading(error="there is no such file; a URL starts with https://")
         if file.stat().st_size > limit:

@@ -33,12 +33,10 @@ def add_entries(workspace: Workspace, kind: str, wanted: Sequence[Mapping[str, o
     def plan(catalog: Catalog) -> Change:
         refuse_unreadable(catalog, kind)
         path, listed = next(iter(catalog.documents(kind)), f"lake/{kind}.yaml"), entries(catalog, kind)
-        # A later entry about a name overrules an earlier one, so only the last makes a repeat needless.
-        present = listed if kind == "sources" else listed[-1:]
         new = [
             {field: entry[field] for field in fields}  # Without the defaults.
             for fields, entry in zip(given, typed, strict=True)
-            if entry not in present
+            if not _is_repeat(kind, entry, listed)
         ]
         if not new:
             return Change("", {})
@@ -46,6 +44,12 @@ def add_entries(workspace: Workspace, kind: str, wanted: Sequence[Mapping[str, o
         return Change(message, {path: appended(data, kind, listed, new)}, slug(message)[:80])
 
     return workspace.write(plan)
+
+
+def _is_repeat(kind: str, entry: dict[str, Any], listed: list[dict[str, Any]]) -> bool:
+    if kind == "sources":
+        return any(entry.items() <= old.items() for old in listed)
+    return entry in listed[-1:]  # A later entry about a name overrules an earlier one.
 
 
 def follow(workspace: Workspace, urls: Sequence[str], name: str | None) -> Written:

@@ -1,13 +1,14 @@
 """Pulling sources, and the events that the settings name, into the log."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from knowledge_lake import secrets
+from knowledge_lake.api import meaning
 from knowledge_lake.api.lake import log
 from knowledge_lake.api.lake.curation import entries, refuse_unreadable
 from knowledge_lake.api.lake.intake import distil
@@ -17,7 +18,6 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.ingest.feeds import Entry, Feed
 from knowledge_lake.ingest.sources import Reading, Source, read_source
 from knowledge_lake.lake.model import Record, digest, stamp
-from knowledge_lake.search import model
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.yaml_writer import dump
 from knowledge_lake.text import counted, one_line
@@ -85,7 +85,7 @@ def _named(wanted: str, listed: Sequence[Source]) -> Source:
     for source in listed:
         if wanted == source.url or wanted.casefold() == (source.name or "").casefold():
             return source
-    return Source(wanted if "://" in wanted else str(Path(wanted).expanduser().absolute()))
+    return Source(wanted if "://" in wanted else os.path.abspath(os.path.expanduser(wanted)))
 
 
 def _keep_conditions(index: Index, readings: dict[Source, Reading]) -> None:
@@ -146,8 +146,7 @@ def _log(workspace: Workspace, records: list[Record]) -> str | None:
     weather = [record for record in records if record["kind"] == "weather"]
     stories = [record for record in records if record["kind"] != "weather" and "text" in record]
     if stories:
-        with suppress(KnowledgeError):  # Offline, topics are found by words alone.
-            model.download()
+        meaning.download()  # Offline, topics are found by words alone.
         stories = distil(workspace, stories)
     sources = len({record.get("source") for record in records})
     message = f"Pull {counted(len(records), 'item')} from {counted(sources, 'source')}"
