@@ -82,7 +82,7 @@ class Bench:
         ]
         targets, met = [*dict.fromkeys(row.target for row in rows)], [row.met for row in rows if row.target]
         if flat:
-            growth = timings[-1].seconds / timings[0].seconds
+            growth = (timings[-1].seconds / timings[-1].bare) / (timings[0].seconds / timings[0].bare)
             targets.append(f"growth ≤ {GROWTH} (is {growth:.1f})")
             met.append(growth <= GROWTH)
         return Row(measure, [row.result for row in rows], "; ".join(filter(None, targets)), all(met) if met else None)

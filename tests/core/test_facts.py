@@ -87,6 +87,16 @@ def test_the_settings_say_when_a_fact_is_stale(store):
     assert ids(store.facts.stale()) == ["logs"]
 
 
+def test_an_open_store_counts_topics_anew_after_a_write_and_on_a_new_day(store, monkeypatch):
+    store.facts.add("The freeze is on.", topic="ops", scope="acme", valid_until="2026-06-10")
+    assert (store.facts.topics(), store.facts.topics(scope="other")) == ([("ops", 1)], [])
+    store.facts.add("Logs are kept.", topic="ops")
+    assert store.facts.topics() == [("ops", 2)]
+    monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-11")
+    assert store.facts.topics() == [("ops", 1)]
+    assert (ids(store.facts.stale(days=0)), store.facts.stale(days=10**12)) == (["logs-are-kept"], [])
+
+
 def test_a_second_verify_on_one_day_commits_nothing(store):
     store.facts.add("Logs are kept.", topic="ops", id="logs")
     store.facts.verify("logs")

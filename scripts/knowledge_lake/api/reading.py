@@ -69,10 +69,8 @@ class FactReader:
         self, topic: str | None = None, *, days: int | None = None, scope: str | None = None, repo: str | None = None
     ) -> FactList:
         """Facts that nobody has verified for `days` (by default, for as long as the settings allow), oldest first."""
-        today = self._workspace.today()
-        facts = self.list(topic, scope=scope, repo=repo)
-        old = [fact for fact in facts if (fact.stale if days is None else (today - fact.last_verified_at).days > days)]
-        return sorted(old, key=lambda fact: fact.last_verified_at)
+        facts = self._gather(lambda _, catalog: catalog.stale(Where(topic, scope, repo), days))
+        return sorted(facts, key=lambda fact: (fact.last_verified_at, fact.topic, fact.id))
 
     def search(
         self, text: str, *, limit: int = 10, topic: str | None = None, scope: str | None = None, repo: str | None = None

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid, NotFound, Problem
@@ -23,6 +23,7 @@ _STATUS = """CASE
     WHEN starts > :today THEN 'upcoming'
     ELSE 'active' END"""
 _SERVED = f"NOT twin AND {_STATUS} = 'active'"
+_STALE = f"rowid IN (SELECT rowid FROM facts WHERE verified < :oldest) AND {_SERVED}"  # The inner one reads an index.
 _AMONG = "id IN (SELECT value FROM json_each(:ids))"
 
 
@@ -47,7 +48,8 @@ class Catalog:
 
     def __init__(self, index: Index, text: TextIndex, commit: str, settings: Settings, today: date) -> None:
         self.db, self.text, self.commit, self.settings, self.today = index.db, text, commit, settings, today
-        self._oldest = (today - timedelta(settings["stale_after_days"])).isoformat()  # Verified before this is stale.
+        self._memo = index.memo
+        self._oldest = _days_before(today, settings["stale_after_days"])  # Verified before this is stale.
 
     def __contains__(self, fact_id: object) -> bool:
         """Whether an id is taken, by a fact of any status or by a file that cannot be read."""
@@ -78,15 +80,27 @@ class Catalog:
         candidates = self._facts("digest = :digest", digest=tables.digest(body))
         return [fact for fact in candidates if canonical(fact.body) == canonical(body)]
 
+    def ids(self) -> list[str]:
+        """Of the served facts, by topic and id."""
+        return [row[0] for row in self._rows(f"SELECT id FROM facts WHERE {_SERVED} ORDER BY topic, id")]
+
     def topics(self, where: Where = EVERYWHERE) -> list[Topic]:
         """Topics that have served facts, largest first."""
         condition, values = _filter(where)
         sql = f"SELECT topic, count(*) FROM facts WHERE {_SERVED} {condition} GROUP BY 1 ORDER BY 2 DESC, 1"
-        return [Topic(*row) for row in self._rows(sql, **values)]
+        asked = (self.commit, self.today, where)
+        if self._memo.get("topics of") != asked:  # Every bundle asks, and counting reads every fact.
+            self._memo |= {"topics": self._rows(sql, **values), "topics of": asked}
+        return [Topic(*row) for row in self._memo["topics"]]
+
+    def stale(self, where: Where = EVERYWHERE, days: int | None = None) -> list[Fact]:
+        """Served facts that nobody has verified for `days`, or for as long as the settings allow."""
+        condition, values = _filter(where)
+        oldest = self._oldest if days is None else _days_before(self.today, days)
+        return self._facts(f"{_STALE} {condition}", oldest=oldest, **values)
 
     def count_stale(self) -> int:
-        verified = "coalesce(json_extract(data, '$.last_verified_at'), json_extract(data, '$.learned_at'))"
-        return len(self._rows(f"SELECT 1 FROM facts WHERE {_SERVED} AND {verified} < :oldest", oldest=self._oldest))
+        return len(self._rows(f"SELECT 1 FROM facts WHERE {_STALE}", oldest=self._oldest))
 
     def allow(self, where: Where = EVERYWHERE) -> Allow:
         """The filter that `text` takes, passing the served facts."""
@@ -116,12 +130,11 @@ class Catalog:
         return self.db.execute(sql, {"today": self.today.isoformat(), **values}).fetchall()
 
     def _facts(self, condition: str, **values: object) -> list[Fact]:
-        rows = self._rows(f"SELECT id, path, {_STATUS}, data FROM facts WHERE {condition}", **values)
+        rows = self._rows(f"SELECT id, path, {_STATUS}, verified, data FROM facts WHERE {condition}", **values)
         rivals = self._rivals() if rows else {}
         facts = []
-        for fact_id, path, status, data in rows:
+        for fact_id, path, status, verified, data in rows:
             fields = json.loads(data)
-            verified = fields.get("last_verified_at") or fields["learned_at"]
             stale = status == "active" and verified < self._oldest
             against = rivals.get(fact_id, [])
             marks = [] if status == "active" else [status]
@@ -143,6 +156,10 @@ class Catalog:
         for one, other in sorted({pair for row in self._rows(sql) for pair in (row, row[::-1])}):
             rivals.setdefault(one, []).append(other)
         return rivals
+
+
+def _days_before(today: date, days: int) -> str:
+    return date.fromordinal(max(today.toordinal() - days, 1)).isoformat()
 
 
 def _filter(where: Where) -> tuple[str, dict[str, str]]:

@@ -15,11 +15,11 @@ from knowledge_lake.text import canonical, decode
 NEVER = "9999-12-31"
 _TABLES = """
 CREATE TABLE facts (
-    id TEXT, path TEXT UNIQUE, topic TEXT, scope TEXT, repo TEXT, starts TEXT, ends TEXT,
+    id TEXT, path TEXT UNIQUE, topic TEXT, scope TEXT, repo TEXT, starts TEXT, ends TEXT, verified TEXT,
     invalidated INT, twin INT DEFAULT 0, digest INT, unstamped BLOB, data TEXT
 );
 CREATE INDEX facts_by_id ON facts (id);
-CREATE INDEX facts_by_topic ON facts (topic, id, invalidated, twin, starts, ends);
+CREATE INDEX facts_by_topic ON facts (topic, id, invalidated, twin, starts, ends, verified);
 CREATE INDEX facts_by_digest ON facts (digest);
 CREATE INDEX twins ON facts (id) WHERE twin;
 CREATE TABLE links (kind TEXT, source TEXT, target TEXT, starts TEXT, path TEXT);
@@ -29,7 +29,7 @@ CREATE TABLE documents (path TEXT PRIMARY KEY, kind TEXT, data TEXT);
 CREATE TABLE problems (path TEXT, line INT, cause TEXT, mend TEXT);
 CREATE INDEX problems_by_path ON problems (path)
 """
-_RESTAMP = "UPDATE facts SET data = json_set(data, '$.last_verified_at', ?) WHERE path = ?"
+_RESTAMP = "UPDATE facts SET verified = ?1, data = json_set(data, '$.last_verified_at', ?1) WHERE path = ?2"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -96,11 +96,11 @@ def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
         return None
     fact: dict[str, Any] = read_fact(path, content).data
     starts = fact.get("valid_from") or ""
-    span = (starts, fact.get("valid_until") or NEVER, bool(fact.get("invalidated_at")))
-    row = (fact["id"], path, fact["topic"], fact.get("scope"), fact.get("repo"), *span, digest(fact["body"]))
-    db.execute(
-        "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)", (*row, unstamped(content), json.dumps(fact))
-    )
+    dates = (starts, fact.get("valid_until") or NEVER, fact.get("last_verified_at") or fact["learned_at"])
+    names = (fact["id"], path, fact["topic"], fact.get("scope"), fact.get("repo"))
+    digests = (digest(fact["body"]), unstamped(content))
+    row = (*names, *dates, bool(fact.get("invalidated_at")), *digests, json.dumps(fact))
+    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)", row)
     for link in ("supersedes", "disputes"):
         for target in fact.get(link, ()):
             db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", (link, fact["id"], target, starts, path))

@@ -29,6 +29,7 @@ class Index:
 
     def __init__(self, path: Path | None, create: Callable[[sqlite3.Connection], None]) -> None:
         self.path = path
+        self.memo: dict[str, Any] = {}  # For answers that a long-lived process need not work out again.
         self._create = create
         self._db: sqlite3.Connection | None = None
         self._guard = threading.RLock()
