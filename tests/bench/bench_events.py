@@ -3,9 +3,11 @@
 import http.client
 import json
 import random
+import re
 import sys
 import tempfile
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import islice
@@ -17,6 +19,7 @@ from knowledge_lake import Events
 from tests.bench.harness import Row
 from tests.events import workload
 from tests.events.postgres import postgres_server
+from tests.events.support import embeddings_server
 from tests.support import PROJECT
 from tests.web.support import serve_command
 
@@ -30,6 +33,8 @@ def rows(bench):
     yield from _http(bench)
     if bench.large:
         yield from _postgres(bench)
+        yield from _vectors(bench, 1000)
+        yield from _vectors(bench, 100_000)
 
 
 def _job(bench, *arguments):
@@ -44,8 +49,14 @@ def _spread(seconds):
     return f"{median(seconds) * 1000:.3f} ms, 99th percentile {quantiles(seconds, n=100)[-1] * 1000:.2f} ms"
 
 
+def _first(bench, measure, *arguments):
+    timed, peak = _job(bench, "once", *arguments)
+    return Row(measure, f"{timed['first'][0] * 1000:,.0f} ms, {peak:,.0f} MB")
+
+
 def _on_disk(bench, size, *, query, after, megabytes):
-    timed, peak = _job(bench, "on_disk", tempfile.mkdtemp(dir=bench.scratch), size)
+    folder = tempfile.mkdtemp(dir=bench.scratch)
+    timed, peak = _job(bench, "on_disk", folder, size)
     measures = {
         "ingest": (f"Ingest at {size:,} events, pruning", 8),
         "query": (f"Query and summary at {size:,}", query),
@@ -54,7 +65,8 @@ def _on_disk(bench, size, *, query, after, megabytes):
     for name, (measure, target) in measures.items():
         ratio = median(timed[name]) / median(timed["bare"])
         yield Row(measure, f"{ratio:.1f} × bare insert ({_spread(timed[name])})", f"≤ {target} ×", ratio <= target)
-    yield Row(f"A process's first query at {size:,}", f"{timed['first'][0] * 1000:,.0f} ms")
+    yield _first(bench, f"A process's first query at {size:,}", f"{folder}/events.db")
+    yield Row(f"Its second at {size:,}, which loads the index", f"{timed['second'][0] * 1000:,.0f} ms")
     yield Row(f"Process memory at {size:,}", f"{peak:.0f} MB", f"≤ {megabytes} MB", peak <= megabytes)
 
 
@@ -111,4 +123,28 @@ def _postgres(bench):
         yield Row("PostgreSQL at a million: four writers, pruning", f"{rate:,.0f} a second in all ({_spread(seconds)})")
         timed, peak = _job(bench, "reader", url)
         yield Row("PostgreSQL at a million: query straight after a write", _spread(timed["after"]))
-        yield Row("PostgreSQL at a million: a process's first query", f"{timed['first'][0]:.1f} s, {peak:,.0f} MB")
+        yield _first(bench, "PostgreSQL at a million: a process's first query", url)
+        yield Row(
+            "PostgreSQL at a million: its second, which loads the index", f"{timed['second'][0]:.1f} s, {peak:,.0f} MB"
+        )
+
+
+def _vectors(bench, size):
+    """Vectors of MiniLM's size come from a server on loopback, so that the journal is timed and no model is."""
+    with postgres_server() as server, embeddings_server(_hashed) as endpoint:
+        for name, journal in (("pgvector", f"{server}/postgres"), ("SQLite", bench.scratch / f"vectors-{size}.db")):
+            with Events(journal, max_events=size, merge_seconds=0) as events:
+                events.ingest_many({**record, "at": "1h"} for record in workload.records(size))
+            timed, peak = _job(bench, "by_meaning", journal, endpoint.url)
+            label = f"By meaning in {name} at {size:,}"
+            yield Row(f"{label}: storing vectors", f"{size / timed['embed'][0]:,.0f} a second")
+            yield Row(f"{label}: query after a write", f"{median(timed['after']) * 1000:,.1f} ms, {peak:,.0f} MB")
+            yield _first(bench, f"{label}: a process's first query", journal, endpoint.url)
+
+
+def _hashed(text):
+    """Texts that share words are near each other."""
+    vector = [0.01] * 384
+    for word in re.findall("[a-z]+", text):
+        vector[zlib.crc32(word.encode()) % 384] += 1
+    return vector

@@ -34,7 +34,8 @@ def on_disk(folder, size):
     def ask(question):
         return events.query(question).summary
 
-    timed("first", ask, "deploy")
+    ask("deploy")
+    timed("second", ask, "deploy")
     for _ in range(30):
         sent, asked = [workload.event(rng) for _ in range(50)], [workload.question(rng) for _ in range(100)]
         for event in sent:
@@ -63,8 +64,25 @@ def writer(url, seed):
 
 def reader(url):
     rng, timed, events = random.Random(2), Timer(), Events(url)
-    timed("first", events.query, "deploy")
+    events.query("deploy")
+    timed("second", events.query, "deploy")
     for _ in range(200):
+        events.ingest(*workload.event(rng))
+        timed("after", events.query, workload.question(rng))
+    return timed
+
+
+def once(journal, embedding="tfidf"):
+    timed = Timer()
+    timed("first", Events(journal, embedding=embedding).query, workload.question(random.Random(2)))
+    return timed
+
+
+def by_meaning(journal, embedding):
+    """The first question embeds every event."""
+    rng, timed, events = random.Random(2), Timer(), Events(journal, embedding=embedding)
+    timed("embed", events.query, "deploy")
+    for _ in range(30):
         events.ingest(*workload.event(rng))
         timed("after", events.query, workload.question(rng))
     return timed
@@ -72,4 +90,4 @@ def reader(url):
 
 if __name__ == "__main__":
     result, job, *arguments = sys.argv[1:]
-    Path(result).write_text(json.dumps({"on_disk": on_disk, "writer": writer, "reader": reader}[job](*arguments)))
+    Path(result).write_text(json.dumps(globals()[job](*arguments)))

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -52,10 +53,7 @@ class _Embeddings(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append({**request, "path": self.path, "key": self.headers["authorization"]})
-        rows = [
-            {"index": index, "embedding": [3.0 * bool(sense & set(text.split())) for sense in SENSES] + [0.0]}
-            for index, text in enumerate(request["input"])
-        ]
+        rows = [{"index": index, "embedding": self.server.embed(text)} for index, text in enumerate(request["input"])]
         body = self.server.body or json.dumps({"data": rows[::-1]}).encode()
         self.send_response(self.server.status)
         self.send_header("content-length", str(len(body)))
@@ -66,12 +64,19 @@ class _Embeddings(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def endpoint():
-    """An OpenAI-compatible API on loopback that knows three groups of synonyms."""
+@contextmanager
+def embeddings_server(embed):
+    """An OpenAI-compatible API on loopback."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Embeddings) as server:
-        server.requests, server.status, server.body = [], 200, None
+        server.embed, server.requests, server.status, server.body = embed, [], 200, None
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def endpoint():
+    """It knows three groups of synonyms."""
+    with embeddings_server(lambda text: [3.0 * bool(sense & set(text.split())) for sense in SENSES] + [0.0]) as server:
+        yield server
