@@ -116,6 +116,15 @@ def test_sync_pushes_no_commit_that_touches_the_hosts_files(clones, tmp_path):
     assert git(tmp_path / "remote.git", "rev-parse", "main") == before
 
 
+def test_sync_publishes_none_of_the_users_tags(clones, tmp_path):
+    (clone,) = clones(1)
+    git(clone.root, "config", "push.followTags", "true")
+    git(clone.root, "tag", "--message", "Not announced yet", "v2")
+    clone.facts.add("Logs are kept.", topic="ops")
+    assert clone.sync().pushed == 1
+    assert git(tmp_path / "remote.git", "tag") == ""
+
+
 @pytest.mark.parametrize("folder", [".", "memory"])
 def test_the_first_sync_fills_an_empty_remote(tmp_path, folder):
     git(tmp_path, "init", "--quiet", "--bare", "--initial-branch=main", "remote.git")

@@ -11,8 +11,7 @@ from knowledge_lake.files import write_atomically
 from knowledge_lake.store.trunk import Trunk
 
 FAILURE = "fetch-failure.txt"
-# FETCH_HEAD belongs to the user's own `git pull`, which may be running.
-_QUIETLY = ("--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules", "--refmap=")
+_QUIETLY = ("--no-auto-maintenance", "--refmap=")  # Without the second, the usual refspec would force the update.
 
 
 def shared_trunk(workspace: Workspace, *, accept_rewrite: bool = False) -> Trunk:

@@ -11,6 +11,8 @@ _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "G
 NETWORK_SECONDS = 300
 # Git itself waits for ever on a server that accepts the connection and then says nothing.
 _PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "20"}
+# Tags are the user's to publish, and FETCH_HEAD belongs to their own `git pull`, which may be running.
+_NOTHING_ELSE = {"fetch": ("--no-tags", "--no-write-fetch-head"), "push": ("--no-follow-tags", "--quiet")}
 # What a fetch says, by git's version, when another one moved the same ref first.
 _OVERTAKEN = ("cannot lock ref", "incorrect old value", "reference already exists")
 
@@ -57,21 +59,22 @@ class Git:
         except GitError:
             return None
 
-    def network(self, *args: str, retries: int = 3) -> str:
-        """Fetch, push or list a remote, giving up on one that hangs. Nothing prompts unless a person is there."""
+    def network(self, verb: str, *args: str, retries: int = 3) -> str:
+        """Fetch or push the refs that are named, giving up on a remote that hangs. Only a person is ever prompted."""
         import git
 
-        env = _PATIENCE | dict(os.environ) | {"GIT_DIR": self("rev-parse", "--absolute-git-dir"), "LC_ALL": "C"}
+        git_dir, top = self("rev-parse", "--absolute-git-dir", "--show-toplevel").split("\n")
+        env = _PATIENCE | dict(os.environ) | {"GIT_DIR": git_dir, "LC_ALL": "C"}
         if not os.isatty(0):
             env["GIT_TERMINAL_PROMPT"] = "0"
-        top = self("rev-parse", "--show-toplevel")
+        command = ["git", verb, "--no-recurse-submodules", *_NOTHING_ELSE[verb], *args]
         try:
-            return str(git.Git(top).execute(["git", *args], env=env, kill_after_timeout=NETWORK_SECONDS))
+            return str(git.Git(top).execute(command, env=env, kill_after_timeout=NETWORK_SECONDS))
         except git.GitCommandError as error:
             said = str(error.stderr).strip().removeprefix("stderr: '").removesuffix("'")
-            if retries and args[0] == "fetch" and any(words in said for words in _OVERTAKEN):
-                return self.network(*args, retries=retries - 1)
-            raise GitError(f"git {args[0]} failed: {said}") from None
+            if retries and verb == "fetch" and any(words in said for words in _OVERTAKEN):
+                return self.network(verb, *args, retries=retries - 1)
+            raise GitError(f"git {verb} failed: {said}") from None
 
     def commit_of(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")

@@ -18,7 +18,7 @@ class RemoteBranch:
     def fetch(self) -> str | None:
         """The remote's tip, or None if it has no such branch."""
         try:
-            self.git.network("fetch", "--quiet", "--no-tags", self.remote, f"+{self.local}:{self.tracking}")
+            self.git.network("fetch", "--quiet", self.remote, f"+{self.local}:{self.tracking}")
         except GitError as error:
             if "couldn't find remote ref" not in str(error):
                 raise
@@ -28,7 +28,7 @@ class RemoteBranch:
     def push(self, tip: str, fetched: str | None, attempt: int) -> bool:
         """False if another clone has pushed since `fetched`. On the last `attempt`, counted from 0, that is raised."""
         try:
-            self.git.network("push", "--quiet", self.remote, f"{tip}:{self.local}")
+            self.git.network("push", self.remote, f"{tip}:{self.local}")
         except GitError:
             if attempt == PUSH_ATTEMPTS - 1 or self.fetch() == fetched:
                 raise

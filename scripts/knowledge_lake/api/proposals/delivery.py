@@ -203,7 +203,7 @@ class Delivery:
     def _push(self, refs: Mapping[str, str], expected: Mapping[str, str] | None = None) -> None:
         """Set refs on the remote, or delete those given no commit. Only one that is as `expected` is overwritten."""
         leases = [f"--force-with-lease={ref}:{commit}" for ref, commit in (expected or {}).items()]
-        self.remote.transfer("push", [f"{commit}:{ref}" for ref, commit in refs.items()], "--quiet", *leases)
+        self.remote.transfer("push", [f"{commit}:{ref}" for ref, commit in refs.items()], *leases)
         # A clone of one branch, as CI makes, does not track the others by itself.
         branches = [ref for ref in refs if ref.startswith("refs/heads/")]
         self.git.set_refs({self.remote.tracked + ref.removeprefix("refs/heads/"): refs[ref] for ref in branches})

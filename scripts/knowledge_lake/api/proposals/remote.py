@@ -79,10 +79,8 @@ class Remote:
 
     def transfer(self, verb: str, refspecs: list[str], *options: str) -> None:
         """Fetch or push."""
-        quiet = ("--no-tags", "--no-write-fetch-head") if verb == "fetch" else ("--no-follow-tags",)
         for start in range(0, len(refspecs), _AT_ONCE):
-            some = refspecs[start : start + _AT_ONCE]
-            self.git.network(verb, *quiet, "--no-recurse-submodules", *options, self.name, *some)
+            self.git.network(verb, *options, self.name, *refspecs[start : start + _AT_ONCE])
 
     def _follow(self, forge: "Forge") -> list[str]:
         """Take in the pull requests that changed since the last time, and say which were decided."""
