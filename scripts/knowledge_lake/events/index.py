@@ -38,11 +38,10 @@ class Index:
         self._times, self._weights = array("d"), array("d")
         self._decayed, self._norms = array("d"), array("d")
         self._kinds = array("q")
-        self._terms: list[str] = []
         self._slots: dict[int, int] = {}
         self._kind_of: dict[str, int] = {}
         self._postings: dict[str, array[int]] = {}
-        self._removed: dict[str, int] = {}
+        self._idfs: dict[str, float] = {}  # Of the terms that were asked for since the last write.
         self._seen = 0
         self._base = self._latest = 0.0
         self._capped = False
@@ -54,6 +53,7 @@ class Index:
                 if len(self.seqs) > 2 * len(self._slots) + 1000:
                     self._reset()
                     continue
+                self._idfs.clear()
                 for row in rows:
                     self._apply(*row)
                 if len(rows) < _PAGE:
@@ -87,18 +87,12 @@ class Index:
         self._decayed.append(own * 2.0 ** min(max((at - self._base) / self._half_life, _FLOOR), _DRIFT))
         self._norms.append((len(words) or 1) ** -0.5)
         self._kinds.append(self._kind_of.setdefault(type, len(self._kind_of)))
-        self._terms.append(terms)
         if at > self._latest:
             self._latest = at
 
     def _remove(self, id: int) -> None:
-        if (slot := self._slots.pop(id, None)) is None:
-            return
-        removed = self._removed
-        for word in self._terms[slot].split():
-            removed[word] = removed.get(word, 0) + 1
-        self._terms[slot] = ""
-        self._weights[slot] = self._decayed[slot] = 0.0
+        if (slot := self._slots.pop(id, None)) is not None:
+            self._weights[slot] = self._decayed[slot] = 0.0
 
     def _drop_missing(self) -> None:
         stored = {seq for (seq,) in self._journal.run("SELECT seq FROM knowledge_events")}
@@ -107,15 +101,16 @@ class Index:
 
     def matching(self, terms: Iterable[str], limit: int, only: Filter, now: float) -> list[Hit]:
         """The best events that share a term with the question, by the cosine of tf-idf vectors."""
-        similarities, length = None, 0.0
+        similarities, length = np.zeros(len(self.seqs)), 0.0
         for term in terms:
-            if (slots := self._postings.get(term)) and (holders := len(slots) - self._removed.get(term, 0)):
-                rarity = idf(len(self._slots), holders)
-                if similarities is None:
-                    similarities = np.zeros(len(self.seqs))
-                np.add.at(similarities, np.frombuffer(slots, np.int64), rarity)
-                length += rarity * rarity
-        if similarities is None:
+            if term in self._postings:
+                slots = np.frombuffer(self._postings[term], np.int64)
+                if term not in self._idfs:
+                    holders = np.count_nonzero(np.frombuffer(self._weights).take(slots))
+                    self._idfs[term] = idf(len(self._slots), holders) if holders else 0
+                np.add.at(similarities, slots, self._idfs[term])
+                length += self._idfs[term] ** 2
+        if not length:
             return []
         similarities *= np.frombuffer(self._norms)
         return self.best(similarities, limit, only, now, length**-0.5)
