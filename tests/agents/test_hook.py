@@ -223,6 +223,18 @@ def test_a_damaged_index_or_log_is_survived(hook, store):
     assert hook.prompt() is None
 
 
+def test_a_log_that_cannot_be_written_costs_only_memory_and_nudges(hook, store, monkeypatch):
+    configure(store.root, "agents: {nudge_every: 1}")
+    monkeypatch.setenv("KNOWLEDGE_AGENT_PID", "1")
+    store.workspace.local_dir.mkdir(parents=True, exist_ok=True)
+    (store.workspace.local_dir / "usage").write_text("in the way")
+    (store.workspace.local_dir / "hook-ran").symlink_to("nowhere/at/all")
+    assert "billing (2)" in hook.start()
+    assert RETRIES in hook.prompt()
+    assert RETRIES in hook.prompt()
+    assert (hook.stop(), failure(store)) == (None, None)
+
+
 def test_it_gives_up_on_a_busy_index_and_has_it_finished_in_the_background(hook, store):
     hook.start()
     commit(store.root, fact_file("new", "Backups are hourly."))

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,30 +31,40 @@ def conversation_here() -> str | None:
 
 
 class Conversation:
-    """One file of JSON lines in the git directory, which any number of processes append to."""
+    """One file of JSON lines in the git directory, which any number of processes append to.
+
+    A file that cannot be written, as in a read-only clone or on a full disk, stops nothing: it is only not added to.
+    """
 
     def __init__(self, workspace: Workspace, name: str | None) -> None:
         self._workspace, self.known = workspace, bool(name)
         safe = "".join(char if char.isascii() and char.isalnum() else "-" for char in (name or "")[-120:])
         self._file = _folder(workspace) / f"{safe or _NOBODY + str(workspace.today())}.jsonl"
 
-    def locked(self) -> AbstractContextManager[int]:
-        return locked(self._file)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            with suppress(OSError):
+                stack.enter_context(locked(self._file))
+            yield
 
     def records(self) -> list[Record]:
         return _read(self._file) if self.known else []
 
-    def add(self, kind: str, **fields: object) -> None:
+    def add(self, kind: str, **fields: object) -> bool:
+        """Whether the record could be written."""
         record = {"kind": kind, "at": int(self._workspace.now().timestamp()), **fields}
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        with self._file.open("ab", buffering=0) as file:
-            file.write(b"\n" + json.dumps(record).encode())  # Begins a line, so a torn record spoils only itself.
+        with suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with self._file.open("ab") as file:
+                file.write(b"\n" + json.dumps(record).encode())  # Begins a line, so a torn record spoils only itself.
+            return True
+        return False
 
     def read(self, kind: str, ids: Iterable[str] = (), *, topic: str | None = None) -> None:
-        """Note a `get`, `list`, `search`, `recall` or `topics`. A log that cannot be written never stops a read."""
+        """Note a `get`, `list`, `search`, `recall` or `topics`."""
         if not self._workspace.pinned:
-            with suppress(OSError):
-                self.add(kind, ids=list(ids), topic=topic)
+            self.add(kind, ids=list(ids), topic=topic)
 
     def proposals_left(self) -> int:
         since = self._workspace.now().timestamp() - DAY
@@ -83,7 +93,8 @@ def here(workspace: Workspace) -> Conversation:
 
 def note_current(workspace: Workspace, agent_pid: int, conversation: str) -> None:
     """An MCP server outlives a conversation and is not told of the next, so the hook leaves word for it."""
-    write_atomically(_folder(workspace) / f"{agent_pid}.current", conversation.encode(errors="replace"))
+    with suppress(OSError):
+        write_atomically(_folder(workspace) / f"{agent_pid}.current", conversation.encode(errors="replace"))
 
 
 def current(workspace: Workspace, agent_pid: int, since: float) -> str | None:
@@ -103,7 +114,7 @@ def logs(workspace: Workspace) -> Iterator[tuple[bool, list[Record]]]:
 def prune(workspace: Workspace) -> None:
     oldest = time.time() - workspace.settings["agents"]["usage_days"] * DAY
     for file in _folder(workspace).glob("*"):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             if file.stat().st_mtime < oldest:
                 file.unlink()
 
@@ -114,7 +125,7 @@ def _folder(workspace: Workspace) -> Path:
 
 def _read(file: Path) -> list[Record]:
     records = []
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         for line in file.read_text("utf-8", "replace").splitlines():
             with suppress(ValueError):
                 records.append(json.loads(line))

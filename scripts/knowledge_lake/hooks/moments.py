@@ -116,8 +116,8 @@ class Moments:
         since = max((place for place, kind in enumerate(kinds, 1) if kind in ("nudge", "propose")), default=0)
         turns = kinds[since:].count("prompt") or kinds[since:].count("stop") + 1
         due = turns >= settings["nudge_every"] and kinds.count("nudge") < settings["max_nudges"] and left
-        self._log.add("nudge" if due else "stop")
-        return wording.nudge(min(left, _FACTS_PER_NUDGE)) if due else ""
+        noted = self._log.add("nudge" if due else "stop")  # A nudge that is not counted would come at every turn.
+        return wording.nudge(min(left, _FACTS_PER_NUDGE)) if due and noted else ""
 
     def _remembered(self) -> list[Record]:
         """The records from the last time that the agent lost its context."""

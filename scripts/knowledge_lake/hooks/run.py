@@ -66,7 +66,8 @@ class Run:
 
         self.workspace = Workspace(Store(root))
         text = Moments(self.workspace, event, tool_events=self.tool_events).context()
-        (self.workspace.local_dir / "hook-ran").touch()
+        with suppress(OSError):
+            (self.workspace.local_dir / "hook-ran").touch()
         return text
 
     def _give_up_later(self) -> None:
@@ -84,8 +85,8 @@ class Run:
     def _fail(self, error: str) -> None:
         from knowledge_lake.api.agent_status import note_failure
 
+        print(f"knowledge-hook: {error}", file=sys.stderr, flush=True)
         root = None
         with suppress(KnowledgeError, OSError, ValueError):
             root = locate(self.named, start=self.folder)
         note_failure(root, error)
-        print(f"knowledge-hook: {error}", file=sys.stderr, flush=True)

@@ -11,7 +11,7 @@ from knowledge_lake.text import one_line, slug
 
 _SUBJECTS = ("command", "file_path", "path", "pattern", "url", "query")
 _OUTPUTS = ("stdout", "stderr", "output", "llmContent")
-_KEPT = 400
+_READ, _KEPT = 20_000, 400  # characters
 
 
 def record(workspace: Workspace, event: Event) -> None:
@@ -20,7 +20,7 @@ def record(workspace: Workspace, event: Event) -> None:
     inputs: dict[str, Any] = given if isinstance(given, dict) else {}
     if "knowledge" in tool or str(inputs.get("command")).startswith("knowledge "):  # The store's own words.
         return
-    data = {name: one_line(secrets.mask(str(inputs[name])), _KEPT) for name in _SUBJECTS if inputs.get(name)}
+    data = {name: one_line(secrets.mask(str(inputs[name])[:_READ]), _KEPT) for name in _SUBJECTS if inputs.get(name)}
     if error := event.fields.get("error"):
         data["failed"] = _end(str(error))
     elif "command" in data and tool != "apply_patch" and (output := _end(_output(event))):
@@ -38,4 +38,4 @@ def _output(event: Event) -> str:
 
 def _end(text: str) -> str:
     # Masked first: a secret that was cut in two would no longer be recognised.
-    return one_line(secrets.mask(text[-20_000:]))[-_KEPT:]
+    return one_line(secrets.mask(text[-_READ:]))[-_KEPT:]
