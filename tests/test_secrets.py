@@ -122,7 +122,7 @@ CLEAN = [
     f"The API key rotation landed in {made(40, HEX)}. API_KEY=00000000-0000-0000-0000-000000000000",
     "The password is base64-encoded. The password is in 1Password. The password of a user is argon2id.",
     "The wait after a wrong password is 30min. The API key is rotated-every-90-days.",
-    "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see http://localhost:3000/users/@me and http://host:port/x/@me",
+    "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see OAuth2Client, http://localhost:3000/users/@me and http://host:port/x/@me",
     "密码每九十天更换一次 \ud800",
 ]
 

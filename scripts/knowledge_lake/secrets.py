@@ -98,11 +98,11 @@ _PLACEHOLDER = (
     r"|[0-]+$"
 )
 
-# Those whose keys, by Kingfisher's rules, look like a hash or a UUID. A test says when one is missing.
-_VENDORS = """abuseipdb adobe amplitude bitly checkout circleci cloudflare deepgram discord facebook falai fal_ai fal-ai
-    fal.ai fal_api fal-api fal_key fal-key finicity gitea gumroad heroku honeycomb hubspot hunter kucoin linear meraki
-    opsgenie pinecone plaid postmark scaleway scw sendbird sentry snyk squarespace virustotal vultr waka wandb
-    weightsandbiases zoho""".split()  # noqa: SIM905
+# Those whose keys, by Kingfisher's rules, are short or look like a hash or a UUID. A test says when one is missing.
+_VENDORS = """abuseipdb adobe amplitude bitly checkout circleci cloudflare deepgram discord dropbox facebook falai
+    fal_ai fal-ai fal.ai fal_api fal-api fal_key fal-key finicity gitea gumroad heroku honeycomb hubspot hunter kucoin
+    linear meraki opsgenie pinecone plaid postmark scaleway scw sendbird sentry snyk squarespace virustotal vultr waka
+    wandb weightsandbiases zoho""".split()  # noqa: SIM905
 _VENDOR = "|".join(_VENDORS)
 # Also `KEY || "…"`, `getenv("KEY", "…")`, `<key>…` and a value on the next line.
 _GIVEN = r"""\\?["'`*\s]{0,8}(?:[:?]{0,3}=>?|:|\|\||(?<!-)>|,(?= ?["']))[\\"'`*\s=]{0,12}"""
@@ -208,7 +208,9 @@ def _is_masked(run: re.Match[str], spans: list[_Span]) -> bool:
 
 
 def _is_suspect(run: re.Match[str]) -> bool:
-    return _looks_random(run[0]) or (_follows(run, _VENDORS, _VENDOR_NAME) and not _follows(run, [""], _PUBLIC_NAME))
+    if len(run[0]) >= 16 and _looks_random(run[0]):
+        return True
+    return _follows(run, _VENDORS, _VENDOR_NAME) and not _follows(run, [""], _PUBLIC_NAME)
 
 
 def _looks_random(run: str) -> bool:
