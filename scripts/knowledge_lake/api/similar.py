@@ -42,7 +42,7 @@ def similar(
     served = workspace.read(lambda catalog: _served(catalog, texts, width))
     vectors = _kept_vectors(workspace, [fact.body for fact in others])
     readable = _readable([*texts, *(fact.body for facts in served for fact in facts)])
-    vectors |= workspace.text().vectors(readable) if readable else {}
+    vectors |= workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
     shortlists = [
         nlargest(2 * width, (_pair(text, fact, vectors) for fact in (*facts, *others)), key=lambda pair: pair.score)
         for text, facts in zip(texts, served, strict=True)
