@@ -53,7 +53,7 @@ def _fetched(url: str, branch: str, folder: Path) -> Commit:
         git = Git(folder)
         git("init", "--quiet")
         git("config", "http.followRedirects", "false")
-        git.network("fetch", "--quiet", "--no-tags", "--depth=1", "--", url, f"+{branch or 'HEAD'}:refs/checked")
+        git.network("fetch", "--quiet", "--depth=1", "--", url, f"+{branch or 'HEAD'}:refs/checked")
         return Commit(git, git("rev-parse", "refs/checked^{commit}"))
 
 
