@@ -127,3 +127,8 @@ def test_the_workflow_builds_an_artifact_and_cannot_publish(tmp_path):
     (job,) = workflow["jobs"].values()
     assert (workflow["permissions"], "permissions" in job) == ({"contents": "read"}, False)
     assert job["steps"][-1]["with"]["path"] == "memory/build/site"
+
+
+def test_aliases_in_mkdocs_yml_are_not_expanded():
+    levels = "".join(f"l{at + 1}: &l{at + 1} [*l{at}, *l{at}]\n" for at in range(60))
+    assert own.read_config(f"l0: &l0 site\n{levels}docs_dir: *l60\n".encode()) is None

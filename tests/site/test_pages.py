@@ -11,7 +11,7 @@ from knowledge_lake import Knowledge
 from knowledge_lake.api.site.history import editor
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.pages import charts, places
-from knowledge_lake.pages.markup import inert
+from knowledge_lake.pages.markup import environment
 from tests.site.sample import sample
 from tests.site.support import HOSTILE, Page, broken_links, everything, fact
 from tests.support import Cli, commit, configure, git, write
@@ -83,7 +83,7 @@ def test_text_stays_text(store, cli):
 
 @given(st.text())
 def test_a_value_holds_no_tag_and_no_line_break(text):
-    assert not set(inert(text)) & set("<>\"'`[{\n\r\x02\x03\u202e")
+    assert not set(environment().from_string("{{ text }}").render(text=text)) & set("<>\"'`[{\n\r\x02\x03\u202e")
 
 
 def test_only_the_trunk_of_this_store_is_shown(store, cli, tmp_path):

@@ -6,7 +6,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +19,8 @@ from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.pages.exports import exports
 from knowledge_lake.pages.model import Contents
 from knowledge_lake.pages.own import FOLDER, SOURCE, Own
-from knowledge_lake.pages.render import Pages
+from knowledge_lake.pages.render import MARK, Pages
+from knowledge_lake.pages.search import add_facts
 
 Builder = Literal["mkdocs", "zensical"]
 _THEME = Path(__file__).with_name("theme")
@@ -28,10 +31,7 @@ def require(builder: Builder) -> None:
         with needs_extra("site"):
             import_module("material")
             import_module("mkdocs")
-        return
-    from importlib.util import find_spec
-
-    if not find_spec(builder):
+    elif not find_spec(builder):
         raise KnowledgeError(f"Zensical is not installed. Run: {sys.executable} -m pip install zensical")
 
 
@@ -46,11 +46,17 @@ def build(contents: Contents, own: Own, scratch: Path, builder: Builder) -> Path
     config |= {name: str(escape(text)) for name, text in {**own.texts, "site_name": title}.items()}
     config["nav"] = [*pages.nav, *own.nav]
     (scratch / "mkdocs.yml").write_bytes(yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
-    _run(builder, scratch)
-    for page in ((scratch / "out" / path).with_suffix(".html") for path in pages.files if path.endswith(".md")):
-        page.write_bytes(pages.completed(page.read_bytes().decode()).encode())
-    _write(scratch / "out", exports(contents, pages.topics, title, f"{url.rstrip('/')}/" if url else ""))
-    return scratch / "out"
+    with ThreadPoolExecutor() as pool:
+        building = pool.submit(_run, builder, scratch)
+        withheld = pages.withheld()
+        exported = exports(contents, pages.topics, title, f"{url.rstrip('/')}/" if url else "")
+        building.result()
+    out = scratch / "out"
+    for page in ((out / path).with_suffix(".html") for path in pages.files if path.endswith(".md")):
+        page.write_bytes(MARK.sub(lambda mark: withheld[int(mark[1])], page.read_bytes().decode()).encode())
+    add_facts(out, builder, pages.sheets)
+    _write(out, exported)
+    return out
 
 
 def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:

@@ -5,7 +5,6 @@ by a line of its own for a preprocessor (fences, snippets) to find, so values ho
 """
 
 import re
-import unicodedata
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -13,18 +12,22 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
+from knowledge_lake.pages.places import anchor
 from knowledge_lake.text import counted, one_line
 
 _ACTIVE = re.compile(r"[\n`\[\]{}\\]")
 _LINK = re.compile(r"https?://[^\s<>\"]+")
 
 
-def inert(value: object) -> Markup:
+def inert(value: object) -> str:
+    """Markup, or plain text that needs no more than Jinja's own escaping."""
     if isinstance(value, Markup):
         return value
     text = str(value)
     if not text.isprintable():
         text = "\n".join(map(_printable, text.splitlines()))
+    if not _ACTIVE.search(text):
+        return text
     return Markup(_ACTIVE.sub(lambda sign: f"&#{ord(sign[0])};", escape(text)))
 
 
@@ -32,17 +35,10 @@ def _printable(line: str) -> str:
     return line if line.isprintable() else line[: len(line) - len(line.lstrip(" \t"))] + one_line(line)
 
 
-def linked(text: str) -> Markup:
+def linked(text: str) -> str:
     """A value that is one web address and nothing else becomes a link to it."""
     safe = inert(text)
     return Markup('<a href="{0}" rel="noreferrer nofollow">{0}</a>').format(safe) if _LINK.fullmatch(text) else safe
-
-
-def unaccented(text: str) -> str:
-    """The accented Latin words of `text` as people type them into a search box."""
-    words = [] if text.isascii() else [word for word in re.findall(r"\w+", text) if not word.isascii()]
-    bare = (re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word)) for word in words)
-    return " ".join(word for word in bare if word.isascii())
 
 
 def without(subject: str, fact_id: str) -> str:
@@ -50,6 +46,7 @@ def without(subject: str, fact_id: str) -> str:
     return " ".join(word for word in subject.split() if word.strip(":,.") != fact_id).rstrip(":") or "Change"
 
 
+@cache
 def day(when: date) -> str:
     return f"{when.day} {when:%b} {when.year}"
 
@@ -61,6 +58,7 @@ def span(days: int) -> str:
     return counted(round(days / 30.4), "month") if days < 730 else counted(round(days / 365), "year")
 
 
+@cache
 def relative(when: date, today: date) -> str:
     days = (when - today).days
     named = {-1: "yesterday", 0: "today", 1: "tomorrow"}
@@ -78,8 +76,6 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {
-        each.__name__: each for each in (counted, day, linked, one_line, relative, unaccented, without)
-    }
+    templates.filters |= {each.__name__: each for each in (anchor, counted, day, linked, one_line, relative, without)}
     templates.filters["number"] = "{:,}".format
     return templates

@@ -55,8 +55,8 @@ def read_config(data: bytes) -> Config | None:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
         cause = f"this is not valid YAML ({getattr(error, 'problem', 'it cannot be read')})"
         raise Invalid([Problem(CONFIG, line, cause, "Correct it and commit.")]) from None
-    ours = isinstance(values, dict) and normpath(str(values.get("docs_dir"))) == normpath(SOURCE)
-    return Config(values, text) if ours else None
+    folder = values.get("docs_dir") if isinstance(values, dict) else None
+    return Config(values, text) if isinstance(folder, str) and normpath(folder) == normpath(SOURCE) else None
 
 
 def own(config: Config, files: Mapping[str, bytes]) -> Own:

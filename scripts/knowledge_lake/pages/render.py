@@ -17,6 +17,8 @@ from knowledge_lake.pages.markup import environment
 from knowledge_lake.pages.model import Commit, Contents
 
 Nav = list[Any]
+# The builder parses every tag three times, so it gets a mark in place of a page's facts.
+MARK = re.compile(r"<!--later:(\d+)-->")
 # The theme repeats the navigation on every page, so an entry for each topic would cost the square of their number.
 _NAV_TOPICS = 30
 
@@ -26,24 +28,23 @@ class Pages:
 
     def __init__(self, contents: Contents, title: str) -> None:
         self.files: dict[str, str] = {}
-        self._later: list[str] = []
+        self._later: list[Callable[[], str]] = []
         self.topics = places.topics(contents.facts)
         self._largest = sorted(self.topics, key=lambda topic: -len(topic.facts))[:_NAV_TOPICS]
         self._contents, self._title = contents, title
-        sheets = [sheet for topic in self.topics for sheet in (*topic.served, *topic.apart)]
-        self._sheet_of = {fact.id: sheet.path for sheet in sheets for fact in sheet.facts}
+        self.sheets = [sheet for topic in self.topics for sheet in (*topic.served, *topic.apart)]
+        self._sheet_of = {fact.id: sheet.path for sheet in self.sheets for fact in sheet.facts}
         self._shared = self._context()
         self.nav: Nav = [*self._overview(), *self._facts(), *self._lake(), *self._bundles()]
-        where = {quote(sheet.path): [fact.id for fact in sheet.facts] for sheet in sheets}
+        where = {quote(sheet.path): [fact.id for fact in sheet.facts] for sheet in self.sheets}
         self.files["assets/places.js"] = f"const places = {json.dumps(where, separators=(',', ':'))};\n"
 
-    def completed(self, html: str) -> str:
-        """A built page, with the parts that were kept from the builder."""
-        return re.sub(r"<!--later:(\d+)-->", lambda mark: self._later[int(mark[1])], html)
+    def withheld(self) -> list[str]:
+        """The HTML that takes the place of each MARK in the built pages."""
+        return [render() for render in self._later]
 
     def _keep(self, caller: Callable[[], str]) -> Markup:
-        # The builder parses every tag three times. A fact's details are most of the tags, and are not searched.
-        self._later.append(caller())
+        self._later.append(caller)
         return Markup(f"<!--later:{len(self._later) - 1}-->")
 
     def _context(self) -> dict[str, Any]:
@@ -69,7 +70,6 @@ class Pages:
             "soon_days": SOON_DAYS,
             "url_of": self._url_of,
             "later": self._keep,
-            "anchor": places.anchor,
             "charts": charts,
         }
 

@@ -19,16 +19,8 @@ _EDIT = {"github": "edit", "gitea": "_edit", "forgejo": "_edit", "gitlab": "-/ed
 
 def commits(store: Store, tip: str) -> list[Commit]:
     """Every commit that changed a fact, the latest first, from one walk of the history."""
-    options = (
-        "--no-show-signature",
-        "--no-merges",
-        "--no-renames",
-        "--name-only",
-        "--root",
-        "-z",
-        "--format=%x00%at%n%an%n%s",
-    )
-    log = store.git.raw("log", *options, tip, "--", "facts").decode(errors="replace")
+    options = ("--no-show-signature", "--no-merges", "--no-renames", "--name-only", "--root", "-z")
+    log = store.git.raw("log", *options, "--format=%x00%at%n%an%n%s", tip, "--", "facts").decode(errors="replace")
     found = []
     for entry in f"\0{log}".split("\0\0")[1:]:
         head, *paths = entry.strip("\0").split("\0")
@@ -42,7 +34,7 @@ def commits(store: Store, tip: str) -> list[Commit]:
 def editor(workspace: Workspace) -> str | None:
     """The start of the address at which the forge edits a file of the store. The forge is asked nothing."""
     store, trunk, forge = workspace.store, workspace.trunk, workspace.settings["forge"]
-    remote = store.git.maybe("config", f"remote.{trunk.remote}.url") or ""
+    remote = store.git.url_of(trunk.remote) or ""
     try:
         address = address_of(remote, forge.get("url"))
     except KnowledgeError:
