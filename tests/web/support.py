@@ -29,10 +29,12 @@ def served(app):
 
 
 @contextmanager
-def serve_command(*arguments, **environment):
+def serve_command(*arguments, hardship=None, **environment):
     """Yields the URL of a `knowledge serve` process."""
     command = [KNOWLEDGE, "serve", "--port", "0", "--json", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=os.environ | environment, preexec_fn=hardship
+    ) as process:
         try:
             yield json.loads(process.stdout.readline())["url"]
         finally:

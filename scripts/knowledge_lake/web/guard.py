@@ -1,5 +1,6 @@
 """What stands between a local server and everyone else: other sites in a browser, other machines, large bodies."""
 
+import asyncio
 import hmac
 import ipaddress
 from collections.abc import Mapping
@@ -11,6 +12,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 1 << 20
+# A webhook's body is held before its signature can be checked, so anyone can send a large one.
+LARGE_BODIES, LARGE_BODY_SECONDS = 8, 60
 
 _ANSWER_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -29,18 +32,42 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+class _Body:
+    """A request's body as it arrives. Past MAX_BODY it needs one of the few places in `large`, and has a deadline."""
+
+    def __init__(self, receive: Receive, limit: int, large: set["_Body"]) -> None:
+        self._receive, self._limit, self._large = receive, limit, large
+        self._size = 0
+        self._deadline: float | None = None
+
+    async def receive(self) -> Message:
+        try:
+            async with asyncio.timeout_at(self._deadline):
+                message = await self._receive()
+        except TimeoutError:
+            raise HTTPException(408, f"The body took over {LARGE_BODY_SECONDS} seconds. Send it again.") from None
+        self._size += len(message.get("body", b""))
+        if self._size > self._limit:
+            raise _too_large(self._limit)
+        if self._size > MAX_BODY and self not in self._large:
+            if len(self._large) >= LARGE_BODIES:
+                raise HTTPException(503, f"{LARGE_BODIES} other large bodies are arriving. Send it again.")
+            self._large.add(self)
+            self._deadline = asyncio.get_running_loop().time() + LARGE_BODY_SECONDS
+        return message
+
+
 class Guard:
-    """ASGI middleware: `app.add_middleware(Guard, token=...)`.
+    """ASGI middleware: `app.add_middleware(Guard, token=..., public=...)`.
 
     It refuses whatever a page of another origin makes a browser send. With a `token`, requests must bear it. Without
     one they must name a loopback host, which defeats DNS rebinding, and must not have come through a proxy or tunnel.
     `public` maps the paths that need neither, because they check signatures or tell nothing, to their body limits.
     """
 
-    def __init__(
-        self, app: ASGIApp, token: str | None = None, public: Mapping[str, int] | None = None, max_body: int = MAX_BODY
-    ) -> None:
-        self._app, self._public, self._max_body = app, public or {}, max_body
+    def __init__(self, app: ASGIApp, token: str | None, public: Mapping[str, int]) -> None:
+        self._app, self._public = app, public
+        self._large: set[_Body] = set()
         self._token = token.encode() if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,14 +80,7 @@ class Guard:
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
-        room = limit = self._public.get(scope["path"], self._max_body)
-
-        async def bounded() -> Message:
-            nonlocal room
-            message = await receive()
-            if (room := room - len(message.get("body", b""))) < 0:
-                raise _too_large(limit)
-            return message
+        limit = self._public.get(scope["path"], MAX_BODY)
 
         async def labelled(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -71,7 +91,11 @@ class Guard:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await response(scope, receive, labelled)
         else:
-            await self._app(scope, bounded, labelled)
+            body = _Body(receive, limit, self._large)
+            try:
+                await self._app(scope, body.receive, labelled)
+            finally:
+                self._large.discard(body)
 
     def _refusal(self, headers: Headers, path: str, limit: int) -> HTTPException | None:
         if _from_another_site(headers):

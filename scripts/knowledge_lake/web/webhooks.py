@@ -3,10 +3,10 @@
 import hmac
 import json
 import re
+from binascii import a2b_qp
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs
 
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
@@ -14,6 +14,7 @@ from starlette.datastructures import Headers
 
 from knowledge_lake.events import Events
 from knowledge_lake.web import payloads
+from knowledge_lake.web.guard import MAX_BODY
 
 _SLACK_SKEW = 300
 
@@ -79,8 +80,8 @@ def _pagerduty(payload: dict[str, Any], headers: Headers) -> Delivery | dict[str
 _IGNORED = {"status": "ignored"}
 SENDERS = {
     "github": Sender(25 << 20, _github_signed, _github),
-    "slack": Sender(1 << 20, _slack_signed, _slack),
-    "pagerduty": Sender(1 << 20, _pagerduty_signed, _pagerduty),
+    "slack": Sender(MAX_BODY, _slack_signed, _slack),
+    "pagerduty": Sender(MAX_BODY, _pagerduty_signed, _pagerduty),
 }
 
 
@@ -116,10 +117,16 @@ def routes(events: Events, secrets: Mapping[str, str]) -> APIRouter:
 
 def _payload(body: bytes) -> dict[str, Any]:
     try:
-        # GitHub's default content type is a form with one field.
-        payload = json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
-    except (ValueError, KeyError, RecursionError):
+        payload = json.loads(_form_field(body) if body.startswith(b"payload=") else body)
+    except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise HTTPException(400, "The body is not a JSON object.")
     return payload
+
+
+def _form_field(body: bytes) -> bytes:
+    """GitHub's default content type is a form with one field."""
+    value = body.partition(b"&")[0].partition(b"=")[2]
+    # Quoted-printable differs only in its escape. urllib makes objects of each one: gigabytes for a body at the limit.
+    return a2b_qp(value.replace(b"=", b"%3D").replace(b"+", b" ").replace(b"%", b"="))
