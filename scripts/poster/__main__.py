@@ -12,7 +12,7 @@ from poster.channels import Bluesky, Channel, X
 from poster.drafting import TEMPLATES, Writer
 
 _CHANNELS: dict[str, type[Channel]] = {"bluesky": Bluesky, "x": X}
-_SECONDS = click.FloatRange(0, min_open=True)
+_SECONDS = click.FloatRange(0, 86_400, min_open=True)
 
 
 class _Group(click.Group):

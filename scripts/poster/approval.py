@@ -72,10 +72,12 @@ class Discord:
 
     def _users(self, message: str, emoji: str) -> Iterator[str]:
         for kind in (0, 1):  # Super reactions are listed apart.
-            query: dict[str, object] = {"type": kind, "limit": 100}
+            query = {"type": kind, "limit": 100}
             while users := self._call("GET", f"/messages/{message}/reactions/{quote(emoji)}", params=query):
                 yield from (user["id"] for user in users)
-                query["after"] = users[-1]["id"]
+                if int(users[-1]["id"]) <= query.get("after", 0):
+                    raise ValueError("The list does not move on.")
+                query["after"] = int(users[-1]["id"])
 
     def _call(self, method: str, path: str, **options: Any) -> Any:
         return self._service.call(method, path, headers=self._headers, **options)

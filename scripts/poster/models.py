@@ -1,12 +1,16 @@
 """The two ways to turn a prompt into text."""
 
+import os
 import shlex
 import subprocess
+import time
 from collections.abc import Callable
+from tempfile import TemporaryFile
+from typing import IO
 
 from knowledge_lake import KnowledgeError
 from poster import credentials
-from poster.web import Service
+from poster.web import LARGEST_ANSWER, Service
 
 Model = Callable[[str], str]
 
@@ -29,16 +33,40 @@ def command(line: str, seconds: float) -> Model:
     """No shell runs it, and the prompt goes to its standard input."""
 
     def complete(prompt: str) -> str:
-        try:
-            words, environment = shlex.split(line), credentials.bare_environment()
-            done = subprocess.run(words, input=prompt.encode(), capture_output=True, timeout=seconds, env=environment)
-        except subprocess.TimeoutExpired:
-            raise KnowledgeError(f"The command took over {seconds:g} seconds. Raise --model-timeout.") from None
-        except (OSError, ValueError) as error:
-            raise KnowledgeError(f"The command cannot be run ({error}). Correct --command.") from None
-        if done.returncode:
-            said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
-            raise KnowledgeError(f"The command failed with status {done.returncode}. {said}")
-        return done.stdout.decode(errors="replace")
+        # Files, since pipes would be read into memory for as long as the command writes.
+        with TemporaryFile() as given, TemporaryFile() as answer, TemporaryFile() as errors:
+            given.write(prompt.encode())
+            given.seek(0)
+            try:
+                words, environment = shlex.split(line), credentials.bare_environment()
+                process = subprocess.Popen(words, stdin=given, stdout=answer, stderr=errors, env=environment)
+            except (OSError, ValueError) as error:
+                raise KnowledgeError(f"The command cannot be run ({error}). Correct --command.") from None
+            if status := _finish(process, seconds, answer, errors):
+                said = " ".join(_text(errors).split())[-300:]
+                raise KnowledgeError(f"The command failed with status {status}. {said}")
+            return _text(answer)
 
     return complete
+
+
+def _finish(process: subprocess.Popen[bytes], seconds: float, *outputs: IO[bytes]) -> int:
+    deadline = time.monotonic() + seconds
+    try:
+        while True:
+            status = process.poll()
+            if any(os.fstat(file.fileno()).st_size > LARGEST_ANSWER for file in outputs):
+                raise KnowledgeError(f"The command wrote more than {LARGEST_ANSWER >> 20} MB. Correct --command.")
+            if status is not None:
+                return status
+            if time.monotonic() > deadline:
+                raise KnowledgeError(f"The command took over {seconds:g} seconds. Raise --model-timeout.")
+            time.sleep(0.02)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(LARGEST_ANSWER).decode(errors="replace")

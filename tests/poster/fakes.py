@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from base64 import b64encode
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -34,16 +35,19 @@ class Services(ThreadingHTTPServer):
     """`faults` maps the last word of a path to what its next requests meet.
 
     That is a status; `limited` (for a moment), `capped` (for an hour) or `expired`; `lost` or `slow`, where the work
-    is done but no answer comes; or a function, which is called first.
+    is done but no answer comes; `endless` or `trickle`, where the answer never ends; or a function, called first.
     """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.reset()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def reset(self):
         self.records, self.tweets, self.messages, self.reactions = {}, [], {}, {}
         self.items, self.prompts, self.faults, self.logins = [], [], {}, 0
         self.write = lambda prompt: f"{headline(prompt)}, we hear."
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def posts(self, channel):
         return self.tweets if channel == "x" else [record["text"] for record in self.records.values()]
@@ -120,6 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
             fault = fault()
         if fault in ("limited", "capped"):
             return self._send(429, *LIMITED[service](3600 if fault == "capped" else 0))
+        if fault in ("endless", "trickle"):
+            return self._send_for_ever(*((b" " * 65536, 0) if fault == "endless" else (b" ", 0.02)))
         if isinstance(fault, int | tuple):
             return self._send(*(fault if isinstance(fault, tuple) else (fault, {"title": "Trouble"})))
         given = json.loads(sent) if sent else dict(parse_qsl(url.query))
@@ -138,6 +144,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+    def _send_for_ever(self, piece, pause):
+        self.send_response(200)
+        self.end_headers()
+        with suppress(OSError):
+            while True:
+                self.wfile.write(piece)
+                threading.Event().wait(pause)
 
     def log_message(self, *_):
         pass

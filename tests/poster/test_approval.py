@@ -9,11 +9,11 @@ DISCORD = ("--discord-channel", "7", "--approver", "500", "--approver", "501")
 
 
 @pytest.fixture
-def edited(store, post):
+def edited(store, drafted):
     """Approves a draft after a reviewer has rewritten its file."""
 
     def edit(content):
-        post()
+        drafted()
         (proposal,) = store.proposals.pending()
         git(store.root, "switch", "--quiet", proposal.branch)
         commit(store.root, {proposal.files[0]: content})
@@ -63,8 +63,8 @@ def test_without_credentials_it_prints_and_a_revert_withdraws(services, store, p
     assert services.records == {}
 
 
-def test_an_approval_in_the_unreviewed_log_counts_for_nothing(services, store, post):
-    post()
+def test_an_approval_in_the_unreviewed_log_counts_for_nothing(services, store, post, drafted):
+    drafted()
     store.lake.outcome("approved", draft=store.lake.drafts()[0].draft, text="Nobody saw this.")
     assert "still waits" in post()
     assert services.records == {}
@@ -109,8 +109,8 @@ def test_only_a_listed_approvers_reaction_counts_however_many_there_are(services
         (lambda _, lake: lake.outcome("approved", draft=lake.drafts()[0].draft, text="Other"), "its text changed"),
     ],
 )
-def test_an_approval_in_discord_is_void_if(change, reason, services, store, post, later):
-    post(*DISCORD)
+def test_an_approval_in_discord_is_void_if(change, reason, services, store, post, drafted, later):
+    drafted(*DISCORD)
     services.react(1, "✅", 500)
     change(services, store.lake)
     later(hours=1)

@@ -12,16 +12,6 @@ TEXT = "Grafana adds alert previews, we hear.\n\nhttps://example.com/grafana-add
 SENDS = {"bluesky": "createRecord", "x": "tweets"}
 
 
-@pytest.fixture
-def approved(store, post, monkeypatch):
-    def approve(channel):
-        monkeypatch.setenv("POSTER_CHANNEL", channel)
-        post()
-        return store.proposals.approve(store.proposals.pending()[0].id).id
-
-    return approve
-
-
 def start(knowledge):
     return subprocess.Popen([sys.executable, "-m", "poster", "--store", knowledge.root], stdout=subprocess.DEVNULL)
 
