@@ -14,6 +14,8 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events import Events
 from knowledge_lake.store.locate import locate
 
+_LOOK_SECONDS = 5  # Fetches are minutes apart, and asking whether one is due costs as much as reading a fact.
+
 
 class Connection:
     """The store is looked for until it is found, so the server starts without one and each tool can say why."""
@@ -22,6 +24,7 @@ class Connection:
         self._store, self._project, self._at = store, project, at
         self._name = conversation_here() or f"mcp-{os.urandom(8).hex()}"
         self._since = time.time() - 60  # The first hooks run while the server starts.
+        self._next_look = 0.0
         self._guard = threading.RLock()
         self._knowledge: Knowledge | None = None
         self._events: Events | None = None
@@ -30,7 +33,8 @@ class Connection:
     def knowledge(self) -> Knowledge:
         """The store, with a background fetch if one is due."""
         knowledge = self._open()
-        if not self._at:
+        if not self._at and time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _LOOK_SECONDS
             refresh.fetch_later(knowledge.workspace)
         return knowledge
 
