@@ -166,3 +166,11 @@ def test_a_write_gets_its_meaning_in_the_background(with_model, store):
     store.facts.add("Logs are kept.", topic="ops")
     with locked(store.workspace.local_dir / "index.lock"):
         assert (store.status().ranking, store.status().without_meaning) == ("meaning", 0)
+
+
+def test_a_new_index_replaces_those_of_earlier_versions_only(store):
+    folder = store.workspace.index_dir
+    write(folder, {"catalog-1.db": "old", "catalog-1.db-wal": "old", "catalog-99.db": "newer"})
+    store.facts.topics()
+    assert {file.name for file in folder.glob("catalog-*.db")} == {store.workspace.index.path.name, "catalog-99.db"}
+    assert not (folder / "catalog-1.db-wal").exists()

@@ -112,8 +112,10 @@ def test_a_whole_queue_is_decided_with_keys(browser, store, monkeypatch, with_mo
     assert store.facts.list("misc") == []
     assert [fact.body for fact in store.facts.list("billing")] == ["The billing service is owned by the payments team."]
     assert store.facts.get("logs-are-kept-30-days").status == "superseded"
-    assert store.proposals.known("The build was slow this morning.").reason == "A passing state."
-    assert store.proposals.known("The payments team owns the billing service.").reason.startswith("Duplicate of")
+    trivial, twin = "The build was slow this morning.", "The payments team owns the billing service."
+    known = store.proposals.known_among([trivial, twin])
+    assert known[trivial].reason == "A passing state."
+    assert known[twin].reason.startswith("Duplicate of")
 
 
 def test_grouped_wordings_can_be_told_apart(browser, store, monkeypatch, with_model):

@@ -1,6 +1,7 @@
 """A disposable SQLite file that follows a commit."""
 
 import json
+import re
 import sqlite3
 import threading
 import time
@@ -24,7 +25,7 @@ class Outdated(sqlite3.DatabaseError):
 class Index:
     """Reach `db` only inside `run`, which serialises threads and starts afresh when the file is damaged.
 
-    Give the file a new name whenever its tables change. Without a path it lives in memory.
+    Name the file NAME-1.db, and count up whenever its tables change. Without a path it lives in memory.
     """
 
     def __init__(self, path: Path | None, create: Callable[[sqlite3.Connection], None]) -> None:
@@ -50,6 +51,7 @@ class Index:
                         db.execute("CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID")
                         self._create(db)
                         db.execute("PRAGMA user_version = 1")
+                        _remove_earlier(self.path)
         return self._db
 
     def run(self, work: Callable[[], T]) -> T:
@@ -78,8 +80,7 @@ class Index:
             self._work_in_memory()
         elif self.path:
             try:
-                for suffix in ("-wal", "-shm", ""):
-                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+                _remove(self.path)
             except OSError:
                 self.path = None
 
@@ -139,6 +140,17 @@ class Index:
         twin.db.execute("BEGIN IMMEDIATE")
         twin.db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else 0)
         return twin
+
+
+def _remove_earlier(path: Path | None) -> None:
+    if path and (numbered := re.fullmatch(r"(.+)-(\d\d?)", path.stem)):
+        for version in range(int(numbered[2])):
+            _remove(path.with_stem(f"{numbered[1]}-{version}"))
+
+
+def _remove(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

@@ -31,7 +31,7 @@ class Trunk(NamedTuple):
 
     def is_current(self, store: Store) -> bool:
         """False may also mean that git only repacked its refs."""
-        return _stamp(store, self.name, self.remote) == self.stamp
+        return ref_stamp(store, self.name, self.remote) == self.stamp
 
 
 def find_trunk(store: Store) -> Trunk:
@@ -49,7 +49,7 @@ def find_trunk(store: Store) -> Trunk:
 
 
 def _trunk(store: Store, name: str, remote: str) -> Trunk:
-    stamp = _stamp(store, name, remote)  # First, so that a move from here on shows as a change.
+    stamp = ref_stamp(store, name, remote)  # First, so that a move from here on shows as a change.
     refs = store.git.refs(*_refs(name, remote))
     local, tracking = map(refs.get, _refs(name, remote))
     commit = tracking if not local or (tracking and store.git.is_ancestor(local, tracking)) else local
@@ -75,7 +75,7 @@ def _refs(name: str, remote: str) -> tuple[str, str]:
     return f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
 
 
-def _stamp(store: Store, name: str, remote: str) -> str:
+def ref_stamp(store: Store, name: str, remote: str) -> str:
     """Changes whenever either ref does, wherever git keeps it. Asking git would cost each read a process."""
     parts: list[object] = []
     for path in (*_refs(name, remote), "reftable/tables.list", "packed-refs"):

@@ -90,12 +90,8 @@ class Proposals:
             return found
         raise NotFound(f"No proposal has the id {name!r}. {outdated or '`knowledge pending` lists them.'}")
 
-    def known(self, body: str) -> Verdict | None:
-        """The pending or rejected proposal that has these words, if there is one."""
-        return self.known_among([body]).get(body)
-
     def known_among(self, bodies: Iterable[str]) -> dict[str, Verdict]:
-        """`known` for many texts, at the cost of one."""
+        """By text, the pending or rejected proposals that have these words."""
         verdicts = records.verdicts(self._queue, self.pending())
         return {body: verdicts[key] for body in bodies if (key := digest(body)) in verdicts}
 
