@@ -67,8 +67,8 @@ references: $(READY) ## Write site/cli.md and site/schemas.md from the commands 
 post: $(READY) ## Run the posting agent once on KNOWLEDGE_STORE: make post [ARGS="--channel x"]
 	@$(BIN)/python -m poster $(ARGS)
 
-bench: $(READY)-judge ## Measure speed, memory and quality: make bench [AREAS="core agents"] [EVAL=DIR] [LARGE=1]
-	@$(BIN)/python -m tests.bench $(AREAS) $(if $(EVAL),--eval '$(EVAL)') $(if $(LARGE),--large)
+bench: $(READY)-judge ## Measure speed, memory and quality: make bench [AREAS="features agents"] [SIZES="300 10000"] [EVAL=DIR] [LARGE=1]
+	@$(BIN)/python -m tests.bench $(AREAS) $(if $(EVAL),--eval '$(EVAL)') $(if $(LARGE),--large) $(if $(SIZES),--sizes $(SIZES))
 
 lock: $(READY)-dev ## Bring requirements.lock in line with pyproject.toml, keeping the pins that still fit
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o requirements.lock
