@@ -123,6 +123,8 @@ CLEAN = [
     "The password is base64-encoded. The password is in 1Password. The password of a user is argon2id.",
     "The wait after a wrong password is 30min. The API key is rotated-every-90-days.",
     "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see OAuth2Client, http://localhost:3000/users/@me and http://host:port/x/@me",
+    f"The commit that leaked the API key is {made(40, HEX)}. The fix for the password was {made(40, HEX)}.",
+    "The ticket about the password is OPS-1234. The hash for a password is bcrypt12.",
     "密码每九十天更换一次 \ud800",
 ]
 

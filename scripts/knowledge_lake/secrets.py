@@ -54,7 +54,8 @@ _CONTEXTS = (
         "password in a URL",
         ("@",),
         # People also paste passwords with / ? or # unescaped; after a port, those start the path.
-        r"""(?i)://(?!\[)(?:[^\s:/?#@"']*+:(?:([^\s/?#"']+)|(?!(?:\d*|port)[/?#]|[$<{%])([^\s@"']{6,80}+))|([0-9a-f]{40,}+))@""",
+        r"""(?i)://(?!\[)(?:[^\s:/?#@"']*+:(?:([^\s/?#"']+)|(?!(?:\d*|port)[/?#]|[$<{%])([^\s@"']{6,80}+))"""
+        r"|([0-9a-f]{40,}+))@",
     ),
     ("webhook URL", ("/webhookb2/",), r"\.office\.com/webhookb2/([\w@/-]{100,})"),
     (
@@ -73,8 +74,8 @@ _CONTEXTS = (
     (
         "password",
         ("password", "passphrase"),
-        rf"(?i)pass(?:word|phrase){_SAID}{_QUOTE}{_MIXED}"
-        # Not "is argon2id", "is 30min" or "is base64-encoded".
+        rf"(?i)(?<!\ba )pass(?:word|phrase){_SAID}{_QUOTE}{_MIXED}(?!(?-i:[A-Z]+-\d)|[0-9a-f]{{40}}\b)"
+        # Not "is OPS-12", "is argon2id", "is 30min" or "is base64-encoded".
         r"(?!argon2|base\d\d|pbkdf2|(?:sha|aes|utf)-?\d|1password|[\d+-]+[a-z]+\b(?!\S*\d)|\S{1,20}-[a-z]+\b)"
         r"""([^\s"'`]{5,}[^\s"'`.,;:)])""",
     ),
@@ -119,6 +120,7 @@ _VENDOR_NAME = rf"(?i)(?:{_VENDOR})(?:[\w.-]*|[\w.\t -]*(?:key|token|secret|(?=\
 _PUBLIC_NAME = (
     r"(?i)(?:(?<![a-z])(?:uu)?id|(?-i:Id)|sha\d*|md5|hash|commit|revision|digest|checksum|release|version|trace)\W*\Z"
 )
+_COMMIT_NAME = rf"\bcommit (?:that|which|with|for) [\w ]+ (?:is|was) {_QUOTE}\Z"  # "… that leaked the secret is …"
 _LONGEST_NAME = 80
 
 _RUN = re.compile(r"[A-Za-z0-9_+/.~-]{12,}(?<!\.)")
@@ -187,6 +189,8 @@ def _by_context(text: str) -> Iterator[_Span]:
 
 def _by_name(run: re.Match[str]) -> _Span | None:
     if not _follows(run, ("secret", "token", "key"), _SECRET_NAME) or re.match(_PLACEHOLDER, run[0]):
+        return None
+    if _follows(run, ["commit"], _COMMIT_NAME):
         return None
     is_a_name = len(re.sub("[A-Z][a-z]{2,}", "", run[0])) * 3 < len(run[0])  # StripeKeyV2Staging
     return None if is_a_name else _Span(run.start(), _end(run.string, run.end()), "key or token")
