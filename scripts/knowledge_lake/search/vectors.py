@@ -103,7 +103,7 @@ def _along(rows: NDArray[np.int8], aim: Vectors) -> Vectors:
 
 
 def _signs(rows: NDArray[np.float32 | np.int8]) -> NDArray[np.uint64]:
-    return np.packbits(rows > 0, axis=1).view(np.uint64).T
+    return np.packbits(rows[:, : rows.shape[1] // 64 * 64] > 0, axis=1).view(np.uint64).T
 
 
 def _current(meaning: Meaning, width: int) -> _Matrix:
