@@ -112,3 +112,12 @@ def test_a_store_in_a_folder_has_a_branch_and_a_nightly_workflow_of_its_own(stor
     workflow = (store.root / ".github/workflows/knowledge-nightly-memory.yml").read_text()
     assert 'working-directory: "./memory/"' in workflow
     assert "run: make nightly" in workflow
+
+
+def test_a_read_starts_no_git_until_the_lake_branch_moves(protected, store, monkeypatch):
+    pull(store, "Tuning PostgreSQL")
+    with monkeypatch.context() as patched:
+        patched.setenv("PATH", "")
+        assert counts(store.lake.entities()) == {"PostgreSQL": 1}
+    git(store.root, "update-ref", "-d", f"refs/heads/{BRANCH}")
+    assert store.lake.entities() == []

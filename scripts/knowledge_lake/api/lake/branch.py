@@ -3,6 +3,7 @@
 from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.store.remote_branch import PUSH_ATTEMPTS, RemoteBranch
+from knowledge_lake.store.trunk import ref_stamp
 from knowledge_lake.text import counted, slug
 
 # Nothing else is ever read from the branch, since nobody reviews it.
@@ -23,6 +24,11 @@ def tips(workspace: Workspace) -> dict[str, str]:
         before = f"--before=@{max(int(workspace.now().timestamp()), 0)} +0000"
         found = {ref: git("rev-list", "-1", before, tip) for ref, tip in found.items()}
     return {ref: tip for ref, tip in found.items() if tip}
+
+
+def stamp(workspace: Workspace) -> str:
+    """Changes whenever `tips` does, and starts no process."""
+    return f"{workspace.pinned} {ref_stamp(workspace.store, name(workspace), workspace.trunk.remote)}"
 
 
 def commit(workspace: Workspace, change: Change) -> str | None:

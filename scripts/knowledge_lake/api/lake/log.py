@@ -1,6 +1,7 @@
 """The log, read from the trunk and the lake branch together, and added to on whichever takes commits."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import TypeVar
 from weakref import WeakKeyDictionary, finalize
@@ -8,6 +9,7 @@ from weakref import WeakKeyDictionary, finalize
 from knowledge_lake.api.lake import branch, tables
 from knowledge_lake.api.lake.view import View
 from knowledge_lake.api.workspace import Change, Workspace
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.lake.model import Record, digest
 from knowledge_lake.store.index import Index
@@ -16,7 +18,6 @@ from knowledge_lake.store.trunk import find_trunk
 T = TypeVar("T")
 _PER_FILE = 500
 _indexes: WeakKeyDictionary[Workspace, Index] = WeakKeyDictionary()
-_tips: WeakKeyDictionary[Catalog, tables.Tips] = WeakKeyDictionary()  # Git is asked once in each read.
 
 
 def read(workspace: Workspace, work: Callable[[View], T]) -> T:
@@ -36,16 +37,15 @@ def read(workspace: Workspace, work: Callable[[View], T]) -> T:
 
 def _catch_up(workspace: Workspace, index: Index, catalog: Catalog) -> None:
     factor = catalog.settings["lake"]["decay"]
-    if catalog not in _tips:
-        _tips[catalog] = {"trunk": catalog.commit, **branch.tips(workspace)}
-    if tables.is_current(index, _tips[catalog], factor):
+    stamp = branch.stamp(workspace)  # First, so that a move from here on shows as a change.
+    if index.note("seen") == [catalog.commit, stamp, factor]:
         return
     with index.transaction("IMMEDIATE"):
         # Asked again under the lock: stepping back behind another process would look like a rewrite.
         moved = not workspace.pinned and not workspace.trunk.is_current(workspace.store)
         trunk = find_trunk(workspace.store).commit if moved else catalog.commit
-        _tips[catalog] = {"trunk": trunk, **branch.tips(workspace)}
-        tables.follow(workspace.store, index, _tips[catalog], factor)
+        tables.follow(workspace.store, index, {"trunk": trunk, **branch.tips(workspace)}, factor)
+        index.set_note("seen", [trunk, stamp, factor])
 
 
 def keep(workspace: Workspace, work: Callable[[Index], object]) -> None:
@@ -81,7 +81,10 @@ def append(workspace: Workspace, records: Sequence[Record], message: str) -> str
         unseen = [record for record in records if record["id"] not in view.ledger]
         return Change(message, log_files(unseen, view.now))
 
-    return commit(workspace, plan)
+    made = commit(workspace, plan)
+    with suppress(KnowledgeError):  # Indexed now, while the parser is loaded, so that the next reader need not load it.
+        read(workspace, lambda _: None)
+    return made
 
 
 def log_files(records: Sequence[Record], now: datetime) -> dict[str, bytes]:

@@ -23,10 +23,6 @@ def create(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE vectors (id TEXT PRIMARY KEY, vector BLOB)")
 
 
-def is_current(index: Index, tips: Tips, factor: float) -> bool:
-    return bool(index.note("state") == [tips, factor])
-
-
 def follow(store: Store, index: Index, tips: Tips, factor: float) -> None:
     """Bring the tables up to `tips`, and to the daily `factor` of decay."""
     db = index.db
