@@ -58,6 +58,12 @@ def test_only_the_variables_that_a_template_uses_are_worked_out(store):
     assert not list(store.workspace.index_dir.glob("lake-*"))
 
 
+def test_an_imported_template_keeps_nothing_from_an_earlier_bundle(store):
+    files = {"lake/templates/own.md.j2": "{% import '_part.md.j2' as part %}{{ part.task }}"}
+    commit(store.root, files | {"lake/templates/_part.md.j2": "{% set task = query %}"})
+    assert [store.bundle("own", query=query).text for query in ("one", "two")] == ["one\n", "two\n"]
+
+
 def test_an_unknown_bundle_lists_the_known_ones(cli):
     assert "post, session" in cli("bundle", "sesion", code=1).stderr
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.environment import TemplateModule
 from jinja2.runtime import Context
 from jinja2.utils import missing
 
@@ -29,6 +30,13 @@ class _Lazy(Context):
     def resolve_or_missing(self, key: str) -> Any:
         value = super().resolve_or_missing(key)
         return _variables.get()[key] if value is missing and key in _variables.get() else value
+
+
+class _Forgetful(jinja2.Template):
+    """Jinja would keep an imported template's values, which come from one bundle's variables, for the next."""
+
+    def _get_default_module(self, ctx: Context | None = None) -> TemplateModule:
+        return self.make_module()
 
 
 class Templates:
@@ -67,7 +75,7 @@ def _sandbox(*sources: tuple[str, str]) -> Sandbox:
         return (_short(by_path[path]), path, None) if path in by_path else None
 
     sandbox = Sandbox(jinja2.FunctionLoader(load))
-    sandbox.context_class = _Lazy
+    sandbox.context_class, sandbox.template_class = _Lazy, _Forgetful
     return sandbox
 
 
