@@ -40,7 +40,7 @@ def draft(type: str, data: Mapping[str, Any] | str | None, at: float, relevance:
     """Raises BadEvent for what cannot be stored."""
     if not (isinstance(type, str) and _TYPE.fullmatch(type)):
         raise BadEvent("An event's type is a name of up to 100 characters, such as slack or github.push.")
-    if isinstance(relevance, bool) or not (isinstance(relevance, int | float) and 1e-6 <= relevance <= 1e6):
+    if isinstance(relevance, bool) or not (isinstance(relevance, (int, float)) and 1e-6 <= relevance <= 1e6):
         raise BadEvent("An event's relevance is a number from 0.000001 to 1,000,000. The default is 1.")
     text = _as_json({"text": data} if isinstance(data, str) else {} if data is None else data)
     pairs = fields(plain := parse(text)[0])
@@ -84,7 +84,7 @@ def _masked(name: str, value: Any) -> Any:
 
 
 def _as_json(data: object) -> str:
-    if not isinstance(data, Mapping):
+    if not isinstance(data, (dict, Mapping)):
         raise BadEvent(f"An event's data is a JSON object or a text, not {data.__class__.__name__}.")
     try:
         text = _encode(data)

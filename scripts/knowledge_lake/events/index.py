@@ -106,7 +106,7 @@ class Index:
             if term in self._postings:
                 slots = np.frombuffer(self._postings[term], np.int64)
                 if term not in self._idfs:
-                    holders = np.count_nonzero(np.frombuffer(self._weights).take(slots))
+                    holders = int(np.count_nonzero(np.frombuffer(self._weights).take(slots)))
                     self._idfs[term] = idf(len(self._slots), holders) if holders else 0
                 np.add.at(similarities, slots, self._idfs[term])
                 length += self._idfs[term] ** 2

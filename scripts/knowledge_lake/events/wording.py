@@ -40,7 +40,7 @@ def analysed(type: str, pairs: list[Field]) -> tuple[int, str]:
     words, marks = list(_name_terms(type)), [type]
     for name, value in sorted(pairs, key=itemgetter(0)):
         words += _name_terms(name)
-        for found, marked in map(_read_any, value.split()):
+        for found, marked in map(_cached if len(value) <= _CACHED_LENGTH else _read_any, value.split()):
             words += found
             if marked:
                 marks += (name, marked)
