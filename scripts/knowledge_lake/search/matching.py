@@ -54,9 +54,10 @@ class Matcher:
         About `budget` postings are read.
         """
         read = self._affordable(question, budget)
+        self._holders |= self._postings.holders(read - self._holders.keys())
         for asked, share in zip(question.asked, question.shares, strict=True):
             matches = sorted((asked.matches[stored], stored) for stored in read & asked.matches.keys())
-            yield [(share * strength, self._holders_of(stored)) for strength, stored in matches]
+            yield [(share * strength, self._holders[stored]) for strength, stored in matches]
 
     def _coverage(self, question: Question, budget: float) -> dict[int, float]:
         """The share of the question that each entry answers, by number."""
@@ -98,8 +99,3 @@ class Matcher:
             if not read or spent[near] <= (min(budget / 2, _MOST_NEAR_POSTINGS) if near else budget):
                 read.add(stored)
         return read
-
-    def _holders_of(self, term: str) -> "array[int]":
-        if term not in self._holders:
-            self._holders[term] = self._postings.holders(term)
-        return self._holders[term]

@@ -80,10 +80,13 @@ class Postings:
         query = "SELECT DISTINCT term FROM text_postings WHERE term >= ?1 || 'a' AND term < ?1 || '{' LIMIT 4"
         return [term for (term,) in self._db.execute(query, [start])]
 
-    def holders(self, term: str) -> "array[int]":
-        """The numbers of the entries that hold `term`, in order."""
-        blocks = self._db.execute("SELECT numbers FROM text_postings WHERE term = ? ORDER BY block", [term])
-        return array("I", b"".join([numbers for (numbers,) in blocks]))
+    def holders(self, wanted: Collection[str]) -> "dict[str, array[int]]":
+        """For each term, the numbers of the entries that hold it, in order."""
+        found = {term: array("I") for term in wanted}
+        query = f"SELECT term, numbers FROM text_postings WHERE term {AMONG} ORDER BY term, block"
+        for term, numbers in self._db.execute(query, [json.dumps(list(wanted))]):
+            found[term].frombytes(numbers)
+        return found
 
     def rows(self, numbers: list[int]) -> list[Row]:
         return self._select(f"number {AMONG}", numbers)
