@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from knowledge_lake.api import usage_log
 from knowledge_lake.api.proposals import Proposals
-from knowledge_lake.api.reading import FactReader
 from knowledge_lake.api.usage_log import DAY, Record
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import NotFound
@@ -56,6 +55,7 @@ def usage(workspace: Workspace, *, days: int | None = None) -> Usage:
     reads = Counter(fact_id for record in records for fact_id in record.get("ids", ()))
     verdicts = Counter(_verdicts(workspace, {record["id"] for record in records if record["kind"] == "propose"}))
     stretches = Counter(stretch for log in conversations for stretch in _stretches(log))
+    served = (name for layer in workspace.stack for name in layer.read(lambda catalog: catalog.ids()))
     return Usage(
         conversations=len(conversations),
         read_on_their_own=Share.of(any(each["kind"] in READS for each in log) for log in conversations),
@@ -64,7 +64,7 @@ def usage(workspace: Workspace, *, days: int | None = None) -> Usage:
         reads_by_prompt={name: stretches[name] for name in _STRETCHES},
         reads_outside_conversations=sum(each["kind"] in READS for known, log in logs if not known for each in log),
         most_read=[Read(*pair) for pair in sorted(reads.items(), key=lambda pair: (-pair[1], pair[0]))[:10]],
-        never_read=[fact.id for fact in FactReader(workspace).list() if fact.id not in reads],
+        never_read=[name for name in dict.fromkeys(served) if name not in reads],
         proposals={status: verdicts[status] for status in ("approved", "rejected", "pending")},
         approved=Share.of(status == "approved" for status in verdicts.elements() if status != "pending"),
         unanswered=[prompt["text"] for prompt in prompts if prompt.get("text") and not prompt["matched"]][-10:],
