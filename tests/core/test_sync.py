@@ -6,7 +6,7 @@ import pytest
 
 from knowledge_lake import Invalid, Knowledge, KnowledgeError
 from knowledge_lake.api.workspace import Change
-from tests.support import TOKEN, Cli, commit, configure, fact_file, git, ids
+from tests.support import TOKEN, Cli, commit, configure, fact_file, git, ids, write
 
 
 def settle(*clones):
@@ -200,6 +200,18 @@ def test_bad_settings_do_not_let_a_fetch_follow_a_force_push(clones):
     git(one.root, "push", "--quiet", "--force")
     Cli(two.root)("fetch", code=1)
     assert git(two.root, "rev-parse", "origin/main") == broken
+
+
+def test_sync_finds_a_secret_that_only_a_merge_brought_in(clones):
+    (clone,) = clones(1)
+    git(clone.root, "switch", "--quiet", "--create", "side")
+    commit(clone.root, fact_file("logs", "Logs are kept."))
+    git(clone.root, "switch", "--quiet", "main")
+    git(clone.root, "merge", "--quiet", "--no-ff", "--no-commit", "side")
+    write(clone.root, fact_file("logs", f"Use {TOKEN}"))
+    git(clone.root, "commit", "--quiet", "--all", "--no-edit")
+    commit(clone.root, fact_file("logs", "Logs are kept."))
+    assert "facts/ops/logs.yaml:4: this holds a secret" in Cli(clone.root)("sync", code=1).stderr
 
 
 def test_sync_does_not_spread_a_secret_in_a_commit_message(clones, tmp_path):

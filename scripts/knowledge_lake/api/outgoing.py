@@ -5,6 +5,7 @@ from json import detect_encoding
 
 from knowledge_lake.api.validation import check_file, secret_problems
 from knowledge_lake.errors import Invalid, KnowledgeError
+from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, is_store_file, kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk
@@ -17,11 +18,8 @@ class NotPushed(KnowledgeError):
 
 def files_outside(store: Store, old: str | None, new: str) -> list[str]:
     """The files outside the store that any commit between the two touches."""
-    log = ("-c", "diff.relative=false", "-c", "log.showRoot=true", "log", "--no-show-signature", "--format=")
-    listed = store.git(*log, "-z", "--name-status", "--no-renames", "-c", _span(old, new))
-    fields = [field for field in listed.split("\0") if field]
-    changes = zip(fields[::2], fields[1::2], strict=False)
-    return sorted({path for status, path in changes if not is_store_file(path, store.prefix, status == "A")})
+    touched = store.git.touched(old, new)
+    return sorted({path for path, _, status in touched if not is_store_file(path, store.prefix, status == "A")})
 
 
 def refuse_outside_changes(store: Store, trunk: Trunk, old: str | None, new: str) -> None:
@@ -44,16 +42,11 @@ def refuse_harmful_files(store: Store, old: str | None, new: str) -> None:
 
 def refuse_secrets(store: Store, old: str | None, new: str) -> None:
     """In all that a push would carry: messages too, and files that a later commit changed or removed."""
-    listed = (line.partition(" ") for line in store.git("rev-list", "--objects", _span(old, new)).split("\n"))
-    paths = {name: path.removeprefix(store.prefix) for name, _, path in listed if path}
+    paths = {blob: path.removeprefix(store.prefix) for path, blob, _ in store.git.touched(old, new)}
     files = zip(paths.values(), store.git.blobs(paths, limit=FILE_LIMIT), strict=True)
-    logged = store.git.raw("rev-list", "--format=%B%x00", _span(old, new)).split(b"\0\n")[:-1]
+    logged = store.git.raw("rev-list", "--format=%B%x00", *span(old, new)).split(b"\0\n")[:-1]
     messages = ((f"the message of {entry[:17].decode()}", entry.partition(b"\n")[2]) for entry in logged)
     for place, data in chain(files, messages):
         if isinstance(data, bytes) and (found := secret_problems(place, data.decode(detect_encoding(data), "replace"))):
             mend = "Drop or edit the commit that has this with `git rebase -i`; reverting it is not enough"
             raise NotPushed(f"Nothing was pushed. {mend}:\n{Invalid(found)}")
-
-
-def _span(old: str | None, new: str) -> str:
-    return f"{old}..{new}" if old else new

@@ -11,6 +11,7 @@ from knowledge_lake.forges.model import Pull
 from knowledge_lake.review.contents import Parsed, Summary, summarise
 from knowledge_lake.review.model import Proposal
 from knowledge_lake.review.rejections import Rejections, namespace
+from knowledge_lake.store.git import span
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk
@@ -66,7 +67,7 @@ class Queue:
         if not set(bases) - {trunk.commit}:
             return set()
         oldest = self.store.git.maybe("merge-base", "--octopus", *bases)
-        return set(self.store.git("rev-list", trunk.commit, *([f"^{oldest}"] if oldest else [])).split())
+        return set(self.store.git("rev-list", *span(oldest, trunk.commit)).split())
 
     def summaries(self, commits: Sequence[str], trunk: Trunk) -> dict[str, Summary]:
         """Of those commits that share history with the trunk and are not on it."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
 
@@ -19,6 +20,17 @@ _OVERTAKEN = ("cannot lock ref", "incorrect old value", "reference already exist
 
 class GitError(KnowledgeError):
     """Git refused; the message is its own."""
+
+
+class Touched(NamedTuple):
+    path: str  # From the repository's top.
+    blob: str  # All zeros where the file was removed.
+    status: str
+
+
+def span(old: str | None, new: str) -> list[str]:
+    """The commits that `new` has and `old` lacks, as `rev-list` takes them."""
+    return [new, f"^{old}"] if old else [new]
 
 
 class Git:
@@ -87,7 +99,14 @@ class Git:
 
     def count(self, old: str | None, new: str | None) -> int:
         """How many commits `new` has that `old` lacks."""
-        return int(self("rev-list", "--count", new, *([f"^{old}"] if old else []))) if new and new != old else 0
+        return int(self("rev-list", "--count", *span(old, new))) if new and new != old else 0
+
+    def touched(self, old: str | None, new: str) -> list[Touched]:
+        """What each commit that `new` has and `old` lacks did to files; of a merge, what neither parent did."""
+        commits = self.raw("rev-list", *span(old, new))
+        raw = ("-r", "-z", "-c", "--raw", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
+        fields = self("diff-tree", "--stdin", *raw, stdin=commits).split("\0")
+        return [Touched(path, *head.split()[-2:]) for head, path in zip(fields[::2], fields[1::2], strict=False)]
 
     def refs(self, *patterns: str) -> dict[str, str]:
         """The commit of each ref that is, or is under, one of `patterns`."""

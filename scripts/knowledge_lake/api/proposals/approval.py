@@ -101,10 +101,7 @@ def _commit(workspace: Workspace, proposal: Proposal, merged: Trial) -> str:
 
 def _refuse_outside(workspace: Workspace, proposal: Proposal) -> None:
     # Every commit counts, since a file that one adds and the next removes would still enter the trunk's history.
-    git = workspace.store.git
-    own = git("rev-list", "--no-merges", proposal.commit, f"^{proposal.base}")
-    diff = ("diff-tree", "--stdin", "--root", "--no-commit-id", "--name-only", "-r", "-z")
-    touched = git(*diff, stdin=f"{own}\n".encode()).split("\0")[:-1]
+    touched = (each.path for each in workspace.store.git.touched(proposal.base, proposal.commit))
     if outside := [*proposal.outside, *(path for path in touched if not is_knowledge(workspace.store, path))]:
         raise KnowledgeError(
             f"{proposal.id} also changes {one_line(outside[0])}, which is not a knowledge file. "
