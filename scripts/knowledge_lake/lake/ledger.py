@@ -27,6 +27,8 @@ CREATE TABLE totals (
 CREATE INDEX totals_by_last ON totals (current, last)
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_MENTION = "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)"
+_UNMENTION = "DELETE FROM mentions WHERE (current, key, at, id, name, kind) = (?, ?, ?, ?, ?, ?)"
 _NEGLIGIBLE = 1e-10  # A mention that has faded to this share of the latest one is left out of a sum.
 
 
@@ -91,9 +93,6 @@ class Ledger:
 
     def times(self, current: Current, keys: Collection[str], since: float = 0) -> list[int]:
         """When any of `keys` was mentioned, in order. A record that mentions two of them counts once."""
-        if len(keys) == 1:
-            query = "SELECT at FROM mentions WHERE current = ? AND key = ? AND at >= ? ORDER BY at"
-            return [row[0] for row in self.db.execute(query, (current, *keys, since))]
         query = f"SELECT DISTINCT at, id FROM mentions WHERE current = ? AND key {_AMONG} AND at >= ? ORDER BY at"
         return [row[0] for row in self.db.execute(query, (current, json.dumps([*keys]), since))]
 
@@ -140,18 +139,13 @@ class Ledger:
             return
         self.db.execute("UPDATE versions SET counts = rowid IS ? WHERE id = ?", (new and new.rowid, record_id))
         if old:
-            changes.subtract(self._unmention(json.loads(old.data)))
+            changes.subtract(self._mention(json.loads(old.data), _UNMENTION))
         if new:
             changes.update(self._mention(json.loads(new.data)))
 
-    def _mention(self, record: Record) -> list[tuple[Current, str]]:
+    def _mention(self, record: Record, statement: str = _MENTION) -> list[tuple[Current, str]]:
         mentions = [*_mentions(record)]
-        self.db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)", mentions)
-        return [mention[:2] for mention in mentions]
-
-    def _unmention(self, record: Record) -> list[tuple[Current, str]]:
-        mentions = [*_mentions(record)]
-        self.db.executemany("DELETE FROM mentions WHERE (current, key, at, id, name, kind) = (?,?,?,?,?,?)", mentions)
+        self.db.executemany(statement, mentions)
         return [mention[:2] for mention in mentions]
 
     def _total(self, current: Current, key: str, change: int) -> None:

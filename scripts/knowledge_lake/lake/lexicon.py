@@ -28,14 +28,18 @@ def is_proper(word: str) -> bool:
 
 def is_gradable(word: str) -> bool:
     """Whether -er and -est inflect `word`, as they do `cheap` and do not `corn`."""
-    return "T" in _entries().get(word, "")
+    return bool(re.search(rf"\n{re.escape(word)}/\w*T", _text()))  # A bundle asks too seldom to parse the list.
+
+
+@cache
+def _text() -> str:
+    return files("spylls").joinpath("hunspell/data/en/en_US.dic").read_text("utf-8")
 
 
 @cache
 def _entries() -> dict[str, str]:
     # Parsing the list takes a twentieth of the time that the spell checker needs to load.
-    text = files("spylls").joinpath("hunspell/data/en/en_US.dic").read_text("utf-8")
-    return {word: flags for word, _, flags in (line.partition("/") for line in text.splitlines())}
+    return {word: flags for word, _, flags in (line.partition("/") for line in _text().splitlines())}
 
 
 @cache

@@ -89,8 +89,6 @@ class View:
 
     def _curated(self, items: Sequence[Item]) -> list[Item]:
         entities, topics = self.curation("entities"), self.curation("topics")
-        if not entities.entries and not topics.entries:
-            return [*items]
         return [
             item._replace(
                 topic=item.topic and topics.shown(item.topic),
