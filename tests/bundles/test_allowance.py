@@ -103,6 +103,17 @@ def test_everyday_expressions_give_what_jinja_gives():
     assert rendered(template) == "1.5 2026061012345 a1 18446744073709551616 [2]  3 a1 1--2 3 B\n"
 
 
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("{% for n in [1] %}{% set body = 'a' * 9999 %}{{ body.replace('a', '') }}.{% endfor %}", "."),
+        ("""{{ '{"id": 20260610123, "n": %d}' % 1 }}""", '{"id": 20260610123, "n": 1}'),
+    ],
+)
+def test_what_only_looks_large_is_rendered(template, text):
+    assert rendered(template) == f"{text}\n"
+
+
 def test_checking_a_template_works_out_no_huge_constant():
     assert list(check_template(PATH, "{{ 'x' | center(99999999999) }}")) == []
 

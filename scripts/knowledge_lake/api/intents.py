@@ -70,7 +70,7 @@ class Intents:
         ref, remote = self._folder + old.name, self._workspace.remote
         try:
             if remote:
-                self._git.network("push", "--no-follow-tags", "--no-recurse-submodules", remote, f"{commit}:{ref}")
+                self._git.network("push", remote, f"{commit}:{ref}")
             self._git("update-ref", ref, commit, *([] if remote else [old.commit]))
         except GitError:
             self._fetch()
@@ -83,8 +83,7 @@ class Intents:
     def _fetch(self) -> None:
         if remote := self._workspace.remote:
             # Never pruned: a remote that was moved or mirrored may have lost them.
-            options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
-            self._git.network("fetch", *options, remote, f"+{self._folder}*:{self._folder}*")
+            self._git.network("fetch", "--no-prune", remote, f"+{self._folder}*:{self._folder}*")
 
     def _parsed(self, ref: str, commit: str, body: str) -> Intent:
         try:

@@ -22,7 +22,7 @@ _MULTIPLYING = {"batch", "center", "expandtabs", "indent", "join", "ljust", "rep
 _MULTIPLYING |= {"tojson", "translate", "zfill"}
 _QUADRATIC = {"pprint", "striptags", "urlize", "wordwrap"}  # In time, at their worst.
 _FORMATTING = {"%", "format", "format_map"}
-_FIELD = re.compile(r"%(?:\([^()]*\))?([-+ #\d.*]*)|\{[^{}:]*(:[^}]*)?")
+_FIELD = re.compile(r"%(?:\([^()]*\))?([-+ #\d.*]*)|\{[^{}:\"]*+(:[^}]*)?")
 
 
 class TooMuch(Exception):

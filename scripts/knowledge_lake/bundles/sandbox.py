@@ -113,5 +113,6 @@ def _checked(name: str, args: Sequence[Any], named: Mapping[str, Any]) -> Sequen
     current.get().check_time()
     if name in ("join", "sum"):  # What `map` gives has no length yet.
         args = [Sandbox.charged([*each]) if isinstance(each, Iterator) else each for each in args]
-    check_growth(name, [*args, *named.values()])
+    # In a loop, Jinja adds `_loop_vars` to every call.
+    check_growth(name, [*args, *(value for key, value in named.items() if not key.startswith("_"))])
     return args
