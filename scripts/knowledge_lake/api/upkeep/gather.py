@@ -14,7 +14,7 @@ from knowledge_lake.checks.reach import open_tree
 from knowledge_lake.checks.repos import Place, Repos, is_same, top_of
 from knowledge_lake.checks.trees import Commit
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound
-from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.files import draft, file_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import new_id
@@ -46,7 +46,7 @@ def gather(workspace: Workspace, repo: str, *, each: bool, dry_run: bool) -> Gat
     if not dry_run and (outdated := proposals.refresh()):
         notes.append(outdated)
     with workspace.store.lock():  # Or two runs at once would both find nothing pending.
-        known = workspace.read(lambda catalog: catalog.facts(every=True))
+        known = workspace.read(lambda catalog: _alike(catalog, found))
         known += [fact for proposal in proposals.pending() for fact in proposal.facts]
         new = _new(found, known, field, proposals.known_among(claim.body for claim in found))
         facts, skipped = workspace.read(lambda catalog: _drafted(catalog, known, new, sources, field))
@@ -81,6 +81,13 @@ def _whole(place: Place) -> Place:
     if isinstance(place.where, Path) and place.where.is_dir() and (top := top_of(place.where)):
         return place._replace(where=top) if Git(place.where).maybe("ls-files") else place
     return place
+
+
+def _alike(catalog: Catalog, found: list[Claim]) -> list[Fact]:
+    """The facts, of any status, that a claim might repeat or replace."""
+    topics = {claim.topic for claim in found}
+    filed = (fact for topic in topics for fact in catalog.facts(Where(topic)))
+    return [*catalog.having("checks"), *filed, *(fact for claim in found for fact in catalog.repeats(claim.body))]
 
 
 def _new(found: list[Claim], known: list[Fact], repo: str | None, decided: Container[str]) -> list[Claim]:

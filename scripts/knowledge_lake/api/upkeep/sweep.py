@@ -23,7 +23,7 @@ def sweep(workspace: Workspace, *, dry_run: bool) -> Swept:
     if not dry_run:
         workspace.refuse_past()
     store = workspace.store
-    facts, trunk = workspace.read(lambda catalog: (catalog.facts(every=True), workspace.trunk))
+    facts, trunk = workspace.read(lambda catalog: (catalog.having("checks", "valid_until"), workspace.trunk))
     repos = Repos(store, trunk.settings)
 
     def tree_of(name: str | None) -> Tree:
