@@ -121,6 +121,7 @@ CLEAN = [
     f"The GPG signing key is {made(40, HEX).upper()}, and the KMS key: {random_uuid()}",
     f"The API key rotation landed in {made(40, HEX)}. API_KEY=00000000-0000-0000-0000-000000000000",
     "The password is base64-encoded. The password is in 1Password. The password of a user is argon2id.",
+    "The password is bcrypt12 hashed. S3_KEY=exports/2026/06/10/a1b2c3d4e5f6.csv is the last export.",
     "The wait after a wrong password is 30min. The API key is rotated-every-90-days.",
     "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see OAuth2Client, http://localhost:3000/users/@me and http://host:port/x/@me",
     f"The commit that leaked the API key is {made(40, HEX)}. The fix for the password was {made(40, HEX)}.",

@@ -76,7 +76,7 @@ _CONTEXTS = (
         ("password", "passphrase"),
         rf"(?i)(?<!\ba )pass(?:word|phrase){_SAID}{_QUOTE}{_MIXED}(?!(?-i:[A-Z]+-\d)|[0-9a-f]{{40}}\b)"
         # Not "is OPS-12", "is argon2id", "is 30min" or "is base64-encoded".
-        r"(?!argon2|base\d\d|pbkdf2|(?:sha|aes|utf)-?\d|1password|[\d+-]+[a-z]+\b(?!\S*\d)|\S{1,20}-[a-z]+\b)"
+        r"(?!argon2|[bs]crypt|base\d\d|pbkdf2|(?:sha|aes|utf)-?\d|1password|[\d+-]+[a-z]+\b(?!\S*\d)|\S{1,20}-[a-z]+\b)"
         r"""([^\s"'`]{5,}[^\s"'`.,;:)])""",
     ),
     (
@@ -193,6 +193,7 @@ def _by_name(run: re.Match[str]) -> _Span | None:
     if _follows(run, ["commit"], _COMMIT_NAME):
         return None
     is_a_name = len(re.sub("[A-Z][a-z]{2,}", "", run[0])) * 3 < len(run[0])  # StripeKeyV2Staging
+    is_a_name |= bool(re.fullmatch(r"[a-z][\w-]*/.*\.[a-z]{2,7}", run[0]))  # exports/a1b2c3d4e5f6.csv
     return None if is_a_name else _Span(run.start(), _end(run.string, run.end()), "key or token")
 
 
