@@ -72,6 +72,11 @@ class Catalog:
         condition, values = _filter(where)
         return self._facts(f"{'NOT twin' if every else _SERVED} {condition} ORDER BY topic, id", **values)
 
+    def having(self, *fields: str) -> list[Fact]:
+        """The facts, of any status, in which one of these fields is not empty; by topic and id."""
+        filled = " OR ".join(f"json_extract(data, '$.{field}') != '[]'" for field in fields)
+        return self._facts(f"NOT twin AND ({filled}) ORDER BY topic, id")
+
     def served(self, ids: Iterable[str]) -> list[Fact]:
         return self._facts(f"{_AMONG} AND {_SERVED} ORDER BY id", ids=json.dumps(list(ids)))
 

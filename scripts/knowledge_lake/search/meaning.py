@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from knowledge_lake.files import remove_database
 from knowledge_lake.search.postings import AMONG, Postings
 
 FORMAT = 1
@@ -140,6 +141,5 @@ def is_damage(error: sqlite3.DatabaseError) -> bool:
 
 def discard(path: Path) -> None:
     """Remove the file if that is allowed, so that its entries count as missing and are learned again."""
-    for suffix in ("", "-wal", "-shm"):
-        with suppress(OSError):
-            Path(f"{path}{suffix}").unlink()
+    with suppress(OSError):
+        remove_database(path)

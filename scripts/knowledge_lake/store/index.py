@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.files import remove_database
 from knowledge_lake.store.repository import Entry, Store
 
 T = TypeVar("T")
@@ -80,7 +81,7 @@ class Index:
             self._work_in_memory()
         elif self.path:
             try:
-                _remove(self.path)
+                remove_database(self.path)
             except OSError:
                 self.path = None
 
@@ -145,12 +146,7 @@ class Index:
 def _remove_earlier(path: Path | None) -> None:
     if path and (numbered := re.fullmatch(r"(.+)-(\d\d?)", path.stem)):
         for version in range(int(numbered[2])):
-            _remove(path.with_stem(f"{numbered[1]}-{version}"))
-
-
-def _remove(path: Path) -> None:
-    for suffix in ("-wal", "-shm", ""):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
+            remove_database(path.with_stem(f"{numbered[1]}-{version}"))
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:
