@@ -19,7 +19,7 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except KnowledgeError as error:
+        except (KnowledgeError, OSError) as error:
             agent.say(f"Error: {error}", err=True)
             sys.exit(1)
 

@@ -21,7 +21,7 @@ from knowledge_lake.progress import progress
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import canonical, counted, slug
 
-DEFAULT_TOPIC = "imported"
+_DEFAULT_TOPIC = "imported"
 _PROBLEM_LIMIT = 100
 
 
@@ -118,7 +118,7 @@ class _Batch:
     def _take(self, record: Record) -> None:
         fields = fact_fields(record, self._catalog.today)
         fact_id = fields["id"] if "id" in fields else new_id(str(fields.get("body", "")), self)
-        fact = draft({"id": fact_id, "topic": self._topic or record.topic or DEFAULT_TOPIC} | fields)
+        fact = draft({"id": fact_id, "topic": self._topic or record.topic or _DEFAULT_TOPIC} | fields)
         claim = (canonical(fact.body), fact.scope, fact.repo)
         if fact.id in self:
             other = self._by_id[fact.id][1] if fact.id in self._by_id else self._catalog.get(fact.id)

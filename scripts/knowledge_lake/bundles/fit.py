@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from knowledge_lake.bundles.allowance import Allowance
@@ -15,7 +15,7 @@ Item = tuple[str, int]
 _OVERSIZED_LIMIT = 20
 
 
-class _Variables(Mapping[str, object]):
+class Values:
     """What a template sees: the sources' values made inert, less the `dropped` items."""
 
     def __init__(self, sources: Sources) -> None:
@@ -25,12 +25,6 @@ class _Variables(Mapping[str, object]):
         self._lists: dict[str, Ranked] = {}
         self._others: dict[str, Any] = {}
         self._disputed: dict[str, list[tuple[int, Any]]] = {}
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._sources)
-
-    def __len__(self) -> int:
-        return len(self._sources)
 
     def __contains__(self, name: object) -> bool:
         return name in self._sources
@@ -80,9 +74,9 @@ class _Variables(Mapping[str, object]):
         return sorted(items, key=lambda item: ((item[1] + 1) / lists[item[0]].weight, item))
 
 
-def fit(render: Callable[[Mapping[str, object]], str], sources: Sources, budget: int) -> tuple[str, int, list[Reason]]:
+def fit(render: Callable[[Values], str], sources: Sources, budget: int) -> tuple[str, int, list[Reason]]:
     """The longest rendering within `budget` tokens, how many items it left out, and the reasons that it was given."""
-    variables = _Variables(sources)
+    variables = Values(sources)
 
     def without(dropped: Collection[Item]) -> str:
         variables.drop(dropped)

@@ -14,6 +14,7 @@ from jinja2.runtime import Context
 from jinja2.utils import missing
 
 from knowledge_lake.bundles.allowance import Allowance, TooMuch
+from knowledge_lake.bundles.fit import Values
 from knowledge_lake.bundles.sandbox import Sandbox
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
 from knowledge_lake.text import one_line
@@ -21,7 +22,7 @@ from knowledge_lake.text import one_line
 FOLDER, ENDING = "lake/templates/", ".md.j2"
 _BUILT_IN = {FOLDER + file.name: file.read_text("utf-8") for file in Path(__file__).with_name("builtin").iterdir()}
 _SOURCE_LIMIT = 100_000  # Compiling cannot be stopped half way.
-_variables: ContextVar[Mapping[str, object]] = ContextVar("variables")
+_variables: ContextVar[Values] = ContextVar("variables")
 
 
 class _Lazy(Context):
@@ -49,7 +50,7 @@ class Templates:
         files = (path.removeprefix(FOLDER) for path in self._sources)
         return sorted(file.removesuffix(ENDING) for file in files if file.endswith(ENDING) and file[0] != "_")
 
-    def render(self, name: str, variables: Mapping[str, object]) -> str:
+    def render(self, name: str, variables: Values) -> str:
         """Call it while an Allowance is `spending`. Raises Invalid with the line that failed."""
         if name not in self.names():
             known = ", ".join(self.names())

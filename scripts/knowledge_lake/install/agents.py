@@ -20,11 +20,11 @@ _TIMEOUT = 10
 # They write to the trunk, decide a review, or change what is trusted.
 DENIED = ("add", "verify", "invalidate", "import", "approve", "reject", "review", "init", "install")
 DENIED_IN_LAKE = ("prefer", "identity", "follow", "merge", "ignore")
-_ALLOWED: tuple[str, ...] = ("get", "list", "topics", "search", "recall", "similar", "history", "check", "propose")
-_ALLOWED += ("propose-invalidation",)
+_READING_COMMANDS = ("get", "list", "topics", "search", "recall", "similar", "history", "check")
+_ALLOWED = (*_READING_COMMANDS, "propose", "propose-invalidation")
 _PROPOSING = ("propose_fact", "propose_invalidation")
-_READING = ("search_facts", "get_fact", "list_facts", "list_topics", "get_bundle", "check_draft")
-_ALLOWED_TOOLS = (*_READING, "query_context", "get_recent", *_PROPOSING)
+_READING_TOOLS = ("search_facts", "get_fact", "list_facts", "list_topics", "get_bundle", "check_draft")
+_ALLOWED_TOOLS = (*_READING_TOOLS, "query_context", "get_recent", *_PROPOSING)
 _DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE))
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["KNOWLEDGE_STORE", "KNOWLEDGE_MODEL", "KNOWLEDGE_EVENTS", "HF_HOME", "SSH_AUTH_SOCK"]

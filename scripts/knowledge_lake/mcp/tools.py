@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0)]
 PAGE = 40_000  # Bytes; Claude Code cuts a result at 25,000 tokens.
+_AGAIN = "Call again with offset={}."
 
 
 class Tools:
@@ -64,14 +65,12 @@ class Tools:
         """Ready-made context for the task in `query`, within `budget` tokens: `session` to work, `post` to write."""
         knowledge = self._to.knowledge
         budget = min(budget or knowledge.workspace.settings["budget"], PAGE // 4)
-        who, where, kind = persona or None, channel or None, template or None
-        return knowledge.bundle(
-            name, query=query or None, budget=budget, persona=who, channel=where, template=kind
-        ).text
+        given = _given(query=query, persona=persona, channel=channel, template=template)
+        return knowledge.bundle(name, budget=budget, **given).text
 
     def check_draft(self, text: str, persona: str = "", channel: str = "") -> str:
         """Before publishing a text: does it use a blocked term or repeat a recent post?"""
-        checked = self._to.knowledge.lake.check(text, persona=persona or None, channel=channel or None)
+        checked = self._to.knowledge.lake.check(text, **_given(persona=persona, channel=channel))
         return "\n".join(objection.message for objection in checked.objections) or "No objections."
 
     def record_outcome(
@@ -85,10 +84,8 @@ class Tools:
         channel: str = "",
     ) -> str:
         """Log what became of a draft post. `template`: its kind. `draft`: any id that ties its outcomes together."""
-        given = {"text": text, "template": template, "reason": reason, "draft": draft}
-        given |= {"persona": persona, "channel": channel}
-        outcome = self._to.knowledge.lake.outcome(status, **{name: value or None for name, value in given.items()})
-        return f"Recorded as {outcome.status}."
+        given = _given(text=text, template=template, reason=reason, draft=draft, persona=persona, channel=channel)
+        return f"Recorded as {self._to.knowledge.lake.outcome(status, **given).status}."
 
     def propose_fact(
         self,
@@ -103,14 +100,9 @@ class Tools:
         `evidence`: a file and line, URL or quote. `supersedes`: the id of a fact that it replaces."""
         if not evidence.strip():
             raise KnowledgeError("The evidence is empty. Give a file and line, a URL, or who said so.")
-        proposals = self._to.knowledge.proposals
-        return _proposed(
-            self._to.conversation(context).propose(
-                lambda: proposals.propose(
-                    text, topic=topic, evidence=evidence, confidence=confidence, supersedes=supersedes or None
-                )
-            )
-        )
+        proposals, conversation = self._to.knowledge.proposals, self._to.conversation(context)
+        given = _given(evidence=evidence, confidence=confidence, supersedes=supersedes)
+        return _proposed(conversation.propose(lambda: proposals.propose(text, topic=topic, **given)))
 
     def propose_invalidation(self, context: Context, id: str, reason: str) -> str:
         """Report that a fact no longer holds, with the evidence in `reason`. A person reviews it."""
@@ -136,7 +128,9 @@ class Tools:
         return f"Deleted {counted(self._to.events.clear(), 'event')}."
 
 
-_AGAIN = "Call again with offset={}."
+def _given(**arguments: str) -> dict[str, Any]:
+    """A tool's optional texts default to "", which keeps its schema short."""
+    return {name: text for name, text in arguments.items() if text}
 
 
 def _page(lines: Sequence[str], mend: str, offset: int = 0) -> str:
