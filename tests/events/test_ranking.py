@@ -12,10 +12,10 @@ from knowledge_lake.events.wording import analysed, asked_terms
 from tests.events import workload
 
 
-@pytest.fixture(params=[0, math.inf], ids=["index", "scan"])
+@pytest.fixture(params=[0, math.inf], ids=["whole", "partial"])
 def ranked(request, opened, monkeypatch):
     """Opens journals that answer every question in one of the two ways."""
-    monkeypatch.setattr(reader, "SCANS", request.param)
+    monkeypatch.setattr(reader, "PARTIAL", request.param)
     return opened
 
 

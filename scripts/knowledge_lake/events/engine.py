@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from knowledge_lake import config
 from knowledge_lake.decay import faded
@@ -13,10 +14,12 @@ from knowledge_lake.events.drafts import Draft, draft, stored_data
 from knowledge_lake.events.journal import Journal, Row
 from knowledge_lake.events.model import BadEvent, Context, Event, Filter, weight
 from knowledge_lake.events.periods import When, moment, period_in
-from knowledge_lake.events.reader import Reader
 from knowledge_lake.events.settings import Settings
 from knowledge_lake.events.sqlite import SqliteJournal
 from knowledge_lake.events.writer import Writer
+
+if TYPE_CHECKING:
+    from knowledge_lake.events.reader import Reader
 
 MAX_LIMIT = 1000
 MAX_QUESTION = 100_000
@@ -45,7 +48,7 @@ class Events:
         self.settings = Settings(**settings).checked()
         self.clock = clock
         self._journal = _open(None if journal is None else os.fspath(journal))
-        self._writer, self._reader = Writer(self._journal, self.settings), Reader(self._journal, self.settings)
+        self._writer = Writer(self._journal, self.settings)
 
     def ingest(self, type: str, data: Data = None, *, relevance: float = 1.0, at: When | None = None) -> Event:
         """Store an event, or merge it into one that it repeats. Once this returns, the event outlives the process."""
@@ -125,6 +128,13 @@ class Events:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @cached_property
+    def _reader(self) -> "Reader":
+        # Only questions need numpy, and a process that sends one event should not pay for its import.
+        from knowledge_lake.events.reader import Reader
+
+        return Reader(self._journal, self.settings)
 
 
 def _open(target: str | None) -> Journal:

@@ -1,5 +1,6 @@
 """Ranking by dense embeddings. Events are embedded when a question needs them, so ingest never waits for a model."""
 
+import math
 from abc import ABC, abstractmethod
 from array import array
 from typing import TYPE_CHECKING
@@ -9,9 +10,8 @@ import numpy as np
 from knowledge_lake.events.drafts import stored_data
 from knowledge_lake.events.embedders import Vectors, embedder
 from knowledge_lake.events.index import Index
-from knowledge_lake.events.journal import Journal
-from knowledge_lake.events.model import Filter, Hit, fields, joined
-from knowledge_lake.events.scan import Scan
+from knowledge_lake.events.journal import Journal, condition
+from knowledge_lake.events.model import REINFORCEMENT, Filter, Hit, fields, joined
 from knowledge_lake.events.settings import Settings
 
 if TYPE_CHECKING:
@@ -95,16 +95,19 @@ class InMemory(Meaning):
 class InPostgres(Meaning):
     """pgvector scores every event in the server. An approximate index cannot order by similarity times decay."""
 
-    def __init__(self, journal: "PostgresJournal", settings: Settings, scan: Scan) -> None:
+    def __init__(self, journal: "PostgresJournal", settings: Settings) -> None:
         super().__init__(journal, settings)
-        self._scan = scan
         journal.create_vectors()
 
     def matching(self, text: str, limit: int, only: Filter, now: float) -> list[Hit]:
         question = self._question(text)
         self._embed_up_to(self._journal.head()[0])
-        values = [str(question.tolist()), self._model, self._settings.min_similarity]
-        return self._scan.best(_SIMILAR, values, limit, only, now)
+        where, bounds = condition(only)
+        weight = f"relevance * (1 + {REINFORCEMENT} * ln(count))"
+        sql = f"""SELECT seq, similarity FROM ({_SIMILAR}) AS scored WHERE {where}
+        ORDER BY ln(similarity * {weight}) - greatest(? - at, 0) * ? DESC, seq DESC LIMIT ?"""
+        similar = (str(question.tolist()), self._model, self._settings.min_similarity)
+        return self._journal.run(sql, [*similar, *bounds, now, math.log(2) / self._settings.half_life, limit])
 
     def _save(self, seq: int, vector: Vectors) -> None:
         self._journal.run(_SAVE.format("?::vector"), (self._model, str(vector.tolist()), seq))

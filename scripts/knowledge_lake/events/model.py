@@ -94,11 +94,6 @@ def weight(relevance: float, count: int) -> float:
     return relevance * (1 + REINFORCEMENT * math.log(count))
 
 
-def idf(events: int, holders: int) -> float:
-    """What a term of the question weighs. Squared, as it stands in for the event's idf too."""
-    return math.log1p(events / holders) ** 2
-
-
 def fields(data: dict[str, Any], prefix: str = "", depth: int = 0) -> list[Field]:
     """The leaves of JSON data as (name, text). Nulls are left out."""
     found = []

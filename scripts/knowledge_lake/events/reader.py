@@ -4,20 +4,19 @@ import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from knowledge_lake.events.index import Index
 from knowledge_lake.events.journal import Journal
 from knowledge_lake.events.model import Filter, Hit
-from knowledge_lake.events.scan import Scan
 from knowledge_lake.events.settings import Settings
 from knowledge_lake.events.sqlite import SqliteJournal
 from knowledge_lake.events.wording import asked_terms
 from knowledge_lake.secrets import mask
 
 if TYPE_CHECKING:
-    from knowledge_lake.events.index import Index
     from knowledge_lake.events.meaning import Meaning
 
-# Most processes ask once. Up to so many terms, a scan costs them less than loading the index and numpy would.
-SCANS, _SCANNED_TERMS = 1, 20
+# Most processes ask once, so a first question of up to so many terms loads only the events that hold one.
+PARTIAL, _FEW_TERMS = 1, 20
 _ATTEMPTS = 3
 
 
@@ -26,7 +25,7 @@ class Reader:
 
     def __init__(self, journal: Journal, settings: Settings) -> None:
         self._journal, self._settings = journal, settings
-        self._scan, self._scans_left = Scan(journal, settings.half_life), SCANS
+        self._index, self._partial_left = Index(journal, settings.half_life), PARTIAL
         self._lock = threading.Lock()
 
     def answer(self, question: str, limit: int, only: Filter, now: float) -> tuple[list[tuple[Any, float]], bool]:
@@ -45,23 +44,17 @@ class Reader:
         by_meaning = terms and self._settings.embedding != "tfidf"
         if by_meaning and (hits := self._meaning.matching(mask(question), limit, only, now)):
             return hits, True
-        ranking = self._by_words(terms)
-        hits = ranking.matching(terms, limit, only, now)
-        return hits or ranking.freshest(limit, only, now), bool(hits)
-
-    def _by_words(self, terms: list[str]) -> "Scan | Index":
-        if self._scans_left and len(terms) <= _SCANNED_TERMS:
-            self._scans_left -= 1
-            return self._scan
-        self._scans_left = 0
+        if self._partial_left and 0 < len(terms) <= _FEW_TERMS:
+            self._partial_left -= 1
+            partial = Index(self._journal, self._settings.half_life, holding=terms)
+            partial.catch_up()
+            if hits := partial.matching(terms, limit, only, now):
+                return hits, True
+        else:
+            self._partial_left = 0
         self._index.catch_up()
-        return self._index
-
-    @cached_property
-    def _index(self) -> "Index":
-        from knowledge_lake.events.index import Index
-
-        return Index(self._journal, self._settings.half_life)
+        hits = self._index.matching(terms, limit, only, now)
+        return hits or self._index.freshest(limit, only, now), bool(hits)
 
     @cached_property
     def _meaning(self) -> "Meaning":
@@ -69,4 +62,4 @@ class Reader:
 
         if isinstance(self._journal, SqliteJournal):
             return InMemory(self._journal, self._settings, self._index)
-        return InPostgres(self._journal, self._settings, self._scan)  # type: ignore[arg-type]
+        return InPostgres(self._journal, self._settings)  # type: ignore[arg-type]

@@ -1,7 +1,6 @@
 """The journal in a SQLite file, or in memory."""
 
 import fcntl
-import math
 import os
 import sqlite3
 from pathlib import Path
@@ -101,7 +100,5 @@ class SqliteJournal(Journal):
                 f"{TABLES.format(seq='INTEGER')}{_MORE_TABLES}; PRAGMA application_id = {_APPLICATION}; COMMIT"
             )
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF")
-        for name, function in (("ln", math.log), ("sqrt", math.sqrt)):  # Not every build of SQLite has them.
-            db.create_function(name, 1, function, deterministic=True)
         self._db = db
         return db
