@@ -15,7 +15,6 @@ from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import FORMAT, SETTINGS
 from knowledge_lake.store.locate import follow
 from knowledge_lake.store.repository import Store
-from knowledge_lake.text import slug
 
 # Each file here is rendered into the store, less its .j2; those in workflows/ go to the repository's top.
 SCAFFOLD = Path(__file__).with_name("scaffold")
@@ -87,7 +86,6 @@ def _usual_trunk(git: Git, current: str) -> str:
 def _scaffold(store: Store, trunk: str) -> dict[str, bytes]:
     # A host's Makefile stays its own; our targets then get a file beside it.
     makefile = "knowledge.mk" if (store.root / "Makefile").exists() else "Makefile"
-    suffix = f"-{slug(store.prefix)}" if store.prefix else ""
     values = {"format": FORMAT, "name": store.root.name, "trunk": trunk, "prefix": store.prefix}
     values |= {"makefile": makefile, "requirement": requirement}
     environment = jinja2.Environment(
@@ -98,7 +96,7 @@ def _scaffold(store: Store, trunk: str) -> dict[str, bytes]:
     for name in environment.list_templates(["j2"]):
         path = name.removesuffix(".j2")
         if path.startswith("workflows/"):
-            path = os.path.relpath(store.top / ".github" / path.replace(".yml", f"{suffix}.yml"), store.root)
+            path = os.path.relpath(store.top / ".github" / path.replace(".yml", f"{store.suffix}.yml"), store.root)
         files[makefile if path == "Makefile" else path] = environment.get_template(name).render(values).encode()
     if any((store.root / name).exists() for name in ("site", "mkdocs.yml")):  # The host's own.
         del files["mkdocs.yml"], files["site/index.md"]

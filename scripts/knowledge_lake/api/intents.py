@@ -13,7 +13,6 @@ from uuid import uuid4
 from knowledge_lake import secrets
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.review.rejections import namespace
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
 from knowledge_lake.typed import is_name
@@ -39,7 +38,7 @@ class Intents:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._git = workspace, workspace.store.git
-        self._folder = namespace(workspace.store, "refs/knowledge/intents")
+        self._folder = f"refs/knowledge/intents{workspace.store.suffix}/"
 
     def all(self) -> dict[str, Intent]:
         self._fetch()

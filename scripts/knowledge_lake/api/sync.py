@@ -106,12 +106,7 @@ class _TrunkSync(RemoteBranch):
         # Whoever rewrote the trunk by hand has none of the dropped commits left, and need not be asked.
         holds_dropped = any(not local or self.git.is_ancestor(commit, local) for commit in dropped)
         if holds_dropped and not self.accept_rewrite:
-            where = f"{self.remote} {self.name}"
-            raise KnowledgeError(
-                f"{self.name} on {self.remote} was rewritten: it no longer has {dropped[0][:10]}. "
-                "Nothing here was changed or pushed. If that was meant, as after purging a leak, run "
-                f"`knowledge sync --accept-rewrite`. If not, restore it: git push --force-with-lease {where}"
-            )
+            raise self.lost(dropped[0])
         tip = self._combined(local, remote, dropped) if local else None
         if local and tip and tip != local:
             rewrite = not self.git.is_ancestor(local, tip)

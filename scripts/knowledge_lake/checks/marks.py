@@ -5,11 +5,12 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from knowledge_lake.checks.repos import Place, Repos, has_sources, is_same, repo_of, top_of
+from knowledge_lake.checks.repos import Place, Repos, has_sources, is_same, repo_of
 from knowledge_lake.checks.trees import Folder
 from knowledge_lake.checks.verdicts import REFUTED, Check, Content, Verdict
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import write_atomically
+from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from knowledge_lake.checks.verdicts import Check
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.store.checkouts import shared_git_dir
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings
 
@@ -45,11 +46,6 @@ def repo_of(fact: Fact, check: Check) -> str | None:
     return check.get("repo") or fact.repo
 
 
-def top_of(folder: Path) -> Path | None:
-    """The top of the checkout that `folder` is in."""
-    return next((above for above in (folder, *folder.parents) if os.path.exists(f"{above}/.git")), None)
-
-
 def has_sources(folder: Path) -> bool:
     """False for a bare repository, and for the empty folder that an absent disk or submodule leaves."""
     names = set(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else set()
@@ -65,21 +61,11 @@ def _identities(where: Path | str) -> set[str]:
     if isinstance(where, str):
         return {_address(where)}
     found = {_address(str(where))}
-    with suppress(OSError):  # No repository, so it is known by its path alone.
-        git_dir = _git_dir(where)
+    with suppress(OSError, ValueError):  # No repository, so it is known by its path alone.
+        git_dir = shared_git_dir(where)
         found.add(_address(str(git_dir.resolve())))
         found.update(_address(str(Place.of(url, where).where)) for url in _origins(git_dir))
     return found
-
-
-def _git_dir(top: Path) -> Path:
-    """The one that all worktrees share."""
-    git_dir = top / ".git"
-    if git_dir.is_file():  # A worktree or a submodule.
-        git_dir = top / os.fsdecode(git_dir.read_bytes()).partition(":")[2].strip()
-    if (git_dir / "commondir").is_file():
-        git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
-    return git_dir
 
 
 def _origins(git_dir: Path) -> Iterator[str]:

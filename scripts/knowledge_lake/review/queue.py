@@ -10,7 +10,7 @@ from knowledge_lake.files import locked, write_atomically
 from knowledge_lake.forges.model import Pull
 from knowledge_lake.review.contents import Parsed, Summary, summarise
 from knowledge_lake.review.model import Proposal
-from knowledge_lake.review.rejections import Rejections, namespace
+from knowledge_lake.review.rejections import Rejections
 from knowledge_lake.store.git import span
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.repository import Store
@@ -24,8 +24,8 @@ def _create(db: sqlite3.Connection) -> None:
 class Queue:
     def __init__(self, store: Store, parsed: Parsed = lambda _: {}) -> None:
         self.store, self.rejections, self._parsed = store, Rejections(store), parsed
-        self.branches = namespace(store, "proposal")
-        self.heads = namespace(store, "refs/knowledge/pulls")  # Of pull requests that were written by hand.
+        self.branches = f"proposal{store.suffix}/"
+        self.heads = f"refs/knowledge/pulls{store.suffix}/"  # Of pull requests that were written by hand.
         self._cache = Index(store.local_dir / "index" / "proposals-2.db", _create)
 
     def pending(self, trunk: Trunk, named: str = "") -> list[Proposal]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from knowledge_lake.review.model import Proposal, Verdict
 from knowledge_lake.store.repository import Store
-from knowledge_lake.text import one_line, slug
+from knowledge_lake.text import one_line
 
 
 class Rejection(NamedTuple):
@@ -27,16 +27,11 @@ class Rejection(NamedTuple):
         return Verdict(self.id, "rejected", self.reason)
 
 
-def namespace(store: Store, word: str) -> str:
-    """A folder of refs that no other store in the repository uses."""
-    return f"{word}-{slug(store.prefix)}/" if store.prefix else f"{word}/"
-
-
 class Rejections:
     def __init__(self, store: Store) -> None:
         self._git = store.git
-        self.shared = namespace(store, "refs/knowledge/rejected")
-        self._outbox = namespace(store, "refs/knowledge/rejecting")
+        self.shared = f"refs/knowledge/rejected{store.suffix}/"
+        self._outbox = f"refs/knowledge/rejecting{store.suffix}/"
 
     def all(self) -> list[Rejection]:
         found = []

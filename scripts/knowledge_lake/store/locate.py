@@ -2,11 +2,11 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError, NotFound
+from knowledge_lake.store.checkouts import in_first_checkout
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.text import decode
 
@@ -38,17 +38,7 @@ def locate(named: str | os.PathLike[str] | None = None, *, start: Path | None = 
 def is_trusted(root: Path) -> bool:
     """Whether the user registered this store, or the same one in the checkout that it is a linked worktree of."""
     trusted = config.registry().trusted
-    return str(root) in trusted or str(_in_first_checkout(root)) in trusted
-
-
-def _in_first_checkout(root: Path) -> Path:
-    for top in (root, *root.parents):
-        with suppress(OSError, ValueError):
-            entry = (top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()).resolve()
-            # The repository must name this worktree in turn, or any folder could claim to be one.
-            if (entry / (entry / "gitdir").read_text("utf-8").strip()).resolve() == top / ".git":
-                return entry.parents[2] / root.relative_to(top) if entry.parts[-3:-1] == (".git", "worktrees") else root
-    return root
+    return str(root) in trusted or str(in_first_checkout(root)) in trusted
 
 
 def init_command(folder: Path) -> str:

@@ -1,5 +1,6 @@
 """One branch of a remote, which several clones fetch from and push to."""
 
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.store.git import Git, GitError
 
 PUSH_ATTEMPTS = 8
@@ -35,3 +36,11 @@ class RemoteBranch:
             return False
         self.git.set_refs({self.agreed: tip, self.tracking: tip})
         return True
+
+    def lost(self, commit: str) -> KnowledgeError:
+        return KnowledgeError(
+            f"{self.name} on {self.remote} was rewritten or deleted: it no longer has {commit[:10]}. "
+            "The branch here was neither changed nor pushed. If that was meant, as after purging a leak, run "
+            "`knowledge sync --accept-rewrite`. If not, restore it: "
+            f"git push --force-with-lease {self.remote} {self.name}"
+        )

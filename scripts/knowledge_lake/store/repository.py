@@ -10,8 +10,10 @@ from typing import NamedTuple
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.files import locked
 from knowledge_lake.progress import progress
+from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
+from knowledge_lake.text import slug
 
 
 class Entry(NamedTuple):
@@ -32,6 +34,11 @@ class Store:
         # Never versioned, and shared by all worktrees.
         self.local_dir = self.git_dir / "knowledge" / (self.prefix.replace("/", "%") or "root")
         self._held = threading.local()
+
+    @property
+    def suffix(self) -> str:
+        """Keeps the names of this store's refs and workflows apart from those of another in the repository."""
+        return f"-{slug(self.prefix)}" if self.prefix else ""
 
     def _ask_git(self) -> tuple[Path, Path, str]:
         try:
@@ -104,7 +111,7 @@ class Store:
 def _in_ordinary_clone(root: Path) -> tuple[Path, Path, str] | None:
     """What `_ask_git` would say of the user's own clone, once it has been used, without starting a process."""
     root = root.resolve()
-    top = next((folder for folder in (root, *root.parents) if os.path.lexists(f"{folder}/.git")), root)
+    top = top_of(root) or root
     git_dir = top / ".git"
     if git_dir.is_symlink() or not (git_dir / "knowledge").is_dir() or git_dir.stat().st_uid != os.geteuid():
         return None

@@ -4,15 +4,14 @@ from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.store.remote_branch import PUSH_ATTEMPTS, RemoteBranch
 from knowledge_lake.store.trunk import ref_stamp
-from knowledge_lake.text import counted, slug
+from knowledge_lake.text import counted
 
 # Nothing else is ever read from the branch, since nobody reviews it.
 FOLDERS = ("lake/log", "lake/snapshots")
 
 
 def name(workspace: Workspace) -> str:
-    prefix = workspace.store.prefix
-    return str(workspace.settings["lake"]["branch"]) + (f"-{slug(prefix)}" if prefix else "")
+    return str(workspace.settings["lake"]["branch"]) + workspace.store.suffix
 
 
 def tips(workspace: Workspace) -> dict[str, str]:
@@ -81,11 +80,7 @@ class _Branch(RemoteBranch):
         local, agreed = self.git.commit_of(self.local), self.git.commit_of(self.agreed)
         dropped = agreed if agreed and not (remote and self.git.is_ancestor(agreed, remote)) else None
         if dropped and not rewritten:
-            raise KnowledgeError(
-                f"{self.name} on {self.remote} was rewritten or deleted: it no longer has {dropped[:10]}. If that was "
-                "meant, as after purging a leak, run `knowledge sync --accept-rewrite`. If not, restore it: "
-                f"git push --force {self.remote} {self.name}"
-            )
+            raise self.lost(dropped)
         tip = self._combined(local, remote, dropped) if local else remote
         if tip and tip != local:
             self._advance(local, tip, rewrite=bool(dropped))

@@ -11,13 +11,14 @@ from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.checks.gather import claims
 from knowledge_lake.checks.gather.model import PROVENANCE, Claim, Sources
 from knowledge_lake.checks.reach import open_tree
-from knowledge_lake.checks.repos import Place, Repos, is_same, top_of
+from knowledge_lake.checks.repos import Place, Repos, is_same
 from knowledge_lake.checks.trees import Commit
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound
 from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.files import draft, file_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import new_id
+from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.text import canonical, counted, one_line, slug

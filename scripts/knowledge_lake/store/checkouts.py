@@ -1,0 +1,33 @@
+"""Where a checkout keeps its repository, read from its files, since asking git would cost a hook a process."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def top_of(folder: Path) -> Path | None:
+    """The top of the checkout that `folder` is in."""
+    return next((above for above in (folder, *folder.parents) if os.path.lexists(f"{above}/.git")), None)
+
+
+def shared_git_dir(top: Path) -> Path:
+    """The one that all the worktrees of a repository share."""
+    own = _own_git_dir(top)
+    return _named_in(own / "commondir") if (own / "commondir").is_file() else own
+
+
+def in_first_checkout(folder: Path) -> Path:
+    """The same folder in the checkout that this one is a linked worktree of; otherwise `folder` itself."""
+    with suppress(OSError, ValueError):
+        if (top := top_of(folder)) and (own := _own_git_dir(top)).parts[-3:-1] == (".git", "worktrees"):
+            # The repository must name this worktree in turn, or any folder could claim to be one.
+            return own.parents[2] / folder.relative_to(top) if _named_in(own / "gitdir") == top / ".git" else folder
+    return folder
+
+
+def _own_git_dir(top: Path) -> Path:
+    return _named_in(top / ".git") if (top / ".git").is_file() else top / ".git"
+
+
+def _named_in(file: Path) -> Path:
+    return (file.parent / os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip()).resolve()
