@@ -66,6 +66,8 @@ CONTEXTS = [
     ("redis://:%s@cache:6379", "p@ss" + made(4)),
     ('password = "%s"', "correct" + "horse"),
     ("passphrase='%s'", " ".join(["correct", "horse", "battery"])),
+    ("password: %s", "correct-horse" + "-9"),
+    ("SECRET_KEY=%s", "very-long-and-" + "lame-key-2024"),
     ("DB_PASSWORD=%s", "hunter" + "2"),
     ('{\\"password\\": \\"%s\\"}', made(9)),
     ("aws_secret_access_key = %s", made(39) + "7"),
@@ -126,6 +128,10 @@ CLEAN = [
     "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see OAuth2Client, http://localhost:3000/users/@me and http://host:port/x/@me",
     f"The commit that leaked the API key is {made(40, HEX)}. The fix for the password was {made(40, HEX)}.",
     "The ticket about the password is OPS-1234. The hash for a password is bcrypt12.",
+    "Send Authorization: Bearer accessToken, or Authorization: Basic base64-encoded credentials",
+    "The k8s secret: `billing-db-credentials-v2`. The password for prod is kv/prod/db1. Use curl -u email:api_token",
+    "The last rotation of the password was Q3-2026. The account that holds the secret is 123456789012.",
+    f"The id of the encryption key is {random_uuid()}. GPG_SIGNING_KEY={made(16, HEX).upper()}",
     "密码每九十天更换一次 \ud800",
 ]
 

@@ -6,7 +6,7 @@ some hundreds of vendors' formats, but take half a second to load, so they are a
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
@@ -75,8 +75,8 @@ _CONTEXTS = (
         "password",
         ("password", "passphrase"),
         rf"(?i)(?<!\ba )pass(?:word|phrase){_SAID}{_QUOTE}{_MIXED}(?!(?-i:[A-Z]+-\d)|[0-9a-f]{{40}}\b)"
-        # Not "is OPS-12", "is argon2id", "is 30min" or "is base64-encoded".
-        r"(?!argon2|[bs]crypt|base\d\d|pbkdf2|(?:sha|aes|utf)-?\d|1password|[\d+-]+[a-z]+\b(?!\S*\d)|\S{1,20}-[a-z]+\b)"
+        # Not "is OPS-12", "is sha256", "is 30min" or "is base64-encoded".
+        r"(?!base\d\d|pbkdf2|(?:sha|aes|utf)-?\d|1password|[\d+-]+[a-z]+\b(?!\S*\d)|\S{1,20}-[a-z]+\b)"
         r"""([^\s"'`]{5,}[^\s"'`.,;:)])""",
     ),
     (
@@ -95,7 +95,7 @@ _CONTEXTS = (
 _HINTS = [(hint, kind, pattern) for kind, hints, pattern in _CONTEXTS for hint in hints]
 _PLACEHOLDER = (
     r"(?i)\$[{(]|\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+)$|[{<\[]|%[(\w]\w*[%)]|[*.x…•]+$|(?:\w+://|~?/[a-z]+/|arn:)|[\w.]+[(\[]"
-    r"|(?-i:[A-Z]+(?:_[A-Z0-9]+)+$)|(?:your|my)[_-]|(?:pass(?:word)?|secret|token|changeme|redacted|example|required)$"
+    r"|(?-i:[A-Z]+(?:_[A-Z0-9]+)+$)|(?:your|my)[_-]|(?:pass(?:word)?|secret|token|changeme|redacted|example|required)\.?$"
     r"|[0-]+$"
 )
 
@@ -108,11 +108,11 @@ _VENDOR = "|".join(_VENDORS)
 # Also `KEY || "…"`, `getenv("KEY", "…")`, `<key>…` and a value on the next line.
 _GIVEN = r"""\\?["'`*\s]{0,8}(?:[:?]{0,3}=>?|:|\|\||(?<!-)>|,(?= ?["']))[\\"'`*\s=]{0,12}"""
 # What comes before a hash-shaped or short string that is a secret. Most keys and many tokens only name a thing.
-_NAMING = ("idempotency", "cache", "dedup", "partition", "primary", "public", "object", "kms", "gpg", "page", "next")
+_NAMING = "idempotency cache dedup partition primary project public publishable object kms gpg page next"
 _SECRET_NAME = (
     r"(?i)(?:(?:secret|(?:api|app|access|secret|private|auth|admin|master|licen[cs]e|encryption|subscription)[ _-]?key"
     rf"|(?:api|access|auth|admin|bot|deploy|refresh|session)[ _-]?token|[?&]token|(?:{_VENDOR})[ _-](?:key|token)"
-    rf"|_{''.join(f'(?<!{word}_)' for word in _NAMING)}(?-i:KEY|TOKEN))(?:{_GIVEN}|{_SAID}{_QUOTE})"
+    rf"|_{''.join(f'(?<!{word}_)' for word in _NAMING.split())}(?-i:KEY|TOKEN))(?:{_GIVEN}|{_SAID}{_QUOTE})"
     rf"|--(?:[a-z]+-)?(?:secret|token|api-?key) {_QUOTE})\Z"
 )
 # `CIRCLECI_PROJECT: …` may be a secret; neither `CircleCI broke at: …` nor `CIRCLECI_SHA=…` is.
@@ -120,7 +120,16 @@ _VENDOR_NAME = rf"(?i)(?:{_VENDOR})(?:[\w.-]*|[\w.\t -]*(?:key|token|secret|(?=\
 _PUBLIC_NAME = (
     r"(?i)(?:(?<![a-z])(?:uu)?id|(?-i:Id)|sha\d*|md5|hash|commit|revision|digest|checksum|release|version|trace)\W*\Z"
 )
-_COMMIT_NAME = rf"\bcommit (?:that|which|with|for) [\w ]+ (?:is|was) {_QUOTE}\Z"  # "… that leaked the secret is …"
+_ABOUT_A_SECRET = rf"\b(?:account|commit|fingerprint|fix|id) (?:that|which|with|for|of) [\w ]+ (?:is|was) {_QUOTE}\Z"
+# In these places even words are a secret. Elsewhere, `kv/prod/db1` and `accessToken` are names.
+_SURE = ("private key", "password in a URL", "webhook URL", "access token")
+_PLAINLY_GIVEN = r"""(?i)(?:(?:pass(?:word|wd|phrase)|secret|token|key)\\?["']?\s*(?:[:?]?=>?|:)\s*\\?["']?|>)\Z"""
+_WORD = r"(?:[A-Z]?[a-z]{0,16}|[A-Z]{1,16})\d{0,4}[a-z]?|[\dTZ]+"
+# Camel case; a hash's name; a number or a date; a GPG key's id; a file's path.
+_NAME = (
+    r"[a-z]*(?:[A-Z][a-z]{2,}(?:V\d)?){2,}\d?|[a-z]{2,}[A-Z][a-z]{2,}\d?|argon2\w*|[bs]crypt\d*|[A-Z]+v\d"
+    r"|\d+(?:[A-Z][a-z]{2}\d{4})?|[0-9A-F]{16}|[a-z][\w-]*/.*\.[a-z]{2,7}"
+)
 _LONGEST_NAME = 80
 
 _RUN = re.compile(r"[A-Za-z0-9_+/.~-]{12,}(?<!\.)")
@@ -134,10 +143,15 @@ _PLAIN = re.compile(
 )
 
 
-def find(text: str) -> list[Secret]:
-    """The credentials in `text`, in order. Commit hashes, UUIDs and placeholders are not credentials."""
-    found, line, position = [], 1, 0
-    for span in _spans(text):
+def find(text: str, earlier: Callable[[], str] = str) -> list[Secret]:
+    """The credentials in `text`, in order, but for those that its `earlier` version had.
+
+    Commit hashes, UUIDs and placeholders are not credentials.
+    """
+    spans, found, line, position = _spans(text), [], 1, 0
+    before = earlier() if spans else ""
+    known = {before[span.start : span.end] for span in _spans(before)} if before else set()
+    for span in (span for span in spans if text[span.start : span.end] not in known):
         line += text.count("\n", position, span.start)
         position = span.start
         found.append(Secret(span.kind, line))
@@ -183,18 +197,25 @@ def _by_context(text: str) -> Iterator[_Span]:
     lower = text.lower()
     for pattern, kind in {pattern: kind for hint, kind, pattern in _HINTS if hint in lower}.items():
         for match in re.finditer(pattern, text):
-            if match.lastindex and not re.match(_PLACEHOLDER, match[match.lastindex]):
-                yield _Span(*match.span(match.lastindex), kind)
+            if match.lastindex and not re.match(_PLACEHOLDER, value := match[match.lastindex]):
+                span = _Span(*match.span(match.lastindex), kind)
+                sure = kind in _SURE or re.search(_PLAINLY_GIVEN, text[max(span.start - 40, 0) : span.start])
+                if sure or not _is_a_name(value):
+                    yield span
 
 
 def _by_name(run: re.Match[str]) -> _Span | None:
     if not _follows(run, ("secret", "token", "key"), _SECRET_NAME) or re.match(_PLACEHOLDER, run[0]):
         return None
-    if _follows(run, ["commit"], _COMMIT_NAME):
+    if _is_a_name(run[0]) or _follows(run, [" is ", " was "], _ABOUT_A_SECRET):
         return None
-    is_a_name = len(re.sub("[A-Z][a-z]{2,}", "", run[0])) * 3 < len(run[0])  # StripeKeyV2Staging
-    is_a_name |= bool(re.fullmatch(r"[a-z][\w-]*/.*\.[a-z]{2,7}", run[0]))  # exports/a1b2c3d4e5f6.csv
-    return None if is_a_name else _Span(run.start(), _end(run.string, run.end()), "key or token")
+    return _Span(run.start(), _end(run.string, run.end()), "key or token")
+
+
+def _is_a_name(value: str) -> bool:
+    """Whether a value is more likely to say what or where a secret is, or when it changed, than to be one."""
+    parts = re.split("[-_./:]", value.rstrip("."))
+    return (len(parts) > 1 and all(re.fullmatch(_WORD, part) for part in parts)) or bool(re.fullmatch(_NAME, value))
 
 
 def _by_format(text: str, suspects: list[tuple[int, int]]) -> Iterator[_Span]:

@@ -19,6 +19,11 @@ def decode(data: bytes, path: str) -> str:
         raise Invalid([Problem(path, line, "the file is not UTF-8 text", "Save it as UTF-8.")]) from None
 
 
+def decode_loosely(data: bytes) -> str:
+    """For searching what may not be text."""
+    return data.decode(json.detect_encoding(data), "replace")
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     """`text` without line breaks or control characters, cut with an ellipsis at `limit` characters."""
     line = " ".join((text if text.isprintable() else re.sub(_UNSAFE, " ", text)).split())

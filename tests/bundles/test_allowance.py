@@ -84,7 +84,6 @@ def test_a_huge_value_is_refused_with_its_line(line):
         ("{{ ('x' * size) | length }}", 8 << 20, "8 MB"),
         (MEGABYTE + "{% for a in range(size) %}{{ big }}{% endfor %}", 64, "64 MB"),
         (MEGABYTE + "{% set kept %}{% for a in range(size) %}{{ big }}{% endfor %}{% endset %}", 64, "64 MB"),
-        (MEGABYTE + "{% for a in range(size) %}{% set copy = big | upper %}{% endfor %}", 254, "256 MB"),
     ],
 )
 def test_what_is_at_a_limit_is_rendered_and_more_is_refused(template, most, named):
@@ -107,6 +106,8 @@ def test_everyday_expressions_give_what_jinja_gives():
     ("template", "text"),
     [
         ("{% for n in [1] %}{% set body = 'a' * 9999 %}{{ body.replace('a', '') }}.{% endfor %}", "."),
+        (MEGABYTE + "{% for a in range(300) %}{% set freed = big | upper %}{% endfor %}.", "."),
+        ("{{ ('see the runbook ' * 30000) | replace('runbook', 'x' * 60) | wordwrap(100) | first }}", "s"),
         ("""{{ '{"id": 20260610123, "n": %d}' % 1 }}""", '{"id": 20260610123, "n": 1}'),
     ],
 )
@@ -122,3 +123,10 @@ def test_the_command_refuses_a_nested_loop_within_the_cap(store):
     commit(store.root, {PATH: NESTED})
     ended = child.run(["bundle", "own", "--store", store.root], hardship=child.cap_memory_and_time)
     assert (ended.status, "works for more than 5 seconds" in ended.said) == (1, True)
+
+
+def test_the_command_refuses_to_hoard_within_the_cap(store):
+    keep = "{% set all.kept = namespace(text=big ~ a, rest=all.kept) %}"
+    commit(store.root, {PATH: f"{MEGABYTE}{{% set all = namespace(kept=0) %}}{MANY}{keep}{{% endfor %}}"})
+    ended = child.run(["bundle", "own", "--store", store.root], hardship=child.cap_memory_and_time)
+    assert (ended.status, "holds more than 256 MB" in ended.said) == (1, True)

@@ -286,3 +286,15 @@ def test_a_store_that_is_opened_in_the_past_pushes_nothing(clones):
     clone.facts.add("Logs are kept.", topic="ops")
     assert "Leave out --at" in Cli(clone.root)("sync", "--at", "HEAD~1", code=1).stderr
     assert clone.status().unpushed == 1
+
+
+def test_a_fact_whose_secret_is_already_shared_can_be_retired_but_given_no_other(store, clones):
+    commit(store.root, fact_file("one", f"Use {TOKEN}") | fact_file("two", f"Or {TOKEN}"))
+    (clone,) = clones(1)
+    clone.facts.invalidate("one", reason="It holds a token.")
+    proposal = clone.proposals.propose_invalidation("two", reason="It holds a token.")
+    assert (proposal.actions, proposal.delivered) == ({"two": "invalidate"}, True)
+    clone.proposals.approve(proposal.id)
+    assert (clone.sync().pushed, clone.facts.list(), len(clone.validate())) == (3, [], 2)
+    commit(clone.root, fact_file("one", f"Use {TOKEN[:-1]}Q"))
+    assert "holds a secret" in Cli(clone.root)("sync", code=1).stderr

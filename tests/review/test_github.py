@@ -166,3 +166,18 @@ def test_a_merge_that_the_forge_refuses_names_the_pull_request(hub, clone):
     proposal = one.proposals.propose(LOGS, topic="logs")
     hub.faults["PUT /pulls/1/merge"] = [(405, {})]
     assert proposal.where in Cli(one.root)("approve", proposal.id, code=1).stderr
+
+
+def test_a_pull_request_that_caught_up_keeps_its_author_and_a_queued_rejection(hub, clone, monkeypatch):
+    one, two, nightly = clone("one"), clone("two"), clone("nightly")
+    for feed in ("one.xml", "two.xml"):
+        one.lake.follow(feed)
+    two.proposals.approve("1")
+    hub.faults["PATCH /pulls/2"] = [(403, {})]
+    assert "Queued" in two.proposals.reject("2", reason="Spam.").note
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Nightly")
+    assert "Merged the trunk" in " ".join(nightly.sync().notes)
+    assert [each.author for each in nightly.proposals.pending()] == ["Maintainer"]
+    two.sync()
+    nightly.sync()
+    assert (hub.pulls[1]["state"], two.proposals.pending(), nightly.proposals.pending()) == ("closed", [], [])

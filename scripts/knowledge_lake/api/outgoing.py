@@ -1,7 +1,7 @@
 """What `sync` will not push: the host's own files, secrets, and files that would stop every clone."""
 
+from functools import partial
 from itertools import chain
-from json import detect_encoding
 
 from knowledge_lake.api.validation import check_file, secret_problems
 from knowledge_lake.errors import Invalid, KnowledgeError
@@ -9,7 +9,7 @@ from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, is_store_file, kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk
-from knowledge_lake.text import counted
+from knowledge_lake.text import counted, decode_loosely
 
 
 class NotPushed(KnowledgeError):
@@ -36,7 +36,8 @@ def refuse_harmful_files(store: Store, old: str | None, new: str) -> None:
     refuse_secrets(store, old, new)
     vital = [entry for entry in store.changes(old, new, KNOWLEDGE) if kind_of(entry.path) in ("settings", "preference")]
     for path, data in store.contents(vital):
-        if isinstance(data, bytes) and (problems := list(check_file(path, data))):
+        earlier = partial(store.text_at, old, path)
+        if isinstance(data, bytes) and (problems := list(check_file(path, data, earlier=earlier))):
             raise NotPushed(f"Nothing was pushed. Amend or drop the commit that has this:\n{Invalid(problems)}")
 
 
@@ -47,6 +48,7 @@ def refuse_secrets(store: Store, old: str | None, new: str) -> None:
     logged = store.git.raw("rev-list", "--format=%B%x00", *span(old, new)).split(b"\0\n")[:-1]
     messages = ((f"the message of {entry[:17].decode()}", entry.partition(b"\n")[2]) for entry in logged)
     for place, data in chain(files, messages):
-        if isinstance(data, bytes) and (found := secret_problems(place, data.decode(detect_encoding(data), "replace"))):
+        text = decode_loosely(data) if isinstance(data, bytes) else ""
+        if found := secret_problems(place, text, partial(store.text_at, old, place)):
             mend = "Drop or edit the commit that has this with `git rebase -i`; reverting it is not enough"
             raise NotPushed(f"Nothing was pushed. {mend}:\n{Invalid(found)}")

@@ -1,6 +1,6 @@
 """Every problem in a store's files, in one run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from knowledge_lake import secrets
 from knowledge_lake.api.workspace import Workspace
@@ -44,8 +44,13 @@ def _check_files(files: Iterable[tuple[str, bytes | Problem | None]]) -> list[Pr
     return sorted({*problems, *check_together(facts, ids)})
 
 
-def check_file(path: str, data: bytes, facts: list[Document] | None = None) -> Iterator[Problem]:
-    """The problems in one file. If it is a good fact, it is added to `facts`."""
+def check_file(
+    path: str, data: bytes, facts: list[Document] | None = None, earlier: Callable[[], str] = str
+) -> Iterator[Problem]:
+    """The problems in one file. If it is a good fact, it is added to `facts`.
+
+    A secret that its `earlier` text had is none of them: refusing it would only stop the fact from being retired.
+    """
     try:
         kind = kind_of(path)
         if kind is None:
@@ -53,7 +58,7 @@ def check_file(path: str, data: bytes, facts: list[Document] | None = None) -> I
                 yield Problem(path, 1, "nothing reads a file at this path", f"The lake has {_LAKE}.")
             return
         text = decode(data, path)
-        if found := secret_problems(path, text):
+        if found := secret_problems(path, text, earlier):
             yield from found  # Alone, since other messages quote the values that they are about.
         elif kind == "template":
             from knowledge_lake.bundles.templates import check_template
@@ -69,6 +74,6 @@ def check_file(path: str, data: bytes, facts: list[Document] | None = None) -> I
         yield from error.problems
 
 
-def secret_problems(path: str, text: str) -> list[Problem]:
-    mend = "Leave it out, and revoke it if it was ever shared."
-    return [Problem(path, secret.line, f"this holds a secret ({secret.kind})", mend) for secret in secrets.find(text)]
+def secret_problems(path: str, text: str, earlier: Callable[[], str]) -> list[Problem]:
+    mend, found = "Leave it out, and revoke it if it was ever shared.", secrets.find(text, earlier)
+    return [Problem(path, secret.line, f"this holds a secret ({secret.kind})", mend) for secret in found]

@@ -134,10 +134,13 @@ class Workspace:
         past = Workspace(self.store, clock=lambda: moment or self._clock(), layered=False)
 
         def rewind(_: Catalog) -> None:
-            past.index.close()
             past.pinned, past.index = commit, self.index.rehearsal() if briefly else self.index.copy()
-            with past.index.transaction():
-                past._follow(self.trunk._replace(commit=commit, settings=settings))
+            try:
+                with past.index.transaction():
+                    past._follow(self.trunk._replace(commit=commit, settings=settings))
+            except BaseException:
+                past.index.close()
+                raise
 
         self.read(rewind)
         return past

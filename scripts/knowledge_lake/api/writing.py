@@ -1,6 +1,7 @@
 """The one write path: validate, lock, commit."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from knowledge_lake import secrets
 from knowledge_lake.api import meaning
@@ -58,17 +59,19 @@ def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:
         return not (data and new_stamp(index.db, path, data))
 
     new = index.run(lambda: [(path, data) for path, data in change.files.items() if needs_checking(path, data)])
-    problems = [problem for path, data in progress(new, "Checking") for problem in _check(path, data)]
+    parent, problems = parents[0] if parents else None, list[Problem]()
+    for path, data in progress(new, "Checking"):
+        problems += _check(path, data, partial(workspace.store.text_at, parent, path))
     if problems:
         raise Invalid(problems)
     secrets.refuse(change.message)
     return commits.build(workspace.store, change.files, change.message, parents, workspace.now())
 
 
-def _check(path: str, data: bytes | None) -> Iterator[Problem]:
+def _check(path: str, data: bytes | None, earlier: Callable[[], str]) -> Iterator[Problem]:
     if not kind_of(path) or any(not part or part.startswith(".") for part in path.split("/")):
         yield Problem(path, 1, "a store keeps no such file", "Write only facts, lake files and settings.")
     elif data is not None and len(data) > FILE_LIMIT:
         yield too_large(path)
     elif data is not None:
-        yield from check_file(path, data)
+        yield from check_file(path, data, earlier=earlier)

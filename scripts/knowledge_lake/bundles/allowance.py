@@ -4,9 +4,11 @@ Nothing interrupts a template: it is asked at every turn of a loop and every cal
 """
 
 import re
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from resource import RUSAGE_SELF, getrusage
 from time import thread_time
 from typing import Any
 
@@ -35,11 +37,11 @@ class Allowance:
     def __init__(self) -> None:
         self._seconds_left = SECONDS
         self._deadline = 0.0
-        self._room = 0
+        self._room = self._peak = 0
 
     @contextmanager
     def spending(self) -> Iterator[None]:
-        self._deadline, self._room = thread_time() + self._seconds_left, IN_ALL
+        self._deadline, self._room, self._peak = thread_time() + self._seconds_left, IN_ALL, _peak()
         token = current.set(self)
         try:
             yield
@@ -50,8 +52,9 @@ class Allowance:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """A read of the store has a flat price, since its real time depends on the store and not on the template."""
-        start = thread_time()
+        start, peak = thread_time(), _peak()
         yield
+        self._peak += _peak() - peak
         self._deadline += thread_time() - start - _READ_SECONDS
 
     def check_time(self) -> None:
@@ -61,8 +64,9 @@ class Allowance:
     def charge(self, value: object) -> None:
         self.check_time()
         self._room -= _within_longest(_size(value))
-        if self._room < 0:
-            raise TooMuch(f"it makes more than {IN_ALL >> 20} MB of texts and lists in all")
+        # What it made may have been freed, and what the process holds may be another thread's, so it takes both.
+        if self._room < 0 and _peak() - self._peak > IN_ALL:
+            raise TooMuch(f"it holds more than {IN_ALL >> 20} MB of texts and lists")
 
 
 current: ContextVar[Allowance] = ContextVar("allowance")
@@ -79,6 +83,11 @@ def check_growth(name: str, values: list[Any]) -> None:
             _within_longest(_size(repeated) * times)
         case _, [str(pattern), *rest] if name in _FORMATTING:
             _within_longest(_formatted_size(pattern, rest))
+        case "replace", [str(text), str(old), str(new), *_]:
+            _within_longest(len(text) + text.count(old) * (len(new) - len(old)))
+        case "urlize" | "wordwrap", [str(text), *rest]:  # Each takes the square of a word's length.
+            _within_longest(sum(len(run) ** 2 for run in re.findall(r"\S{99,}|\s{99,}", text)) >> 10)
+            _within_longest(len(text) * _size([each for each in rest if isinstance(each, str)]))
         case _ if name in _QUADRATIC or (name == "sum" and any(isinstance(it, list | tuple) for it in values[1:])):
             _within_longest(_size(values) ** 2 >> 10)
         case _ if name in _MULTIPLYING:
@@ -86,9 +95,13 @@ def check_growth(name: str, values: list[Any]) -> None:
             _within_longest(first * second)
 
 
+def _peak() -> int:
+    return getrusage(RUSAGE_SELF).ru_maxrss << (0 if sys.platform == "darwin" else 10)
+
+
 def _within_longest(size: int) -> int:
     if size > LONGEST:
-        raise TooMuch(f"it makes a text or list of more than {LONGEST >> 20} MB, or a number too long to write")
+        raise TooMuch(f"it makes a text or list of more than {LONGEST >> 20} MB, or of a size too slow to work on")
     return size
 
 
@@ -100,6 +113,11 @@ def _size(value: object) -> int:
         return _number_size(value.bit_length())
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return _RECORD
+    if isinstance(value, list) and len(kinds := set(map(type, value))) == 1:  # Spares a loop its walk at each turn.
+        if kinds == {str}:
+            return len(value) + sum(map(len, value))
+        if hasattr(value[0], "_fields"):
+            return len(value) * (1 + _RECORD)
     if isinstance(value, list | tuple | set | Mapping):
         size = 0
         for item in value.items() if isinstance(value, Mapping) else value:

@@ -1,12 +1,12 @@
 """The CODEOWNERS format, as GitHub and GitLab read it with globs and Gitea with regular expressions."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from knowledge_lake.store.layout import SETTINGS
+from knowledge_lake.text import decode_loosely
 from knowledge_lake.typed import as_name
 
 START, END = "# knowledge:owners{} start", "# knowledge:owners{} end"
@@ -72,7 +72,7 @@ def block(paths: Mapping[str, Sequence[str]], forge: str, recorded: bool) -> str
 
 def is_recorded(data: bytes, forge: str) -> bool:
     """Whether a block in this file names `forge` as its dialect."""
-    return _RECORD.format(forge) in data.decode(json.detect_encoding(data), "replace")
+    return _RECORD.format(forge) in decode_loosely(data)
 
 
 def _pattern(path: str, forge: str) -> str:

@@ -12,7 +12,7 @@ from knowledge_lake.facts.stamps import only_restamped
 from knowledge_lake.review.model import Proposal, action
 from knowledge_lake.store.layout import FILE_LIMIT, kind_of
 from knowledge_lake.store.repository import Store
-from knowledge_lake.text import decode, one_line
+from knowledge_lake.text import decode, decode_loosely, one_line
 
 # The trailers of a proposal's first commit, and that of each edit that was made in review.
 TRAILER, CONFLICT, EDIT = "Knowledge-Proposal", "Conflicts-With", "Knowledge-Edit"
@@ -101,8 +101,8 @@ def _head(store: Store, tip: str, unmerged: Mapping[str, _Commit], trunks: Seque
     """A summary that has no files yet, or None if `tip` shares no history with the trunk."""
     # Below the commit that `propose` made, there may be history that the trunk has since been purged of.
     first = unmerged[tip]
-    while not _MADE_HERE.search(first.message) and first.parents and first.parents[0] in unmerged:
-        first = unmerged[first.parents[0]]
+    while not _MADE_HERE.search(first.message) and (own := [each for each in first.parents if each in unmerged]):
+        first = unmerged[own[0]]
     untouched = first is unmerged[tip]
     if untouched and len(first.parents) == 1:
         base: str | None = first.parents[0]
@@ -148,12 +148,12 @@ def _add_files(
     known = parsed(verified) if verified else {}
     for path, (before, after) in sides.items():
         summary.files.append(path)
-        if fact := known.get(path) or _fact(path, after):
+        if fact := known.get(path) or _fact(path, after, before):
             summary.facts[path] = fact.fields()
-            summary.actions[fact.id] = "verify" if path in verified else action(_fact(path, before), fact)
+            summary.actions[fact.id] = "verify" if path in verified else action(_fact(path, before, before), fact)
 
 
-def _fact(path: str, data: bytes | None) -> Fact | None:
+def _fact(path: str, data: bytes | None, before: bytes | None) -> Fact | None:
     """None for a bad file too: `report` and `approve` say what is wrong with it."""
     from knowledge_lake import secrets
     from knowledge_lake.facts.files import read_fact
@@ -161,6 +161,7 @@ def _fact(path: str, data: bytes | None) -> Fact | None:
     if kind_of(path) != "fact" or data is None:
         return None
     try:
-        return None if secrets.find(decode(data, path)) else Fact.of(read_fact(path, data).data)
+        leaks = secrets.find(decode(data, path), lambda: decode_loosely(before or b""))
+        return None if leaks else Fact.of(read_fact(path, data).data)
     except Invalid:
         return None

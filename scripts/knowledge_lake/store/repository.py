@@ -13,7 +13,7 @@ from knowledge_lake.progress import progress
 from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
-from knowledge_lake.text import slug
+from knowledge_lake.text import decode_loosely, slug
 
 
 class Entry(NamedTuple):
@@ -95,6 +95,11 @@ class Store:
         if isinstance(data, int):
             raise Invalid([too_large(path)])
         return data
+
+    def text_at(self, commit: str | None, path: str) -> str:
+        """One file as far as it is text; empty if there is no such commit or file."""
+        (data,) = self.git.blobs([f"{commit}:{self.prefix}{path}"], limit=FILE_LIMIT) if commit else [None]
+        return decode_loosely(data) if isinstance(data, bytes) else ""
 
     def work_tree(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Problem]]:
         """The files under `paths` as they are on disk, but for those that git ignores."""

@@ -77,23 +77,26 @@ class Delivery:
         merged = merge(store, proposal.base, proposal.commit, tip)
         if merged.conflicts or not any(isinstance(data, bytes) for data in merged.files.values()):
             return proposal
-        message = f"{proposal.title}\n\n{TRAILER}: {proposal.id}"
+        message, ref = f"Merge the trunk into {proposal.id}\n\n{EDIT}: {proposal.id}", f"refs/heads/{proposal.branch}"
         new = commits.build(store, merged.files, message, [tip, proposal.commit], self.workspace.now())
-        self._push({f"refs/heads/{proposal.branch}": new})
+        self._push({ref: new}, {ref: proposal.commit})
         return proposal._replace(commit=new, base=tip)
 
     def reject(self) -> None:
         """Close the pull requests of rejections that were made here, and share their records."""
         waiting = [rejection for rejection in self.queue.rejections.all() if not rejection.delivered]
-        opened = {pull.commit: pull for pull in self.queue.pulls().values() if pull.state == "open"}
-        if forge := self.remote.forge:
-            for rejection in (rejection for rejection in waiting if rejection.commit in opened):
-                forge.close(opened[rejection.commit].number, quoted(rejection.reason))
-                self.queue.note_pulls([opened[rejection.commit]._replace(state="closed")])
+        opened, rejected = self.queue.open_pulls(), {rejection.commit for rejection in waiting}
+        for rejection in waiting:
+            pull = opened.get(rejection.id)
+            # Its branch may have gained commits while the rejection waited.
+            if self.remote.forge and pull and self.git.is_ancestor(rejection.commit, pull.commit):
+                self.remote.forge.close(pull.number, quoted(rejection.reason))
+                self.queue.note_pulls([opened.pop(rejection.id)._replace(state="closed")])
+                rejected.add(pull.commit)
         self._push({self.queue.rejections.shared_ref(rejection): rejection.ref for rejection in waiting})
         for rejection in waiting:
             self.queue.rejections.mark_delivered(rejection)
-        self._delete({rejection.commit for rejection in waiting})
+        self._delete(rejected)
 
     def tidy(self) -> None:
         """Delete the remote's branches for what the remote's trunk now has, however it was merged."""

@@ -27,7 +27,7 @@ from knowledge_lake.text import decode, one_line
 Rendered = dict[str, str | KnowledgeError]  # Each bundle's text, or why it has none.
 
 _NEAREST = 3
-_FEW = 100  # So many files are indexed on trial in less time than a hook may be kept waiting.
+_FEW = 100  # So many files are indexed in a moment.
 _DIFFED = 50  # Files other than facts, per proposal.
 
 
@@ -108,9 +108,12 @@ class Reporter:
         """Why bundles that render now would not, and the diff of each that would change."""
         workspace, onto = self._workspace, merged.onto
         commit = commits.build(workspace.store, merged.files, "Trial merge", [onto], workspace.now(), throwaway=True)
+        # A hook may be kept waiting meanwhile, and there is no telling how long a store's own template takes.
+        quick = len(merged.files) <= _FEW and not workspace.read(lambda catalog: catalog.documents("template"))
+        quick = quick and all(kind_of(path) != "template" for path in merged.files)
         if onto not in self._bundles_at:
-            self._bundles_at[onto] = _rendered(workspace.at(onto, briefly=True))
-        before, after = self._bundles_at[onto], _rendered(workspace.at(commit, briefly=len(merged.files) <= _FEW))
+            self._bundles_at[onto] = _rendered(workspace.at(onto, briefly=quick))
+        before, after = self._bundles_at[onto], _rendered(workspace.at(commit, briefly=quick))
         problems, changed = set(), {}
         for name in sorted({*before, *after}):
             old, new = before.get(name, ""), after.get(name, "")

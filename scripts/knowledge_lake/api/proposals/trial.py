@@ -1,6 +1,7 @@
 """A proposal merged on trial, and checked without reading the files that it leaves alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from knowledge_lake.api.edits import repeated
@@ -44,7 +45,7 @@ def _trial(workspace: Workspace, catalog: Catalog, proposal: Proposal) -> Trial:
         if isinstance(data, Problem):
             problems.append(data)
         elif data is not None:
-            problems += check_file(path, data, facts)
+            problems += check_file(path, data, facts, partial(store.text_at, catalog.commit, path))
     problems += _beside_catalog(catalog, contents, facts)
     for commit in store.git("rev-list", "--merges", proposal.commit, f"^{proposal.base}").split():
         problems += unseen_words(store, commit, lambda path: store.read(proposal.commit, path))

@@ -63,7 +63,7 @@ def _find_header(text: str) -> tuple[int, str] | None:
 def _record(path: str, line: int, names: list[str], cells: list[str]) -> Iterator[Record | Problem]:
     if any(cells[len(names) :]):
         yield Problem(path, line, "this row has more cells than the header", "Quote any cell that holds the separator.")
-    elif any(cells) and list(map(as_field, cells)) != names:
+    elif any(cell.strip("`") for cell in cells) and list(map(as_field, cells)) != names:
         fields = {
             name or f"column_{place}": cell for place, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
         }
