@@ -199,3 +199,17 @@ def test_a_secret_that_was_committed_to_a_queued_proposal_is_not_pushed(clones, 
     git(clone.root, "switch", "--quiet", "main")
     assert "facts/ops/leak.yaml:4: this holds a secret" in " ".join(clone.sync().notes)
     assert branches(remote) == ["main"]
+
+
+@pytest.mark.parametrize("which", ["--single-branch", "--no-single-branch"])
+def test_a_shallow_clone_reviews_what_is_pending(clones, remote, tmp_path, which):
+    (one,) = clones(1)
+    proposal = one.proposals.propose(LOGS, topic="logs")
+    one.facts.add("Builds run on arm64.", topic="ci")
+    one.sync()
+    git(tmp_path, "clone", "--quiet", "--depth=1", which, remote.as_uri(), "shallow")
+    cli = Cli(tmp_path / "shallow")
+    assert ids(cli.json("pending")) == [proposal.id]
+    cli.json("approve", proposal.id)
+    cli.json("sync")
+    assert (len(cli.json("list")), branches(remote)) == (2, ["main"])

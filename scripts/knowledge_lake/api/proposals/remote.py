@@ -67,6 +67,8 @@ class Remote:
         had = self.git.refs(shared)
         try:
             self.transfer("fetch", [*wanted, f"+{shared}*:{shared}*"], "--prune")
+            if self.workspace.store.is_shallow() and self._has_unrelated_proposals():
+                self.transfer("fetch", wanted, "--unshallow")
         except GitError as error:
             if "couldn't find remote ref" in str(error):
                 raise KnowledgeError(f"{self.name} does not have {trunk.name} yet.") from None
@@ -76,6 +78,11 @@ class Remote:
         finally:
             if not prune_rejections:  # A remote that was moved or mirrored may have lost them.
                 self.git.set_refs(had)
+
+    def _has_unrelated_proposals(self) -> bool:
+        """Whether any starts from a commit that the trunk here does not reach, so that it cannot be reviewed."""
+        proposals, trunk = f"--glob={self.tracked}{self.queue.branches}*", self.workspace.trunk.tracking_ref
+        return bool(self.git("rev-list", "--max-parents=0", proposals, "--not", trunk))
 
     def transfer(self, verb: str, refspecs: list[str], *options: str) -> None:
         """Fetch or push."""
