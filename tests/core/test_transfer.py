@@ -168,6 +168,11 @@ def test_any_cell_survives_any_separator(bodies, separator):
     assert [record.fields["body"] for record in tables.read_table("t.csv", table.getvalue())] == bodies
 
 
+def test_a_table_pasted_with_its_code_fence():
+    records = tables.read_table("t.csv", "```csv\nbody,topic\nOne.,ops\n```\n")
+    assert [record.fields["body"] for record in records] == ["One."]
+
+
 @given(
     st.lists(
         st.sampled_from([*'{}[]":,-#*\n\r\t ', "---\n", "title: t\n", "id: i\n", "- ", "body", "[[a]]", "```", "1"])
