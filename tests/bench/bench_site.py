@@ -46,9 +46,12 @@ def _filled(bench, size):
 
 
 def _first_search(bench, out, body, at):
+    measure = f"From opening a page to a search result, {at}"
+    if not shutil.which("chromium"):
+        return Row(measure, "Not measured: it needs `chromium` on the PATH")
     with chromium() as browser, served(out) as url, visiting(browser, url) as (page, _):
         start = time.perf_counter()
         page.goto("index.html")
         search(page, max(body.rstrip(".").split(), key=len), timeout=120_000)
         seconds = time.perf_counter() - start
-    return Timing(bench.process(["true"], runs=3).bare, seconds).row(f"From opening a page to a search result, {at}")
+    return Timing(bench.process(["true"], runs=3).bare, seconds).row(measure)
