@@ -1,5 +1,6 @@
 """Writing facts, and which of them are served."""
 
+import sqlite3
 import subprocess
 import sys
 from datetime import date
@@ -191,6 +192,15 @@ def test_at_reads_a_revision_or_what_was_served_on_a_day(store, cli, monkeypatch
     assert "not a revision" in cli("list", "--at", "--output=x", code=1).stderr
     with pytest.raises(KnowledgeError, match="past cannot be changed"):
         Knowledge.open(store.root, at="main~1").facts.add("New.", topic="db")
+
+
+def test_a_past_store_frees_its_index_as_soon_as_it_is_dropped(store):
+    past = Knowledge.open(store.root, at="main")
+    assert past.facts.list() == []
+    db = past.workspace.index.db
+    del past
+    with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        db.execute("SELECT 1")
 
 
 @pytest.mark.parametrize("command", [["topics"], ["list"], ["recall", "logs kept"]])

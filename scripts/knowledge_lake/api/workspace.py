@@ -46,7 +46,7 @@ class Workspace:
         self.index = Index(self.index_dir / "catalog-4.db", self._create)
         self.pinned: str | None = None
         self.absent_layers: set[Path] = set()  # Those that `stack` looked for and that are not on this machine.
-        self._layers = {store.root: self}
+        self._layers = {store.root: self} if layered else {}  # A cycle would keep `at`'s copy of the index alive.
         self._clock = clock
         self._open: Catalog | None = None
 

@@ -128,8 +128,11 @@ class Index:
 
     def copy(self) -> "Index":
         """A copy in memory, which may follow any commit, older or not."""
+        from weakref import finalize
+
         twin = Index(None, self._create)
         twin._db = self.run(lambda: _in_memory(self.db))
+        finalize(twin, twin.db.close)  # A connection is in a cycle of its own, so copies would pile up unseen.
         return twin
 
     def rehearsal(self) -> "Index":
