@@ -2,12 +2,14 @@
 
 import gc
 import io
+import os
 import sys
 
 
 def run() -> None:
     # Collecting while modules load, and again at exit, finds nothing and is a tenth of a quick command's time.
     gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Importing numpy would start a thread for each core.
     from knowledge_lake.cli import main
 
     if isinstance(sys.stdout, io.TextIOWrapper):
