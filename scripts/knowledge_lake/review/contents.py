@@ -148,20 +148,26 @@ def _add_files(
     known = parsed(verified) if verified else {}
     for path, (before, after) in sides.items():
         summary.files.append(path)
-        if fact := known.get(path) or _fact(path, after, before):
+        if fact := known.get(path) or _unless_leaking(path, after, before):
             summary.facts[path] = fact.fields()
-            summary.actions[fact.id] = "verify" if path in verified else action(_fact(path, before, before), fact)
+            summary.actions[fact.id] = "verify" if path in verified else action(_fact(path, before), fact)
 
 
-def _fact(path: str, data: bytes | None, before: bytes | None) -> Fact | None:
-    """None for a bad file too: `report` and `approve` say what is wrong with it."""
+def _unless_leaking(path: str, data: bytes | None, before: bytes | None) -> Fact | None:
+    """The fact, unless it holds a secret that it did not hold before."""
     from knowledge_lake import secrets
+
+    fact = _fact(path, data)
+    return None if fact and data and secrets.find(decode(data, path), lambda: decode_loosely(before or b"")) else fact
+
+
+def _fact(path: str, data: bytes | None) -> Fact | None:
+    """None for a bad file too: `report` and `approve` say what is wrong with it."""
     from knowledge_lake.facts.files import read_fact
 
     if kind_of(path) != "fact" or data is None:
         return None
     try:
-        leaks = secrets.find(decode(data, path), lambda: decode_loosely(before or b""))
-        return None if leaks else Fact.of(read_fact(path, data).data)
+        return Fact.of(read_fact(path, data).data)
     except Invalid:
         return None
