@@ -1,6 +1,7 @@
 """A template is stopped at its limits of time and memory, and not before."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
@@ -15,6 +16,8 @@ PATH = "lake/templates/own.md.j2"
 MANY = "{% for a in range(100000) %}"
 NESTED = f"{MANY}{MANY}{{% endfor %}}{{% endfor %}}"
 MEGABYTE = "{% set big = 'x' * 2**20 %}"
+KEEP = "{% set all.kept = namespace(text=big ~ a, rest=all.kept) %}"
+HOARDING = f"{MEGABYTE}{{% set all = namespace(kept=0) %}}{MANY}{KEEP}{{% endfor %}}"
 
 
 def rendered(template, **sources):
@@ -125,8 +128,16 @@ def test_the_command_refuses_a_nested_loop_within_the_cap(store):
     assert (ended.status, "works for more than 5 seconds" in ended.said) == (1, True)
 
 
+def test_a_hoarder_gains_no_room_from_the_peak_that_it_left(monkeypatch):
+    monkeypatch.setattr(allowance.Allowance, "_trust_peak", True)
+    monkeypatch.setattr(allowance, "IN_ALL", 4 << 20)
+    for peak in (count(step=8 << 20).__next__, lambda: 1 << 30):  # It rises, and then stays where it is.
+        monkeypatch.setattr(allowance, "_peak", peak)
+        with pytest.raises(Invalid, match="holds more than 4 MB"):
+            rendered(HOARDING.replace("100000", "20"))
+
+
 def test_the_command_refuses_to_hoard_within_the_cap(store):
-    keep = "{% set all.kept = namespace(text=big ~ a, rest=all.kept) %}"
-    commit(store.root, {PATH: f"{MEGABYTE}{{% set all = namespace(kept=0) %}}{MANY}{keep}{{% endfor %}}"})
+    commit(store.root, {PATH: HOARDING})
     ended = child.run(["bundle", "own", "--store", store.root], hardship=child.cap_memory_and_time)
     assert (ended.status, "holds more than 256 MB" in ended.said) == (1, True)

@@ -34,6 +34,9 @@ class TooMuch(Exception):
 class Allowance:
     """One bundle's time, which all the renderings that fit it to its budget share, and one rendering's memory."""
 
+    # A process's peak never falls. Once a template has raised it by all that is allowed, the next could add as much.
+    _trust_peak = True
+
     def __init__(self) -> None:
         self._seconds_left = SECONDS
         self._deadline = 0.0
@@ -65,7 +68,8 @@ class Allowance:
         self.check_time()
         self._room -= _within_longest(_size(value))
         # What it made may have been freed, and what the process holds may be another thread's, so it takes both.
-        if self._room < 0 and _peak() - self._peak > IN_ALL:
+        if self._room < 0 and (not self._trust_peak or _peak() - self._peak > IN_ALL):
+            Allowance._trust_peak = False
             raise TooMuch(f"it holds more than {IN_ALL >> 20} MB of texts and lists")
 
 
