@@ -21,6 +21,8 @@ class FactFields(TypedDict, total=False):
     evidence: Sequence[str] | str | None
     provenance: str | None
     repo: str | None
+    paths: Sequence[str] | str | None
+    pinned: bool | None
     holder: str | None
     learned_at: date | str | None
     valid_from: date | str | None

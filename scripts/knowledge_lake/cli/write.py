@@ -33,6 +33,10 @@ fact_options = options(
     click.option("--provenance", help="How it was learned, such as observed or inferred."),
     click.option("--scope", help="The organisation, team or audience that it is for."),
     click.option("--repo", help="The repository that it is about."),
+    click.option(
+        "--path", "paths", metavar="PATTERN", multiple=True, help="Where it applies, as in .gitignore; may be repeated."
+    ),
+    click.option("--pin", "pinned", is_flag=True, help="Give it to every conversation from its start."),
     click.option("--holder", help="Who holds this view, where others may disagree."),
     click.option("--learned-at", metavar="DATE", help="Today if left out."),
     click.option("--valid-from", metavar="DATE", help="The first day to serve it."),

@@ -23,6 +23,8 @@ class Fact(NamedTuple):
     evidence: Sequence[str] = ()
     provenance: str | None = None
     repo: str | None = None
+    paths: Sequence[str] = ()
+    pinned: bool = False
     holder: str | None = None
     valid_from: date | None = None
     supersedes: Sequence[str] = ()
@@ -62,7 +64,8 @@ class Fact(NamedTuple):
 
     def line(self) -> str:
         """The fact on one line, as an agent gets it."""
-        notes = [*([f"held by {self.holder}"] if self.holder else []), *self.marks]
+        place = [f"in {', '.join(self.paths)}"] if self.paths else []
+        notes = [*place, *([f"held by {self.holder}"] if self.holder else []), *self.marks]
         return one_line(f"[{self.id}] {self.body}" + (f" ({'; '.join(notes)})" if notes else ""))
 
 

@@ -3,7 +3,7 @@
 import re
 
 SETTINGS = "knowledge.yaml"
-FORMAT = 1
+FORMAT = 2
 FILE_LIMIT = 8 << 20
 # Everything that is knowledge rather than tooling.
 KNOWLEDGE = (SETTINGS, "facts", "lake")
