@@ -1,11 +1,18 @@
 """How each agent tells of an event, and how it takes an answer."""
 
 import json
-from typing import Any
+import os
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from knowledge_lake.errors import KnowledgeError
 
+if TYPE_CHECKING:
+    from knowledge_lake.hooks.calls import Tool
+
 _CLAUDE = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop", "PostToolUse": "tool"}
+_CLAUDE |= {"SubagentStart": "subagent"}
 # Each agent's name for the moments that we act on.
 EVENTS = {
     "claude": _CLAUDE | {"PostToolUseFailure": "tool"},
@@ -15,6 +22,7 @@ EVENTS = {
         "beforeSubmitPrompt": "prompt",
         "stop": "stop",
         "postToolUse": "tool",
+        "postToolUseFailure": "tool",
         "preCompact": "compact",
     },
     "gemini": {"SessionStart": "start", "BeforeAgent": "prompt", "AfterAgent": "stop", "AfterTool": "tool"},
@@ -38,6 +46,7 @@ class Event:
         self.name = self.text("hook_event_name")
         self.moment = EVENTS[self.agent].get(self.name)
         self.conversation = self.text("conversation_id") or self.text("session_id")
+        self.subagent = self.text("agent_id")  # Its `conversation` is its parent's.
         self.folder = self.text("cwd") or next(iter(fields.get("workspace_roots") or ()), ".")
 
     def text(self, name: str) -> str:
@@ -51,6 +60,22 @@ class Event:
         """Gemini CLI can put what the start hook said in front of it."""
         text = self.text("prompt")
         return text.rpartition("</hook_context>")[2] if text.startswith("<hook_context>") else text
+
+    @property
+    def mentioned(self) -> list[str]:
+        """The files that the prompt names with @, by their absolute paths. The agent reads them with no tool."""
+        if "@" not in self.prompt:
+            return []
+        found = re.findall(r'(?<![\w@])@(?:"([^"\n]+)"|((?:\\ |[^\s#])+))', self.prompt)[:100]
+        names = (quoted or bare.replace("\\ ", " ").rstrip(".,;:!?)]'\"`") for quoted, bare in found)
+        paths = (os.path.abspath(os.path.join(self.folder, name)) for name in names if name)
+        return list(dict.fromkeys(filter(os.path.isfile, paths)))
+
+    @cached_property
+    def tool(self) -> "Tool":
+        from knowledge_lake.hooks.calls import tool_used
+
+        return tool_used(self.fields, self.folder)
 
     @property
     def remembers(self) -> bool:
