@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from knowledge_lake.api import meaning
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
@@ -76,6 +75,8 @@ class FactReader:
         self, text: str, *, limit: int = 10, topic: str | None = None, scope: str | None = None, repo: str | None = None
     ) -> FactList:
         """The best matches by words and meaning. The first search downloads the model."""
+        from knowledge_lake.api import meaning
+
         for layer in self._workspace.stack:
             meaning.learn(layer)
         return self._ranked(lambda catalog: catalog.text.search, text, limit, Where(topic, scope, repo))
@@ -115,6 +116,8 @@ class FactReader:
         lexical: bool = False,
         checkout: Path | None = None,
     ) -> FactList:
+        from knowledge_lake.api import meaning
+
         def best(layer: Workspace, catalog: Catalog) -> FactList:
             local = not lexical and not layer.pinned
             if local:

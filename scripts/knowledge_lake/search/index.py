@@ -6,11 +6,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from knowledge_lake.search import model, ranking
+from knowledge_lake.search import model
 from knowledge_lake.search.hits import Allow, Hit
 from knowledge_lake.search.meaning import Meaning, reading
 from knowledge_lake.search.postings import Postings, key_of
-from knowledge_lake.search.recall import recall
 
 if TYPE_CHECKING:
     from knowledge_lake.search.encoder import Vectors
@@ -74,6 +73,8 @@ class TextIndex:
 
     def search(self, text: str, *, limit: int, allow: Allow, lexical: bool = False) -> list[Hit]:
         """The best entries for `text`. Loads the model if it is installed and some meaning was learned."""
+        from knowledge_lake.search import ranking
+
         with self._meaning(lexical) as meaning:
             if meaning.identity() and model.installed() and _is_readable(text):
                 return ranking.by_meaning(self._postings, meaning, text, limit=limit, allow=allow)
@@ -81,11 +82,15 @@ class TextIndex:
 
     def recall(self, text: str, *, limit: int = 5, allow: Allow, lexical: bool = False) -> list[Hit]:
         """The entries that bear on `text`, often none. Never loads the model."""
+        from knowledge_lake.search.recall import recall
+
         with self._meaning(lexical) as meaning:
             return recall(self._postings, meaning, text, limit=limit, allow=allow, exact=lexical)
 
     def nearest(self, texts: Sequence[str], *, limit: int, allow: Allow) -> list[list[Hit]]:
         """For each text, the entries most like it, scored by cosine: of meaning with the model, else of terms."""
+        from knowledge_lake.search import ranking
+
         found: dict[str, list[Hit]] = {}
         if self._postings.totals().entries and model.installed() and (readable := list(filter(_is_readable, texts))):
             with reading(self._path) as meaning:
