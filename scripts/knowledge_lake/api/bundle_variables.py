@@ -1,5 +1,6 @@
 """What a template may use. Each variable is worked out only if it is used."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -12,6 +13,7 @@ from knowledge_lake.bundles.choosing import Why, choose
 from knowledge_lake.bundles.fit import Sources
 from knowledge_lake.bundles.model import Ranked
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.lake.ranking import Taste, Weighed
@@ -66,6 +68,7 @@ class Variables:
             "channel": lambda: self._channel,
             "template": lambda: self._template,
             "today": self._workspace.today,
+            "pinned": self._pinned,
             "facts": lambda: self._recall(self._request.query),
             "recall": lambda: self._recall,
             "facts_in": lambda: self._facts_in,
@@ -93,6 +96,17 @@ class Variables:
 
         query, item, explain = self._request.query, self._request.item, self._request.explain
         return LakeContext(self._workspace, self._persona, self._channel, query=query, item=item, explain=explain)
+
+    def _pinned(self) -> Ranked:
+        """With the other sides of their disputes. Everything else that may be dropped goes before these do."""
+
+        def pins(_: Workspace, catalog: Catalog) -> list[Fact]:
+            facts = catalog.pinned(Where(scope=self._request.scope, repo=self._request.repo))
+            return [side for fact in facts for side in (fact, *catalog.served(fact.rivals))]
+
+        facts = {(fact.origin, fact.id): fact for fact in self._facts._gather(pins)}
+        ranked = self._taste.rank(facts.values(), wording, lambda _: 1)
+        return self._choose(ranked, lambda fact: (fact.id, "pinned"), weight=math.inf)
 
     def _recall(self, text: str | None, limit: int = 5) -> Ranked:
         return self._best(self._recalled(text, limit), limit)

@@ -24,15 +24,17 @@ _STATUS = """CASE
     ELSE 'active' END"""
 _SERVED = f"NOT twin AND {_STATUS} = 'active'"
 _STALE = f"rowid IN (SELECT rowid FROM facts WHERE verified < :oldest) AND {_SERVED}"  # The inner one reads an index.
+_APPLIES = "applies(json_extract(data, '$.paths'), :path)"
 _AMONG = "id IN (SELECT value FROM json_each(:ids))"
 
 
 class Where(NamedTuple):
-    """Filters; each that is given must match exactly."""
+    """Filters; each that is given must match."""
 
     topic: str | None = None
     scope: str | None = None
     repo: str | None = None
+    path: str | None = None  # A file from the repository's top, or a folder/. Facts without paths apply there too.
 
 
 EVERYWHERE = Where()
@@ -69,8 +71,13 @@ class Catalog:
 
     def facts(self, where: Where = EVERYWHERE, *, every: bool = False) -> list[Fact]:
         """Served facts by topic and id; with `every`, those of any status."""
-        condition, values = _filter(where)
+        condition, values = self._filter(where)
         return self._facts(f"{'NOT twin' if every else _SERVED} {condition} ORDER BY topic, id", **values)
+
+    def pinned(self, where: Where = EVERYWHERE) -> list[Fact]:
+        """The served facts that every conversation gets, by topic and id."""
+        condition, values = self._filter(where)
+        return self._facts(f"json_extract(data, '$.pinned') AND {_SERVED} {condition} ORDER BY topic, id", **values)
 
     def having(self, *fields: str) -> list[Fact]:
         """The facts, of any status, in which one of these fields is not empty; by topic and id."""
@@ -91,7 +98,7 @@ class Catalog:
 
     def topics(self, where: Where = EVERYWHERE) -> list[Topic]:
         """Topics that have served facts, largest first."""
-        condition, values = _filter(where)
+        condition, values = self._filter(where)
         sql = f"SELECT topic, count(*) FROM facts WHERE {_SERVED} {condition} GROUP BY 1 ORDER BY 2 DESC, 1"
         asked = (self.commit, self.today, where)
         if self._memo.get("topics of") != asked:  # Every bundle asks, and counting reads every fact.
@@ -100,7 +107,7 @@ class Catalog:
 
     def stale(self, where: Where = EVERYWHERE, days: int | None = None) -> list[Fact]:
         """Served facts that nobody has verified for `days`, or for as long as the settings allow."""
-        condition, values = _filter(where)
+        condition, values = self._filter(where)
         oldest = self._oldest if days is None else _days_before(self.today, days)
         return self._facts(f"{_STALE} {condition}", oldest=oldest, **values)
 
@@ -109,7 +116,7 @@ class Catalog:
 
     def allow(self, where: Where = EVERYWHERE) -> Allow:
         """The filter that `text` takes, passing the served facts."""
-        condition, values = _filter(where)
+        condition, values = self._filter(where)
         sql = f"SELECT id FROM facts INDEXED BY facts_by_id WHERE {_AMONG} AND {_SERVED} {condition}"
         return lambda ids: {row[0] for row in self._rows(sql, ids=json.dumps(list(ids)), **values)}
 
@@ -126,6 +133,14 @@ class Catalog:
     def problems(self, kind: str | None = None) -> list[Problem]:
         """Why files, of one kind or of any, are left out."""
         return [problem for problem in tables.problems(self.db) if kind in (None, kind_of(problem.path))]
+
+    def _filter(self, where: Where) -> tuple[str, dict[str, str]]:
+        given = where._replace(topic=where.topic and as_name(where.topic))._asdict()
+        values = {name: one_line(value) for name, value in given.items() if value is not None}
+        if where.path is not None:
+            self.db.create_function("applies", 2, _applies)
+        tests = (_APPLIES if name == "path" else f"{name} = :{name}" for name in values)
+        return " ".join(f"AND {test}" for test in tests), values
 
     def _unreadable(self, fact_id: str) -> bool:
         paths = self.db.execute("SELECT path FROM problems WHERE path LIKE ?", (f"facts/%{fact_id}.%",))
@@ -167,7 +182,7 @@ def _days_before(today: date, days: int) -> str:
     return date.fromordinal(max(today.toordinal() - days, 1)).isoformat()
 
 
-def _filter(where: Where) -> tuple[str, dict[str, str]]:
-    given = where._replace(topic=where.topic and as_name(where.topic))._asdict()
-    values = {name: one_line(value) for name, value in given.items() if value is not None}
-    return " ".join(f"AND {name} = :{name}" for name in values), values
+def _applies(paths: str | None, file: str) -> bool:
+    from knowledge_lake.facts.places import applies
+
+    return applies(json.loads(paths or "[]"), file)

@@ -53,6 +53,11 @@ class Fact(NamedTuple):
                 values[name] = date.fromisoformat(values[name])
         return cls(**values)
 
+    @property
+    def cancelled(self) -> bool:
+        """Invalidated before its first day, so that it never replaced anything."""
+        return bool(self.invalidated_at and self.valid_from and self.invalidated_at < self.valid_from)
+
     def fields(self) -> dict[str, Any]:
         """What its file holds, in the file's order: the ten usual fields, and the others that are set."""
         pairs = zip(STORED, self, strict=False)

@@ -10,6 +10,7 @@ from typing import Any
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.search.index import Entry, TextIndex
 from knowledge_lake.store.layout import kind_of
+from knowledge_lake.store.repository import Store
 from knowledge_lake.text import canonical, decode
 
 NEVER = "9999-12-31"
@@ -22,6 +23,7 @@ CREATE INDEX facts_by_id ON facts (id);
 CREATE INDEX facts_by_topic ON facts (topic, id, invalidated, twin, starts, ends, verified);
 CREATE INDEX facts_by_digest ON facts (digest);
 CREATE INDEX twins ON facts (id) WHERE twin;
+CREATE INDEX pins ON facts (topic, id) WHERE json_extract(data, '$.pinned');
 CREATE TABLE links (kind TEXT, source TEXT, target TEXT, starts TEXT, path TEXT);
 CREATE INDEX links_by_target ON links (kind, target);
 CREATE INDEX links_by_path ON links (path);
@@ -51,12 +53,17 @@ def problems(db: sqlite3.Connection) -> list[Problem]:
     return sorted(found)
 
 
-def apply(db: sqlite3.Connection, text: TextIndex, files: Iterable[tuple[str, bytes | Problem | None]]) -> None:
-    """Replace what the tables hold of each file; None removes it."""
+def apply(
+    db: sqlite3.Connection,
+    text: TextIndex,
+    files: Iterable[tuple[str, bytes | Problem | None]],
+    history: tuple[Store, str] | None = None,
+) -> None:
+    """Replace what the tables hold of each file; None removes it. `history` is their store and commit."""
     fresh = not db.execute(
         "SELECT 1 FROM facts UNION ALL SELECT 1 FROM documents UNION ALL SELECT 1 FROM problems"
     ).fetchone()
-    touched = set()
+    touched, unreadable = set(), {}
     for name, content in files:
         path = name.encode(errors="replace").decode()  # A name that is not UTF-8 cannot be stored as it is.
         if not fresh:
@@ -73,6 +80,13 @@ def apply(db: sqlite3.Connection, text: TextIndex, files: Iterable[tuple[str, by
                 touched.add(fact_id)
         except Invalid as error:
             db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", error.problems)
+            if kind_of(path) == "fact":
+                unreadable[path] = content if isinstance(content, bytes) else b""
+    if unreadable:
+        from knowledge_lake.facts.unreadable import remains
+
+        for path, fields in remains(unreadable, history):
+            _link(db, path, fields)
     _index_text(db, text, sorted(touched))
 
 
@@ -101,10 +115,17 @@ def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
     digests = (digest(fact["body"]), unstamped(content))
     row = (*names, *dates, bool(fact.get("invalidated_at")), *digests, json.dumps(fact))
     db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)", row)
+    _link(db, path, fact)
+    return str(fact["id"])
+
+
+def _link(db: sqlite3.Connection, path: str, fact: dict[str, Any]) -> None:
+    starts = fact.get("valid_from") or ""
+    if (fact.get("invalidated_at") or NEVER) < starts:
+        return  # Cancelled before its day, so it never replaced anything.
     for link in ("supersedes", "disputes"):
         for target in fact.get(link, ()):
             db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", (link, fact["id"], target, starts, path))
-    return str(fact["id"])
 
 
 def _index_text(db: sqlite3.Connection, text: TextIndex, ids: list[str]) -> None:

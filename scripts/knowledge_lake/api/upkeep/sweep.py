@@ -74,6 +74,6 @@ def _facts_in(files: Iterable[tuple[str, bytes | Problem]]) -> list[Fact]:
 
 def _in_force(facts: Sequence[Fact], today: date) -> list[Fact]:
     begun = [fact for fact in facts if (fact.valid_from or today) <= today]
-    replaced = {old for fact in begun for old in fact.supersedes}
+    replaced = {old for fact in begun if not fact.cancelled for old in fact.supersedes}
     live = (fact for fact in begun if not fact.invalidated_at and today <= (fact.valid_until or today))
     return [fact for fact in live if fact.id not in replaced]
