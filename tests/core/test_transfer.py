@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Invalid, Knowledge, Problem
-from knowledge_lake.ingest.imports import data, notes, tables
-from knowledge_lake.ingest.imports.records import Passed
+from knowledge_lake.transfer import data, notes, tables
+from knowledge_lake.transfer.records import Passed
 from tests.support import TOKEN, Cli, git, ids, write
 
 

@@ -17,9 +17,9 @@ from knowledge_lake.events import periods, streams
 from knowledge_lake.facts.similarity import relations
 from knowledge_lake.hooks.protocols import Event
 from knowledge_lake.ingest import feeds
-from knowledge_lake.ingest.imports import data, notes, tables
-from knowledge_lake.ingest.imports.records import Record, fact_fields
 from knowledge_lake.store import documents, yaml_writer
+from knowledge_lake.transfer import data, notes, tables
+from knowledge_lake.transfer.records import Record, fact_fields
 from knowledge_lake.web import payloads
 from tests.support import NOW
 

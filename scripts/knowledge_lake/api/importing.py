@@ -15,11 +15,11 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.files import draft, file_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import check_links, new_id
-from knowledge_lake.ingest import imports
-from knowledge_lake.ingest.imports.records import Found, Passed, Record, fact_fields
 from knowledge_lake.progress import progress
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import canonical, counted, slug
+from knowledge_lake.transfer import reading
+from knowledge_lake.transfer.records import Found, Passed, Record, fact_fields
 
 _DEFAULT_TOPIC = "imported"
 _PROBLEM_LIMIT = 100
@@ -34,7 +34,7 @@ class Imported(NamedTuple):
 
 
 def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: bool | None) -> Imported:
-    records, passed, problems = _sorted_out(imports.read(source))
+    records, passed, problems = _sorted_out(reading.read(source))
     if reviewed is not None:
         records = [record._replace(reviewed=reviewed) for record in records]
     name, proposals = source.resolve().name, Proposals(workspace)
@@ -105,11 +105,23 @@ class _Batch:
                 yield from (problem._replace(path=record.path, line=record.line) for problem in error.problems)
             except (ValueError, RecursionError, OverflowError) as error:
                 yield Problem(record.path, record.line, str(error), "Mend it, then import again.")
+        self._pin()
         self.unreviewed = self._never_proposed(self.unreviewed)
         # Otherwise, what a person vouches for is committed even if someone also proposed it.
         if self._catalog.settings["protected"]:
             self.reviewed = self._never_proposed(self.reviewed)
         yield from self._dangling()
+
+    def _pin(self) -> None:
+        room = self._catalog.settings["agents"]["pin_budget"] * 4
+        room -= sum(len(fact.line().encode()) + 3 for fact in self._catalog.having("pinned") if fact.pinned)
+        pins = set()
+        for record, fact in sorted(self._by_id.values(), key=lambda pair: pair[0].pin or 0):
+            if record.pin is not None and (size := len(fact.line().encode()) + 3) <= room:
+                room -= size
+                pins.add(fact.id)
+        for batch in (self.reviewed, self.unreviewed):
+            batch[:] = [fact._replace(pinned=True) if fact.id in pins else fact for fact in batch]
 
     def _never_proposed(self, facts: list[Fact]) -> list[Fact]:
         known = self._known_among([fact.body for fact in facts]) if facts else ()
@@ -117,9 +129,9 @@ class _Batch:
 
     def _take(self, record: Record) -> None:
         fields = fact_fields(record, self._catalog.today)
-        fact_id = fields["id"] if "id" in fields else new_id(str(fields.get("body", "")), self)
+        fact_id = fields["id"] if "id" in fields else new_id(record.name or str(fields.get("body", "")), self)
         fact = draft({"id": fact_id, "topic": self._topic or record.topic or _DEFAULT_TOPIC} | fields)
-        claim = (canonical(fact.body), fact.scope, fact.repo)
+        claim = (canonical(fact.body), fact.scope, fact.repo, *fact.paths)
         if fact.id in self:
             other = self._by_id[fact.id][1] if fact.id in self._by_id else self._catalog.get(fact.id)
             if canonical(other.body) != claim[0]:
@@ -136,7 +148,7 @@ class _Batch:
     def _is_new(self, fact: Fact, claim: tuple[str | None, ...], *, has_id: bool) -> bool:
         if has_id:  # It is its own record, even where one that was invalidated says the same.
             return bool(fact.invalidated_at) or not repeated(self._catalog, fact)
-        earlier = {(claim[0], old.scope, old.repo) for old in self._catalog.repeats(fact.body)}
+        earlier = {(claim[0], old.scope, old.repo, *old.paths) for old in self._catalog.repeats(fact.body)}
         return claim not in self._said and claim not in earlier
 
     def _dangling(self) -> Iterator[Problem]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from knowledge_lake.errors import Problem
-from knowledge_lake.ingest.imports.records import Found, Passed, Record, about, related, topic_from
 from knowledge_lake.store.yaml_reader import parse
+from knowledge_lake.transfer.records import Found, Passed, Record, about, related, topic_from
 
 _BETWEEN = re.compile(r"[\s\ufeff]*")
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knowledge_lake.errors import Invalid, NotFound, Problem
-from knowledge_lake.ingest.imports import data, notes, tables
-from knowledge_lake.ingest.imports.records import Found, Passed, Record
 from knowledge_lake.store.layout import FILE_LIMIT, SETTINGS
 from knowledge_lake.store.locate import follow
 from knowledge_lake.text import decode
+from knowledge_lake.transfer import data, notes, scopes, tables
+from knowledge_lake.transfer.instructions import read_instructions
+from knowledge_lake.transfer.records import Found, Passed, Record
 
 SIZE_LIMIT = 256 << 20
 RECORD_LIMIT = 200_000
@@ -80,6 +81,9 @@ def _read_file(file: Path) -> Iterator[Found]:
 
 def _parsed(file: Path) -> Iterator[Found]:
     path, form = str(file), _FORMATS.get(file.suffix.lower())
+    top = next((folder for folder in file.absolute().parents if (folder / ".git").exists()), file.absolute().parent)
+    if scopes.is_instructions(source := file.absolute().relative_to(top).as_posix()):
+        return read_instructions(source, decode(file.read_bytes(), path))
     if form is None:
         raise Invalid([Problem(path, 1, "its format is not known", f"End its name in one of {', '.join(_FORMATS)}.")])
     if file.stat().st_size > form.most_bytes:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Any, NamedTuple
@@ -29,12 +30,16 @@ class Record(NamedTuple):
     fields: Mapping[str, Any]
     reviewed: bool
     topic: str | None = None  # A guess, for when neither the record nor the user names one.
+    name: str | None = None  # The id that a passage of an instruction file would like.
+    pin: int | None = None  # Its place in the queue for a pin.
 
 
 class Passed(NamedTuple):
     """Something that was deliberately not imported, and why."""
 
     why: str
+    path: str = ""
+    line: int = 0  # 0 for a whole file.
 
 
 Found = Record | Passed | Problem
@@ -42,7 +47,8 @@ Found = Record | Passed | Problem
 
 def about(subject: str, observation: str) -> str:
     """An observation that can be understood on its own."""
-    return observation if subject.casefold() in observation.casefold() else f"{subject}: {observation}"
+    named = re.search(rf"(?<!\w){re.escape(subject)}(?!\w)", observation)
+    return observation if named else f"{subject}: {observation}"
 
 
 def related(source: str, relation: str, target: str) -> str:
@@ -50,7 +56,9 @@ def related(source: str, relation: str, target: str) -> str:
 
 
 def topic_from(title: object) -> str | None:
-    return as_name(" ".join(re.findall(r"\w+", str(title))[:4]))[:40] or None
+    # Not \w, which leaves out the vowel signs of Indian scripts and Thai.
+    words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in str(title)[:200]).split()
+    return as_name(" ".join(words[:4]))[:40].rstrip("-") or None
 
 
 def fact_fields(record: Record, today: date) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid, Problem
-from knowledge_lake.ingest.imports.records import Found, Passed, Record, about, related, topic_from
 from knowledge_lake.store.yaml_reader import parse
+from knowledge_lake.transfer.records import Found, Passed, Record, about, related, topic_from
 from knowledge_lake.typed import as_field
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)

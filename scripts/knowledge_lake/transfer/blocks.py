@@ -1,0 +1,127 @@
+"""Markdown as a tree of blocks, each with its line and its own words."""
+
+import re
+from collections.abc import Iterator
+from textwrap import dedent
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+# Without HTML, since the bullets inside <important> are bullets to whoever wrote them.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+_CODE_SPAN = r"`[^`\n]*`"
+_OURS = r"<!-- knowledge:\S+ start -->(?:(?!<!-- knowledge:).)*+<!-- knowledge:\S+ end -->"
+_UNREAD = re.compile(rf"(?P<ours>{_OURS})|{_CODE_SPAN}|(?P<comment><!--(?:(?!<!--|-->).)*+-->)", re.DOTALL)
+_TAG = re.compile(r" {0,3}<(/?)([A-Za-z][\w-]*)((?:\s[^<>]*)?)>\s*")
+_SUMMARY = re.compile(r"\s*<summary>(.+)</summary>\s*")
+_BOLD = re.compile(rf"{_CODE_SPAN}|(?<![\w*/])\*\*(?![\s*/.])((?:{_CODE_SPAN}|[^*`]){{1,300}}+)\*\*(?![*/])")
+_LAYOUT = {"details", "div", "p", "center", "section"}
+
+
+class Block(NamedTuple):
+    kind: str  # heading, paragraph, code, bullets, steps, item, table, row or quote.
+    line: int
+    text: str
+    children: tuple["Block", ...] = ()
+    level: int = 0  # Of a heading.
+    label: str = ""  # The bold words that a paragraph starts with, or the number of a step.
+    tags: tuple[str, ...] = ()  # Those around it, such as `important if="you write tests"`.
+
+
+class Unread(NamedTuple):
+    line: int
+    why: str
+
+
+def parse(text: str) -> tuple[list[Block], list[Unread]]:
+    """The top-level blocks, and where something was left out of them."""
+    fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
+    code = {number for start, end in fences for number in range(start, end)}
+    text, unread = _without_comments(text, code)
+    lines, tags = _without_tags(text.split("\n"), code)
+    tree = SyntaxTreeNode(_PARSER.parse("\n".join(lines)))
+    return [block._replace(tags=tags[block.line - 1]) for block in _blocks(tree)], unread
+
+
+def _without_comments(text: str, code: set[int]) -> tuple[str, list[Unread]]:
+    unread, line, at = [], 0, 0
+
+    def blanked(found: re.Match[str]) -> str:
+        nonlocal line, at
+        line, at = line + text.count("\n", at, found.start()), found.start()
+        if not found.lastgroup or line in code:
+            return found[0]
+        unread.append(Unread(line + 1, "rendered from a store" if found["ours"] else "a comment"))
+        return "\n" * found[0].count("\n")
+
+    return _UNREAD.sub(blanked, text), unread
+
+
+def _without_tags(lines: list[str], code: set[int]) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The lines with blanks for those that only open or close a tag, and the tags that are open at each."""
+    found = [None if number in code else _TAG.fullmatch(line) for number, line in enumerate(lines)]
+    closed = {tag[2] for tag in found if tag and tag[1]}
+    around: tuple[tuple[str, str], ...] = ()
+    kept, tags = [], []
+    for line, tag in zip(lines, found, strict=True):
+        if tag and tag[1]:
+            names = [name for name, _ in around]
+            around = around[: names.index(tag[2])] if tag[2] in names else around
+        elif tag and tag[2] in closed:
+            label = (
+                "" if tag[2] in _LAYOUT else re.sub("[_-]", " ", tag[2]) + tag[3].replace('="', " ").replace('"', "")
+            )
+            around = (*around[:8], (tag[2], label))
+        elif around and around[-1][0] == "details" and (summary := _SUMMARY.fullmatch(line)):
+            around, line = (*around[:-1], ("details", re.sub("</?\\w+>", "", summary[1]))), ""
+        kept.append("" if tag and tag[2] in closed else line)
+        tags.append(tuple(label for _, label in around if label))
+    return kept, tags
+
+
+def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
+    for node in parent.children:
+        start = node.map[0] if node.map else 0
+        match node.type:
+            case "heading":
+                yield Block("heading", start + 1, _plain(node.children[0].content), level=int(node.tag[1]))
+            case "paragraph":
+                text = node.children[0].content
+                bold = _BOLD.match(text)
+                yield Block("paragraph", start + 1, _plain(text), label=(bold and bold[1]) or "")
+            case "fence" | "code_block":
+                fence = node.markup or "```"
+                yield Block("code", start + 1, f"{fence}{node.info}\n{dedent(node.content).rstrip()}\n{fence}")
+            case "table":
+                yield _table(node, start + 1)
+            case "bullet_list" | "ordered_list" | "list_item" | "blockquote":
+                yield _container(node, start + 1, tuple(_blocks(node)))
+
+
+def _container(node: SyntaxTreeNode, line: int, children: tuple[Block, ...]) -> Block:
+    if node.type.endswith("_list"):
+        items = (f"{item.label or '-'} " + item.text.replace("\n", "\n  ") for item in children)
+        return Block("steps" if node.type == "ordered_list" else "bullets", line, "\n".join(items), children)
+    text = "\n".join(child.text for child in children)
+    if node.type == "blockquote":
+        return Block("quote", line, text, children)
+    return Block("item", line, text, children, label=f"{node.info}." if node.info else "")
+
+
+def _table(table: SyntaxTreeNode, line: int) -> Block:
+    head, *body = (row for part in table.children for row in part.children)
+    names = [_plain(cell.children[0].content) for cell in head.children]
+    rows = []
+    for number, row in enumerate(body, line + 2):
+        cells = zip(names, (_plain(cell.children[0].content) for cell in row.children), strict=False)
+        rows.append(
+            Block("row", number, "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell))
+        )
+    rows = rows or [Block("row", line, "; ".join(names))]
+    return Block("table", line, "\n".join(row.text for row in rows), tuple(rows))
+
+
+def _plain(text: str) -> str:
+    """On one line and without bold marks, which cost tokens and say nothing."""
+    return _BOLD.sub(lambda found: found[1] or found[0], " ".join(line.strip() for line in text.split("\n")))

@@ -1,0 +1,59 @@
+"""One instruction file, such as AGENTS.md or a Cursor rule, as facts with a place. It needs no store and no disk."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from knowledge_lake.transfer import blocks, scopes, wording
+from knowledge_lake.transfer.passages import Passage, passages
+from knowledge_lake.transfer.records import Passed, Record, topic_from
+
+INCLUDE = re.compile(r"(?:(?:See|Read|Follow) )?(?:@\S+ ?)+")
+_ONLY_LINKS = re.compile(r"(?:\W*?\[[^\]]*\]\(#[^)]*\)|\W*?\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?)++\W*")
+_ABOUT_ITSELF = re.compile(r"This (file|document) (provides|contains|gives) (guidance|instructions)[^\n]{0,110}")
+_CONTAINERS = {"src", "source", "lib", "libs", "packages", "apps", "crates", "services", "modules", "pkg", "internal"}
+_OWN_TOPICS = 5  # A file with more sections that have no usual topic gets none of its own.
+
+
+def read_instructions(source: str, text: str, place: str | None = None) -> Iterator[Record | Passed]:
+    """`source` is the file's path from the top. `place` is that of the link or file through which agents load it."""
+    settings, text = scopes.split_header(re.sub("\r\n?", "\n", text).replace("\xa0", " "))
+    scope = scopes.scope_of(place or source, settings)
+    tree, unread = blocks.parse(text)
+    yield from (Passed(why, source, line) for line, why in unread)
+    headings = [block for block in tree if block.level]
+    is_titled = headings and headings[0] is tree[0] and all(other.level > headings[0].level for other in headings[1:])
+    title = headings[0].text if is_titled else None
+    found = list(passages(tree))
+    for passage, topic in zip(found, _topics(found, title, scope), strict=True):
+        if why := _says_nothing(passage, title):
+            yield Passed(why, source, passage.line)
+            continue
+        body = wording.body_of(passage, title if scope.paths or not scope.name else None)
+        extra = {"heading": " > ".join(passage.headings), "line": passage.line}
+        fields = {"body": body, "source": source, "paths": scope.paths, "extra": {k: v for k, v in extra.items() if v}}
+        pin = wording.pin_rank(passage, body, always=scope.always) if scope.standing else None
+        yield Record(source, passage.line, fields, False, topic, wording.id_of(passage, body, source), pin)
+
+
+def _says_nothing(passage: Passage, title: str | None) -> str | None:
+    if INCLUDE.fullmatch(passage.text):
+        return "it only includes another file"
+    if _ONLY_LINKS.fullmatch(passage.text):
+        return "a picture, or a table of contents"
+    if passage.text == title or _ABOUT_ITSELF.fullmatch(passage.text):
+        return "it only says what the file is"
+    return None
+
+
+def _topics(found: Sequence[Passage], title: str | None, scope: scopes.Scope) -> list[str]:
+    """The part of the repository that the file is in, or else the rule file's name, or else its sections."""
+    folders = PurePosixPath(scope.folder).parts
+    area = next((folder for folder in folders if folder not in _CONTAINERS), folders[-1] if folders else "")
+    if topic := topic_from(area) or wording.usual_topic([scope.name]) or topic_from(scope.name.lstrip("0123456789")):
+        return [topic] * len(found)
+    sections = [[each for each in passage.headings if each != title] or passage.headings or [""] for passage in found]
+    own = {names[0]: wording.own_topic(names[0]) for names in sections if not wording.usual_topic(names)}
+    if len(set(own.values()) - {None}) > _OWN_TOPICS:
+        own = {}
+    return [wording.usual_topic(names) or own.get(names[0]) or "general" for names in sections]

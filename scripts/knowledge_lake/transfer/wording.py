@@ -1,0 +1,90 @@
+"""What a passage becomes as a fact: its text, its id, its topic, and its claim to a pin."""
+
+import re
+import zlib
+from collections.abc import Sequence
+
+from knowledge_lake.text import canonical, slug
+from knowledge_lake.transfer.passages import Passage
+from knowledge_lake.transfer.records import topic_from
+
+# Words that tell what kind of section this is, and nothing of its subject.
+_FILLER = re.compile(
+    "an?|about|additional|agents?|ai|and|architecture|assistants?|basics|best|claude|code|codex|common|concepts"
+    "|contracts|conventions|copilot|core|critical|cursor|details|development|essential|for|gemini|general|guid.+"
+    "|important|in|info|information|instructions|introduction|is|key|main|md|misc|notes|of|other|overview|patterns"
+    "|practices|principles|project|purpose|quick|reference|repo|repository|rules?|scope|summary|the|this|tips|to"
+).fullmatch
+_SMALL = re.compile(".|all|any|are|as|at|be|by|each|every|from|has|have|if|its?|on|or|that|when|with|your?").fullmatch
+_BINDING = re.compile(r"(?i)\b(never|not|no|don.t|avoid|forbidden|anti|deprecated|when|if|before|after|only|unless)\b")
+_FIRM = re.compile(r"(?i)(^|[.:;—] |\n)\W*(never|always|do not|don.t|avoid|no)\b|\bmust\b|(?-i:\b(NEVER|ALWAYS|NOT)\b)")
+_ORDER = re.compile(r"(?i)\W*(use|prefer|run|keep|write|follow|only)\b")
+_CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in)\b")
+_PIN_LENGTH = 240
+_TOPICS = {
+    "testing": r"test\w*|verif\w+",
+    "git": r"git|commit\w*|prs?|pull requests?|branch\w*|review\w*",
+    "style": r"style|conventions?|naming|lint\w*|format\w*|standards|quality",
+    "commands": r"commands?|build\w*|setup|install\w*|tooling|environment",
+    "architecture": r"architecture|structure|layout|overview|stack|design",
+    "docs": r"docs|documentation",
+    "security": r"security|secrets?|privacy",
+    "workflow": r"workflows?|process|contribut\w+",
+}
+
+
+def body_of(passage: Passage, title: str | None) -> str:
+    """The passage after the headings and lead-ins that tell it something.
+
+    `title` is a heading that only repeats where the file applies. It is left out where a nearer one stands.
+    """
+    known = set(_words(passage.text))
+    above = []
+    for heading in passage.headings:
+        adds = any(word not in known and not _FILLER(word) for word in _words(heading))
+        if _BINDING.search(heading) or (adds and (heading != title or heading == passage.headings[-1])):
+            above.append(re.sub(r"^(\W+ |\d+(\.\d+)*[.)] |\d+(\.\d+)+ )(?<![❌🚫⛔✅] )", "", heading).rstrip(":："))
+    leads = [lead if lead.endswith((":", "：", ".", "…", "。")) else f"{lead}:" for lead in passage.leads]
+    start = " ".join([f"{' > '.join(above)}:", *leads] if above else leads)
+    gap = "\n" if re.match(r"```|~~~|- |\d+\. ", passage.text) else " "
+    return f"{start}{gap}{passage.text}".strip()
+
+
+def id_of(passage: Passage, body: str, source: str) -> str:
+    """Short, since agents are given it with the fact, and the same in every clone."""
+    text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*", " ", passage.text[:300])
+    name = ""
+    for word in dict.fromkeys(slug(text).split("-")):
+        if word and not _SMALL(word) and not _FILLER(word):
+            if len(name) + len(word) > 20:
+                break
+            name += f"{word}-"
+    return f"{name or 'fact-'}{zlib.crc32(f'{source} {canonical(body)}'.encode(errors='replace')) >> 16:04x}"
+
+
+def usual_topic(names: Sequence[str]) -> str | None:
+    """The usual name for what the first of these headings that has one is about."""
+    found = (topic for name in names for topic, words in _TOPICS.items() if re.search(rf"(?i)\b({words})\b", name))
+    return next(found, None)
+
+
+def own_topic(heading: str) -> str | None:
+    """A heading that is short enough to be a topic whole."""
+    words = [word for word in _words(heading) if not word.isdigit()]
+    fits = len(words) <= 2 and not all(map(_FILLER, words)) and not _BINDING.search(heading)
+    return topic_from(" ".join(words)) if fits else None
+
+
+def pin_rank(passage: Passage, body: str, *, always: bool) -> int | None:
+    """Lower ranks are pinned first. `always` is for a file whose author marked all of it so."""
+    above = (*passage.headings, *passage.leads)
+    if len(body) <= _PIN_LENGTH and not any(_CONDITION.match(text) for text in (*above, passage.text)):
+        if _FIRM.search(body):
+            return 0 if always else 1
+        if _ORDER.match(passage.text):
+            return 2 if always else 4
+    return 3 if always else None
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s!-/:-@\[-`{-~—–]+", text.casefold())
