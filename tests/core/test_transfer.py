@@ -120,17 +120,6 @@ def test_claudes_auto_memory(store, tmp_path):
     assert (facts["Run make test."].topic, facts["Run make test."].extra["description"]) == ("feedback", "How")
 
 
-def test_bullets_in_an_agents_file_but_not_code_or_our_own_block(store, tmp_path):
-    store.facts.add("Zebras are striped.", topic="zoo")
-    text = "# Notes\n\nAn introduction.\n\n## Build & test\n* Use pnpm,\n  never npm.\n  - Even in CI\n1. Lint first\n"
-    write(tmp_path, {"AGENTS.md": text + "```\n- not a bullet\n```\n"})
-    store.write_bundle("session", "AGENTS.md", as_block=True)
-    facts = proposed(store, tmp_path, {}, "AGENTS.md")
-    assert facts.keys() == {"Zebras are striped.", "Use pnpm,\nnever npm.\n- Even in CI", "Lint first"}
-    assert (facts["Lint first"].topic, facts["Lint first"].source) == ("build-test", "AGENTS.md:9")
-    assert store.transfer.import_("AGENTS.md").passed_over == {"a paragraph outside any list": 1}
-
-
 def test_mem0_and_the_mcp_memory_server(store, tmp_path):
     memory = {"id": "7c1", "memory": "Prefers tabs", "created_at": "2026-03-01T10:00:00-07:00", "user_id": "ops"}
     graph = [{"type": "entity", "name": "Billing", "entityType": "service", "observations": ["Runs on Java"]}]

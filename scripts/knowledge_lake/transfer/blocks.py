@@ -69,9 +69,7 @@ def _without_tags(lines: list[str], code: set[int]) -> tuple[list[str], list[tup
             names = [name for name, _ in around]
             around = around[: names.index(tag[2])] if tag[2] in names else around
         elif tag and tag[2] in closed:
-            label = (
-                "" if tag[2] in _LAYOUT else re.sub("[_-]", " ", tag[2]) + tag[3].replace('="', " ").replace('"', "")
-            )
+            label = "" if tag[2] in _LAYOUT else re.sub("[_-]", " ", tag[2]) + re.sub('="([^"]*)"', r" \1", tag[3])
             around = (*around[:8], (tag[2], label))
         elif around and around[-1][0] == "details" and (summary := _SUMMARY.fullmatch(line)):
             around, line = (*around[:-1], ("details", re.sub("</?\\w+>", "", summary[1]))), ""

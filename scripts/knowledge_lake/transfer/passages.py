@@ -114,7 +114,7 @@ def _stays_whole(block: Block, lead: str, above: str) -> bool:
         return size <= 5 * _LONG if _IN_ORDER.search(above) else size <= _LONG and not _IN_ANY_ORDER.search(above)
     # Items that finish their lead-in's sentence, or are shorter than it, are one thought.
     each = size / len(block.children)
-    return bool(lead) and ((size <= _SHORT and each < 60) or (size <= _LONG and each < len(lead)))
+    return bool(lead) and ((size <= _SHORT and each < 60) or (size <= _LONG and each < 1.5 * len(lead)))
 
 
 def _item(item: Block, leads: tuple[str, ...], heading: str) -> list[Passage]:

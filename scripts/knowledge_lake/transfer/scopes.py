@@ -70,7 +70,7 @@ def _patterns(value: str) -> list[str]:
 
 
 def _expanded(glob: str) -> list[str]:
-    """`*.{ts,tsx}` as two patterns, since gitignore has no braces. It stops once there are more than a fact can hold."""
+    """`*.{ts,tsx}` as two patterns, since gitignore has no braces. It stops past what a fact can hold."""
     globs = [glob]
     while len(globs) <= 100 and (glob := next(filter(_BRACES.search, globs), "")):
         before, choices, after = _BRACES.split(glob, maxsplit=1)

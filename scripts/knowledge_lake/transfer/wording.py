@@ -20,6 +20,8 @@ _BINDING = re.compile(r"(?i)\b(never|not|no|don.t|avoid|forbidden|anti|deprecate
 _FIRM = re.compile(r"(?i)(^|[.:;—] |\n)\W*(never|always|do not|don.t|avoid|no)\b|\bmust\b|(?-i:\b(NEVER|ALWAYS|NOT)\b)")
 _ORDER = re.compile(r"(?i)\W*(use|prefer|run|keep|write|follow|only)\b")
 _CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in)\b")
+_NUMBERING = re.compile(r"^(\d+(\.\d+)*[.)]|\d+(\.\d+)+) ")
+_PART = re.compile(r"(?i)\W*(step|phase|option|example|good|bad|\d)")
 _PIN_LENGTH = 240
 _TOPICS = {
     "testing": r"test\w*|verif\w+",
@@ -38,12 +40,15 @@ def body_of(passage: Passage, title: str | None) -> str:
 
     `title` is a heading that only repeats where the file applies. It is left out where a nearer one stands.
     """
-    known = set(_words(passage.text))
-    above = []
-    for heading in passage.headings:
+    known = set(_words(" ".join([*passage.leads, passage.text])))
+    above: list[str] = []
+    needed = True
+    for heading in reversed(passage.headings):
         adds = any(word not in known and not _FILLER(word) for word in _words(heading))
-        if _BINDING.search(heading) or (adds and (heading != title or heading == passage.headings[-1])):
-            above.append(re.sub(r"^(\W+ |\d+(\.\d+)*[.)] |\d+(\.\d+)+ )(?<![❌🚫⛔✅] )", "", heading).rstrip(":："))
+        if _BINDING.search(heading) or (needed and adds and (heading != title or heading == passage.headings[-1])):
+            above.insert(0, _NUMBERING.sub("", heading).rstrip(":："))
+        # `SQLite` or `Step 2` needs the heading above it. In other languages we cannot tell which one forbids.
+        needed = needed and (len(_words(heading)) < 2 or bool(_PART.match(heading)) or not _is_english(heading))
     leads = [lead if lead.endswith((":", "：", ".", "…", "。")) else f"{lead}:" for lead in passage.leads]
     start = " ".join([f"{' > '.join(above)}:", *leads] if above else leads)
     gap = "\n" if re.match(r"```|~~~|- |\d+\. ", passage.text) else " "
@@ -52,13 +57,13 @@ def body_of(passage: Passage, title: str | None) -> str:
 
 def id_of(passage: Passage, body: str, source: str) -> str:
     """Short, since agents are given it with the fact, and the same in every clone."""
-    text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*", " ", passage.text[:300])
+    text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*|^[\w ]{1,10}: (?=.*; [^:;]+: )", " ", passage.text[:300])
     name = ""
     for word in dict.fromkeys(slug(text).split("-")):
         if word and not _SMALL(word) and not _FILLER(word):
-            if len(name) + len(word) > 20:
+            if len(name) > 8 and len(name) + len(word) > 20:
                 break
-            name += f"{word}-"
+            name += f"{word[:20]}-"
     return f"{name or 'fact-'}{zlib.crc32(f'{source} {canonical(body)}'.encode(errors='replace')) >> 16:04x}"
 
 
@@ -84,6 +89,10 @@ def pin_rank(passage: Passage, body: str, *, always: bool) -> int | None:
         if _ORDER.match(passage.text):
             return 2 if always else 4
     return 3 if always else None
+
+
+def _is_english(text: str) -> bool:
+    return all(char.isascii() for char in text if char.isalpha())
 
 
 def _words(text: str) -> list[str]:
