@@ -8,6 +8,7 @@ from knowledge_lake.api.background import in_background
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.files import write_atomically
+from knowledge_lake.store.remote_branch import fetched_ref
 from knowledge_lake.store.trunk import Trunk
 
 FAILURE = "fetch-failure.txt"
@@ -30,25 +31,32 @@ def shared_trunk(workspace: Workspace, *, accept_rewrite: bool = False) -> Trunk
     return trunk
 
 
+def trunk_refspec(workspace: Workspace) -> str:
+    """Fetches the trunk, unless it was rewritten since either we or the user last saw it."""
+    trunk = workspace.trunk
+    workspace.store.git.set_refs({trunk.tracking_ref: trunk.tracking})
+    return f"refs/heads/{trunk.name}:{trunk.tracking_ref}"
+
+
 def fetch(workspace: Workspace) -> bool:
     """Fetch the trunk and index it; true if it moved. A rewritten trunk is refused, and left for `sync` to explain."""
     from knowledge_lake.api.lake import branch as lake_branch
 
     trunk, failure = shared_trunk(workspace), workspace.local_dir / FAILURE
 
-    def take(branch: str) -> None:
-        refspec = f"refs/heads/{branch}:refs/remotes/{trunk.remote}/{branch}"
+    def take(refspec: str) -> None:
         workspace.store.git.network("fetch", *_QUIETLY, trunk.remote, refspec)
 
     try:
-        take(trunk.name)
+        take(trunk_refspec(workspace))
     except KnowledgeError as error:
         write_atomically(failure, str(error).encode(errors="replace"))
         raise
     failure.unlink(missing_ok=True)
     if trunk.settings["protected"]:
         with suppress(KnowledgeError):  # There is no such branch until something is logged.
-            take(lake_branch.name(workspace))
+            lake = lake_branch.name(workspace)
+            take(f"refs/heads/{lake}:{fetched_ref(trunk.remote, lake)}")
     meaning.learn_later(workspace)
     return workspace.trunk.tracking != trunk.tracking
 

@@ -115,12 +115,13 @@ class _TrunkSync(RemoteBranch):
         self.git.set_refs({self.agreed: remote})
         if dropped:
             self.rewritten = True
+            self.git.set_refs({self.usual: remote})
             self.workspace.forget()
             shutil.rmtree(self.workspace.local_dir / "usage", ignore_errors=True)  # Ids are made of a fact's words.
         return tip
 
     def _fork_point(self) -> str | None:
-        return self.git.maybe("merge-base", "--fork-point", self.tracking, self.local)
+        return self.git.maybe("merge-base", "--fork-point", self.usual, self.local)
 
     def _combined(self, local: str, remote: str, dropped: list[str]) -> str:
         if self.git.is_ancestor(local, remote):

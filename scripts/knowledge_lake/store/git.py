@@ -13,7 +13,11 @@ NETWORK_SECONDS = 300
 # Git itself waits for ever on a server that accepts the connection and then says nothing.
 _PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "20"}
 # Tags are the user's to publish, and FETCH_HEAD belongs to their own `git pull`, which may be running.
-_NOTHING_ELSE = {"fetch": ("--no-tags", "--no-write-fetch-head"), "push": ("--no-follow-tags", "--quiet")}
+# Without an empty --refmap a fetch also moves origin/main, on which their `git push --force-with-lease` relies.
+_NOTHING_ELSE = {
+    "fetch": ("--no-tags", "--no-write-fetch-head", "--refmap="),
+    "push": ("--no-follow-tags", "--quiet"),
+}
 # What a fetch says, by git's version, when another one moved the same ref first.
 _OVERTAKEN = ("cannot lock ref", "incorrect old value", "reference already exists")
 
@@ -71,7 +75,7 @@ class Git:
         except GitError:
             return None
 
-    def network(self, verb: str, *args: str, retries: int = 3) -> str:
+    def network(self, verb: str, *args: str, config: Iterable[str] = (), retries: int = 3) -> str:
         """Fetch or push the refs that are named, giving up on a remote that hangs. Only a person is ever prompted."""
         import git
 
@@ -79,13 +83,14 @@ class Git:
         env = _PATIENCE | dict(os.environ) | {"GIT_DIR": git_dir, "LC_ALL": "C"}
         if not os.isatty(0):
             env["GIT_TERMINAL_PROMPT"] = "0"
-        command = ["git", verb, "--no-recurse-submodules", *_NOTHING_ELSE[verb], *args]
+        options = [word for setting in config for word in ("-c", setting)]
+        command = ["git", *options, verb, "--no-recurse-submodules", *_NOTHING_ELSE[verb], *args]
         try:
             return str(git.Git(top).execute(command, env=env, kill_after_timeout=NETWORK_SECONDS))
         except git.GitCommandError as error:
             said = str(error.stderr).strip().removeprefix("stderr: '").removesuffix("'")
             if retries and verb == "fetch" and any(words in said for words in _OVERTAKEN):
-                return self.network(verb, *args, retries=retries - 1)
+                return self.network(verb, *args, config=config, retries=retries - 1)
             raise GitError(f"git {verb} failed: {said}") from None
 
     def commit_of(self, revision: str) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.store.layout import SETTINGS
+from knowledge_lake.store.remote_branch import fetched_ref, newest
 from knowledge_lake.store.repository import Store
 
 Settings = dict[str, Any]
@@ -27,7 +28,7 @@ class Trunk(NamedTuple):
 
     @property
     def tracking_ref(self) -> str:
-        return _refs(self.name, self.remote)[1]
+        return fetched_ref(self.remote, self.name)
 
     def is_current(self, store: Store) -> bool:
         """False may also mean that git only repacked its refs."""
@@ -51,7 +52,7 @@ def find_trunk(store: Store) -> Trunk:
 def _trunk(store: Store, name: str, remote: str) -> Trunk:
     stamp = ref_stamp(store, name, remote)  # First, so that a move from here on shows as a change.
     refs = store.git.refs(*_refs(name, remote))
-    local, tracking = map(refs.get, _refs(name, remote))
+    local, tracking = refs.get(f"refs/heads/{name}"), newest(store.git, remote, name, refs)
     commit = tracking if not local or (tracking and store.git.is_ancestor(local, tracking)) else local
     if commit is None:
         raise KnowledgeError(
@@ -71,8 +72,8 @@ def _trunk(store: Store, name: str, remote: str) -> Trunk:
     return Trunk(name, remote, local, tracking, commit, settings, stamp)
 
 
-def _refs(name: str, remote: str) -> tuple[str, str]:
-    return f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
+def _refs(name: str, remote: str) -> tuple[str, ...]:
+    return f"refs/heads/{name}", f"refs/remotes/{remote}/{name}", fetched_ref(remote, name)
 
 
 def ref_stamp(store: Store, name: str, remote: str) -> str:

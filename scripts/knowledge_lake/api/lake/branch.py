@@ -2,7 +2,7 @@
 
 from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.store.remote_branch import PUSH_ATTEMPTS, RemoteBranch
+from knowledge_lake.store.remote_branch import PUSH_ATTEMPTS, RemoteBranch, newest
 from knowledge_lake.store.trunk import ref_stamp
 from knowledge_lake.text import counted
 
@@ -17,7 +17,7 @@ def name(workspace: Workspace) -> str:
 def tips(workspace: Workspace) -> dict[str, str]:
     """The commits of the local branch and of its remote-tracking ref, where they exist; in the past, as they were."""
     branch, git = _Branch(workspace), workspace.store.git
-    refs = branch.local, branch.tracking
+    refs = branch.local, branch.tracking, branch.usual
     found = {ref: tip for ref, tip in git.refs(*refs).items() if ref in refs}
     if workspace.pinned:
         before = f"--before=@{max(int(workspace.now().timestamp()), 0)} +0000"
@@ -53,7 +53,9 @@ class _Branch(RemoteBranch):
     def commit(self, change: Change) -> str:
         from knowledge_lake.api.writing import commit_of
 
-        local, tracking, agreed = map(self.git.commit_of, (self.local, self.tracking, self.agreed))
+        refs = self.git.refs(self.local, self.tracking, self.usual, self.agreed)
+        local, agreed = refs.get(self.local), refs.get(self.agreed)
+        tracking = newest(self.git, self.remote, self.name, refs)
         ahead = tracking and all(self.git.is_ancestor(old, tracking) for old in (local, agreed) if old)
         parent = tracking if ahead else local
         # With no parent the branch starts empty, so it holds no workflow that a push could start.
@@ -68,7 +70,7 @@ class _Branch(RemoteBranch):
         for attempt in range(PUSH_ATTEMPTS):
             remote = self.fetch()
             if remote is None:
-                self.git.set_refs({self.tracking: None})
+                self.git.set_refs({self.tracking: None, self.usual: None})
             with self.store.lock():
                 tip = self._take_in(remote, rewritten)
             if tip is None or tip == remote or self.push(tip, remote, attempt):
@@ -88,6 +90,7 @@ class _Branch(RemoteBranch):
             self.git("update-ref", "-d", self.local, local)
         self.git.set_refs({self.agreed: remote})
         if dropped:
+            self.git.set_refs({self.usual: remote})
             self.workspace.forget()
         return tip
 
