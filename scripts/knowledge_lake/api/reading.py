@@ -12,6 +12,7 @@ from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.search.index import Hit
+from knowledge_lake.store.checkouts import from_top
 from knowledge_lake.text import one_line
 from knowledge_lake.typed import as_name
 
@@ -58,28 +59,42 @@ class FactReader:
         return sorted(map(Topic._make, counts.items()), key=lambda topic: (-topic.facts, topic.name))
 
     def list(
-        self, topic: str | None = None, *, scope: str | None = None, repo: str | None = None, every: bool = False
+        self,
+        topic: str | None = None,
+        *,
+        scope: str | None = None,
+        repo: str | None = None,
+        path: str | Path | None = None,
+        every: bool = False,
     ) -> FactList:
-        """All the facts that match, by topic and id."""
-        facts = self._gather(lambda _, catalog: catalog.facts(Where(topic, scope, repo), every=every))
+        """All the facts that match, by topic and id. `path` keeps those that apply to a file or within a folder."""
+        where = _where(topic, scope, repo, path)
+        facts = self.gather(lambda _, catalog: catalog.facts(where, every=every))
         return sorted(facts, key=lambda fact: (fact.topic, fact.id))
 
     def stale(
         self, topic: str | None = None, *, days: int | None = None, scope: str | None = None, repo: str | None = None
     ) -> FactList:
         """Facts that nobody has verified for `days` (by default, for as long as the settings allow), oldest first."""
-        facts = self._gather(lambda _, catalog: catalog.stale(Where(topic, scope, repo), days))
+        facts = self.gather(lambda _, catalog: catalog.stale(Where(topic, scope, repo), days))
         return sorted(facts, key=lambda fact: (fact.last_verified_at, fact.topic, fact.id))
 
     def search(
-        self, text: str, *, limit: int = 10, topic: str | None = None, scope: str | None = None, repo: str | None = None
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        topic: str | None = None,
+        scope: str | None = None,
+        repo: str | None = None,
+        path: str | Path | None = None,
     ) -> FactList:
         """The best matches by words and meaning. The first search downloads the model."""
         from knowledge_lake.api import meaning
 
         for layer in self._workspace.stack:
             meaning.learn(layer)
-        return self._ranked(lambda catalog: catalog.text.search, text, limit, Where(topic, scope, repo))
+        return self._ranked(lambda catalog: catalog.text.search, text, limit, _where(topic, scope, repo, path))
 
     def recall(
         self,
@@ -89,6 +104,7 @@ class FactReader:
         topic: str | None = None,
         scope: str | None = None,
         repo: str | None = None,
+        path: str | Path | None = None,
         lexical: bool = False,
         checkout: Path | None = None,
     ) -> FactList:
@@ -97,7 +113,7 @@ class FactReader:
         A fact is marked if a file check of it fails in `checkout`, by default the current folder. With `lexical`
         the result is the same on every machine: it is ranked by words alone, and no checkout is read.
         """
-        where = Where(topic, scope, repo)
+        where = _where(topic, scope, repo, path, checkout)
         return self._ranked(lambda catalog: catalog.text.recall, text, limit, where, lexical=lexical, checkout=checkout)
 
     def similar(self, text: str, *, limit: int = 5, judge: bool = False) -> FactList:
@@ -123,16 +139,16 @@ class FactReader:
             if local:
                 meaning.learn_later(layer)
             hits = catalog.found(ranker(catalog)(text, limit=limit, allow=catalog.allow(where), lexical=lexical))
-            facts = _with_rivals(hits, catalog)
+            facts = with_rivals(hits, catalog)
             if local and any(fact.checks for fact in facts):
                 from knowledge_lake.checks.marks import marked
 
                 return marked(facts, layer.store, catalog.settings, checkout or Path(), layer.index_dir / "verdicts")
             return facts
 
-        return whole_disputes(sorted(self._gather(best), key=lambda fact: -fact.score), limit)
+        return whole_disputes(sorted(self.gather(best), key=lambda fact: -fact.score), limit)
 
-    def _gather(self, read: Callable[[Workspace, Catalog], FactList]) -> FactList:
+    def gather(self, read: Callable[[Workspace, Catalog], FactList]) -> FactList:
         """Facts from each store, marked with their origin if there are several. No store hides another's facts."""
         answers = self._each(read)
         if len(answers) == 1:
@@ -143,6 +159,8 @@ class FactReader:
                 named = fact._replace(origin=origin, marks=[*fact.marks, f"from {origin}"])
                 found.setdefault((fact.id, fact.body), named)
         return [*found.values()]
+
+    _gather = gather
 
     def _each(self, read: Callable[[Workspace, Catalog], T]) -> Sequence[tuple[Workspace, str, T]]:
         """The answer of this store and then of each layer, with a name that tells that store from the others."""
@@ -169,7 +187,14 @@ class FactReader:
         return name, [(layer, origin) for layer, origin, has in meant if has] or [meant[0][:2]]
 
 
-def _with_rivals(hits: FactList, catalog: Catalog) -> FactList:
+def _where(
+    topic: str | None, scope: str | None, repo: str | None, path: str | Path | None, folder: Path | None = None
+) -> Where:
+    name = from_top(path, folder or Path()) if path else "/"
+    return Where(topic, scope, repo, None if name == "/" else name)
+
+
+def with_rivals(hits: FactList, catalog: Catalog) -> FactList:
     """Each hit, and straight after it the other sides of its dispute, with its score."""
     facts: dict[str, Fact] = {}
     for hit in hits:

@@ -17,6 +17,7 @@ scope_filters = options(
     click.option("--repo", help="Only facts about this repository."),
 )
 filters = options(click.option("--topic", shell_complete=topic_names, help="Only facts on this topic."), scope_filters)
+path_option = click.option("--path", type=click.Path(), help="Only facts that apply to this file, or in this folder.")
 
 
 def limit(default: int) -> Callable[[Function], Function]:
@@ -81,6 +82,7 @@ def get(fact_id: str) -> None:
 
 @command("list")
 @filters
+@path_option
 @click.option("--all", "every", is_flag=True, help="Also those that are invalidated, superseded, expired or upcoming.")
 def list_(**wanted: Any) -> None:
     """List facts, all of them however many.
@@ -108,6 +110,7 @@ def topics(**wanted: Any) -> None:
 @text_argument
 @limit(10)
 @filters
+@path_option
 def search(text: str, **wanted: Any) -> None:
     """Find facts by their words and meaning.
 
@@ -122,6 +125,7 @@ def search(text: str, **wanted: Any) -> None:
 @text_argument
 @limit(5)
 @filters
+@path_option
 def recall(text: str, **wanted: Any) -> None:
     """Print the few facts that bear on a prompt, or nothing.
 

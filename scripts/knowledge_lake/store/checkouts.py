@@ -10,6 +10,15 @@ def top_of(folder: Path) -> Path | None:
     return next((above for above in (folder, *folder.parents) if os.path.lexists(f"{above}/.git")), None)
 
 
+def from_top(typed: str | Path, folder: Path = Path()) -> str:
+    """A path as typed in `folder`, from the top of its checkout; outside any, as it is. A folder's ends in a slash."""
+    path = Path(os.path.abspath(folder / os.path.expanduser(typed)))
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    top = top_of(path)
+    name = str(path.relative_to(top)) if top else os.path.normpath(typed)
+    return "/" if name == "." else f"{name}/" if path.is_dir() or str(typed).endswith("/") else name
+
+
 def shared_git_dir(top: Path) -> Path:
     """The one that all the worktrees of a repository share."""
     own = _own_git_dir(top)
