@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from knowledge_lake.store.layout import INDEXED, SETTINGS, kind_of
 from knowledge_lake.store.locate import follow
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings, Trunk, find_trunk, settings_at
+from knowledge_lake.zones import zone_of
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -43,7 +44,7 @@ class Workspace:
         self.store, self.layered = store, layered
         self.local_dir = store.local_dir
         self.index_dir = store.local_dir / "index"
-        self.index = Index(self.index_dir / "catalog-4.db", self._create)
+        self.index = Index(self.index_dir / "catalog-5.db", self._create)
         self.pinned: str | None = None
         self.absent_layers: set[Path] = set()  # Those that `stack` looked for and that are not on this machine.
         self._layers = {store.root: self} if layered else {}  # A cycle would keep `at`'s copy of the index alive.
@@ -54,7 +55,7 @@ class Workspace:
         return config.in_utc(self._clock())
 
     def today(self) -> date:
-        return self.now().date()
+        return self.read(lambda catalog: catalog.today)
 
     @property
     def settings(self) -> Settings:
@@ -87,7 +88,8 @@ class Workspace:
             self._catch_up()
             with self.index.transaction():
                 trunk = Trunk(*self.index.note("trunk"))
-                self._open = Catalog(self.index, self.text(), trunk.commit, trunk.settings, self.today())
+                today = self.now().astimezone(zone_of(trunk.settings)).date()
+                self._open = Catalog(self.index, self.text(), trunk.commit, trunk.settings, today)
                 try:
                     return work(self._open)
                 finally:
@@ -125,7 +127,7 @@ class Workspace:
         """
         commit, moment = self.store.git.commit_of(when), None
         if commit is None:
-            moment = _moment(when)
+            moment = _moment(when, zone_of(self.settings))
             before = f"--before=@{max(int(moment.timestamp()), 0)} +0000"
             commit = self.store.git("rev-list", "-1", "--first-parent", before, self.trunk.commit)
         settings = settings_at(self.store, commit) if commit else None
@@ -185,16 +187,16 @@ class Workspace:
 
     def _follow(self, trunk: Trunk) -> None:
         changed = [entry for entry in self.index.follow(self.store, trunk.commit, INDEXED) if kind_of(entry.path)]
-        tables.apply(self.index.db, self.text(), self.store.contents(changed))
+        tables.apply(self.index.db, self.text(), self.store.contents(changed), (self.store, trunk.commit))
         self.index.set_note("trunk", trunk)
 
 
-def _moment(text: str) -> datetime:
+def _moment(text: str, zone: tzinfo) -> datetime:
     from knowledge_lake.dates import parse_date
 
     try:
         if ":" in text:
             return config.in_utc(datetime.fromisoformat(text))
-        return datetime.combine(parse_date(text), time.max, UTC)
+        return datetime.combine(parse_date(text), time.max, zone).astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise NotFound(f"{text!r} is not a revision, and {error}. Give a commit, a tag or YYYY-MM-DD.") from None
