@@ -36,7 +36,7 @@ class AgentStatus(NamedTuple):
 
 def agent_status(workspace: Workspace) -> AgentStatus:
     ran, fetch = workspace.local_dir / "hook-ran", workspace.local_dir / refresh.FAILURE
-    failures = _load(_failures_file())
+    failures = load(_failures_file())
     ours = [failures[key] for key in (str(workspace.store.root), "") if key in failures]
     last = max((HookFailure(datetime.fromisoformat(at), error) for at, error in ours), default=None)
     return AgentStatus(
@@ -51,17 +51,17 @@ def note_failure(root: Path | None, error: str) -> None:
     """Keep a hook's failure outside the store, which may be what is broken. With no `root`, every store shows it."""
     # The real clock, since KNOWLEDGE_NOW may be the fault.
     failure = (datetime.now(UTC).isoformat(timespec="seconds"), one_line(error, 500))
-    _save(_failures_file(), _load(_failures_file()) | {str(root or ""): failure})
+    save(_failures_file(), load(_failures_file()) | {str(root or ""): failure})
 
 
 def installed(workspace: Workspace) -> list[Installed]:
     """What `install` set up for this store, less what has since been taken out."""
-    noted = map(Installed._make, _load(workspace.local_dir / _INSTALLED).values())
+    noted = map(Installed._make, load(workspace.local_dir / _INSTALLED).values())
     return [each for each in noted if calls_us(Path(each.file))]
 
 
 def note_installed(workspace: Workspace, new: Installed) -> None:
-    _save(workspace.local_dir / _INSTALLED, {each.file: each for each in (*installed(workspace), new)})
+    save(workspace.local_dir / _INSTALLED, {each.file: each for each in (*installed(workspace), new)})
 
 
 def calls_us(file: Path) -> bool:
@@ -73,11 +73,11 @@ def _failures_file() -> Path:
     return config.state_dir() / "hook-failures.json"
 
 
-def _load(file: Path) -> dict[str, Any]:
+def load(file: Path) -> dict[str, Any]:
     with suppress(FileNotFoundError, ValueError):
         return dict(json.loads(file.read_bytes()))
     return {}
 
 
-def _save(file: Path, data: dict[str, Any]) -> None:
+def save(file: Path, data: dict[str, Any]) -> None:
     write_atomically(file, json.dumps(data, indent=2).encode())

@@ -32,7 +32,7 @@ def _agent_names(_: click.Context, __: click.Parameter, typed: str) -> list[str]
 def install(agent: str, dry_run: bool, remove: bool, **choices: bool) -> None:
     """Set up an agent's hooks, MCP server and skill.
 
-    AGENT is claude, codex, cursor, gemini or claude-desktop. For any other name, this prints the MCP configuration.
+    AGENT is claude, codex, copilot, cursor, gemini or claude-desktop. Any other name prints the MCP configuration.
     Existing settings are kept. A project's files hold no path of this machine, so they can be committed.
 
     \b
@@ -43,7 +43,7 @@ def install(agent: str, dry_run: bool, remove: bool, **choices: bool) -> None:
     from knowledge_lake.install.agents import AGENTS, any_client
     from knowledge_lake.install.setup import Installation
 
-    name = {"claude-code": "claude"}.get(agent.lower(), agent.lower())
+    name = {"claude-code": "claude", "copilot-cli": "copilot"}.get(agent.lower(), agent.lower())
     if name not in AGENTS:
         if remove:
             raise click.UsageError(f"Only {', '.join(AGENTS)} can be removed.")
@@ -133,6 +133,12 @@ def status_rows(found: "AgentStatus") -> Iterator[tuple[str, object]]:
     """For `knowledge status`."""
     where = (f"{each.agent} in {each.project}" if each.project else f"{each.agent} for you" for each in found.installed)
     yield "Agents", ", ".join(where) or "none set up here; see `knowledge install`"
+    for each in found.installed:
+        from knowledge_lake.install.setup import outdated
+
+        if outdated(each):
+            again = f"`knowledge install {each.agent}{'' if each.project else ' --user'}`"
+            yield "Out of date", f"Run {again} again, so that facts also arrive at files and commands."
     if found.hook_ran_at:
         yield "Hook worked", f"{found.hook_ran_at:%Y-%m-%d %H:%M:%S} UTC"
     if failure := found.hook_failure:

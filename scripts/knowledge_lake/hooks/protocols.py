@@ -17,6 +17,7 @@ _CLAUDE |= {"SubagentStart": "subagent"}
 EVENTS = {
     "claude": _CLAUDE | {"PostToolUseFailure": "tool"},
     "codex": _CLAUDE,
+    "copilot": _CLAUDE | {"PostToolUseFailure": "tool", "PreCompact": "compact"},
     "cursor": {
         "sessionStart": "start",
         "beforeSubmitPrompt": "prompt",
@@ -39,12 +40,21 @@ class Event:
             fields = json.loads(data.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
             fields = None
-        if not isinstance(fields, dict) or "hook_event_name" not in fields:
+        if not isinstance(fields, dict) or not fields.keys() & {"hook_event_name", "sessionId"}:
             raise KnowledgeError("The input is not a hook event: a JSON object with `hook_event_name`.")
         self.fields: dict[str, Any] = fields
-        self.agent = "cursor" if "cursor_version" in fields else agent  # Cursor also runs Claude Code's hooks.
+        self.agent, self._named = agent, "hook_event_name" in fields
+        ours = True
+        # Cursor and Copilot CLI also run Claude Code's hooks.
+        if "cursor_version" in fields:
+            self.agent = "cursor"
+        elif agent == "copilot" or (agent == "claude" and "timestamp" in fields):
+            from knowledge_lake.hooks import copilot
+
+            self.agent, self.fields = "copilot", copilot.in_claude_terms(fields)
+            ours = not copilot.another_copy_answers()
         self.name = self.text("hook_event_name")
-        self.moment = EVENTS[self.agent].get(self.name)
+        self.moment = EVENTS[self.agent].get(self.name) if ours else None
         self.conversation = self.text("conversation_id") or self.text("session_id")
         self.subagent = self.text("agent_id")  # Its `conversation` is its parent's.
         self.folder = self.text("cwd") or next(iter(fields.get("workspace_roots") or ()), ".")
@@ -57,7 +67,7 @@ class Event:
 
     @property
     def prompt(self) -> str:
-        """Gemini CLI can put what the start hook said in front of it."""
+        """Gemini CLI, and Copilot CLI in a subagent, can put what the start hook said in front of it."""
         text = self.text("prompt")
         return text.rpartition("</hook_context>")[2] if text.startswith("<hook_context>") else text
 
@@ -81,13 +91,13 @@ class Event:
     def remembers(self) -> bool:
         """Whether, at a start, the agent still has what the hook told it before."""
         # Cursor starts once, so a second start is the same event through Claude Code's settings.
-        # Gemini CLI resumes without what hooks said.
-        return self.agent == "cursor" or (self.agent != "gemini" and self.text("source") == "resume")
+        # Gemini CLI resumes without what hooks said, and Copilot CLI without what they said at the start.
+        return self.agent == "cursor" or (self.agent in ("claude", "codex") and self.text("source") == "resume")
 
     @property
     def ends_a_turn(self) -> bool:
         """Whether a stop ends work that the user asked for, rather than work that a hook asked for or a failed turn."""
-        again = self.fields.get("stop_hook_active") or self.fields.get("loop_count")
+        again = self.fields.get("stop_hook_active") or self.fields.get("loop_count") or self.subagent
         return not again and self.fields.get("status", "completed") == "completed"
 
     def reply(self, text: str) -> dict[str, Any] | None:
@@ -99,4 +109,10 @@ class Event:
             return None
         if self.moment == "stop" and self.agent != "claude":  # Claude Code would show this form as an error.
             return {"decision": "block", "reason": text}
-        return {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}
+        nested = {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}
+        if self.agent != "copilot":
+            return nested
+        if self.moment == "subagent":  # It comes back in front of the subagent's prompt.
+            text = f"<hook_context>\n{text}\n</hook_context>"
+        # An editor that runs the same hooks names the event, and reads Claude Code's form.
+        return {"additionalContext": text, **(nested if self._named else {})}

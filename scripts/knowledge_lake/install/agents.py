@@ -1,5 +1,6 @@
 """The files that each agent reads, and what goes in them."""
 
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -7,14 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from knowledge_lake.hooks.calls import TOOLS
+from knowledge_lake.hooks.copilot import HOOKS_FILE
+from knowledge_lake.install.entries import FOUND
 from knowledge_lake.install.files import MARK, SettingsFile, WholeFile
 
 File = SettingsFile | WholeFile
 
 SERVER = "knowledge"
-# `install` links the two commands here, so that a file that a team commits reads the same on every machine.
-LINKS = ".local/share/knowledge-lake/bin"
-_FOUND = f'PATH="$HOME/{LINKS}:$PATH"'
 _TIMEOUT = 10
 
 # They write to the trunk, decide a review, or change what is trusted.
@@ -25,6 +26,7 @@ _ALLOWED = (*_READING_COMMANDS, "propose", "propose-invalidation")
 _PROPOSING = ("propose_fact", "propose_invalidation")
 _READING_TOOLS = ("search_facts", "get_fact", "list_facts", "list_topics", "get_bundle", "check_draft")
 _ALLOWED_TOOLS = (*_READING_TOOLS, "query_context", "get_recent", *_PROPOSING)
+_WHY_DENIED = "This is for people. Offer a change for review with knowledge propose."
 _DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE))
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["KNOWLEDGE_STORE", "KNOWLEDGE_MODEL", "KNOWLEDGE_EVENTS", "HF_HOME", "SSH_AUTH_SOCK"]
@@ -43,10 +45,10 @@ class Target(NamedTuple):
 
 def _claude(target: Target) -> list[File]:
     folder = target.folder(".claude", "CLAUDE_CONFIG_DIR")
-    events = ["SessionStart", "UserPromptSubmit", "Stop", *["PostToolUse", "PostToolUseFailure"] * target.events]
+    events = ["SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"]
     allow = [f"Bash(knowledge {name} *)" for name in _ALLOWED] + [f"mcp__{SERVER}__{name}" for name in _ALLOWED_TOOLS]
     deny = [f"Bash(knowledge {options}{name} *)" for name in _DENIED for options in ("", "--* ")]
-    settings: dict[str, Any] = {"hooks": _hooks(target, "", events), "permissions": {"allow": allow, "deny": deny}}
+    settings: dict[str, Any] = {"hooks": _hooks(target, "claude", events), "permissions": {"allow": allow, "deny": deny}}
     if target.project:
         servers, settings["enabledMcpjsonServers"] = target.project / ".mcp.json", [SERVER]
     else:
@@ -60,11 +62,11 @@ def _claude(target: Target) -> list[File]:
 
 def _codex(target: Target) -> list[File]:
     folder = target.folder(".codex", "CODEX_HOME")
-    events = ["SessionStart", "UserPromptSubmit", "Stop", *["PostToolUse"] * target.events]
+    events = ["SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop"]
     server = _server()
     server[SERVER]["env_vars"] = _PASSED_ON
     server[SERVER]["tools"] = {name: {"approval_mode": "approve"} for name in _PROPOSING}
-    why = "This is for people. Offer a change for review with `knowledge propose`."
+    why = _WHY_DENIED
     patterns = (["knowledge", list(DENIED)], ["knowledge", "lake", list(DENIED_IN_LAKE)])
     rules = (f"prefix_rule(pattern={pattern}, decision='forbidden', justification={why!r})\n" for pattern in patterns)
     return [
@@ -75,10 +77,28 @@ def _codex(target: Target) -> list[File]:
     ]
 
 
+def _copilot(target: Target) -> list[File]:
+    folder = target.folder(".github" if target.project else ".copilot", "COPILOT_HOME")
+    call = {"type": "command", "bash": _hook(target, "copilot"), "timeoutSec": _TIMEOUT}
+    events = ["sessionStart", "subagentStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure"]
+    hooks = {event: [_matcher(target, "copilot", event) | call] for event in (*events, "preCompact", "agentStop")}
+    # It has no file of deny rules, but a hook can refuse a command.
+    denied = rf'("command": ?"|[;&|(] *|\\n)knowledge( --[a-z]+([ =][^ ]+)?)* ({"|".join(_DENIED)})[ ";]'
+    refusal = json.dumps({"permissionDecision": "deny", "permissionDecisionReason": _WHY_DENIED})
+    hooks["preToolUse"] = [{"matcher": "bash"} | call | {"bash": f"grep -Eq '{denied}' && echo '{refusal}' || true"}]
+    return [
+        SettingsFile(folder / "hooks" / HOOKS_FILE, {"hooks": hooks}, {"version": 1}),
+        SettingsFile(folder / ("mcp.json" if target.project else "mcp-config.json"), {"mcpServers": _server()}),
+        _skill(folder),
+    ]
+
+
 def _cursor(target: Target) -> list[File]:
     folder = target.folder(".cursor")
     call = {"command": _hook(target, "cursor"), "timeout": _TIMEOUT}
-    hooks = {event: [call] for event in ("sessionStart", "beforeSubmitPrompt", "postToolUse", "preCompact", "stop")}
+    # With no matcher, since a prompt's facts wait for the next call of any tool.
+    events = ("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact", "stop")
+    hooks = {event: [call] for event in events}
     permissions = {"permissions": {"deny": [f"Shell(knowledge:{name}*)" for name in _DENIED]}}
     frame = {"permissions": {"allow": [], "deny": []}, **({} if target.project else {"version": 1})}
     return [
@@ -91,7 +111,7 @@ def _cursor(target: Target) -> list[File]:
 
 def _gemini(target: Target) -> list[File]:
     folder = Path(target.project or os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
-    events = ["SessionStart", "BeforeAgent", "AfterAgent", *["AfterTool"] * target.events]
+    events = ["SessionStart", "BeforeAgent", "AfterTool", "AfterAgent"]
     settings = {"hooks": _hooks(target, "gemini", events, _TIMEOUT * 1000), "mcpServers": _server()}
     denied = [f"knowledge {name}" for name in _DENIED]
     rule = f"[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = {denied}\ndecision = 'deny'\npriority = 500\n"
@@ -120,17 +140,22 @@ def program(name: str) -> Path:
 
 def _hook(target: Target, agent: str) -> str:
     # `|| true` spares a teammate who has not installed the tool an error at every prompt.
-    words = ["KNOWLEDGE_AGENT_PID=$PPID", _FOUND, "knowledge-hook", agent, "--events" * target.events, "|| true"]
-    return " ".join(filter(None, words))
+    options = f" {agent}" * (agent != "claude") + " --events" * target.events
+    return f"KNOWLEDGE_AGENT_PID=$PPID {FOUND} knowledge-hook{options} || true"
+
+
+def _matcher(target: Target, agent: str, event: str) -> dict[str, Any]:
+    """So that a tool that opens no file and runs no command starts no process."""
+    return {"matcher": "|".join(TOOLS[agent])} if "Tool" in event and not target.events else {}
 
 
 def _hooks(target: Target, agent: str, events: list[str], timeout: int = _TIMEOUT) -> dict[str, Any]:
     call = {"type": "command", "command": _hook(target, agent), "timeout": timeout}
-    return {event: [{"hooks": [call]}] for event in events}
+    return {event: [_matcher(target, agent, event) | {"hooks": [call]}] for event in events}
 
 
 def _server(*options: str) -> dict[str, Any]:
-    return {SERVER: {"command": "sh", "args": ["-c", f'{_FOUND} exec knowledge "$@"', "sh", "mcp", *options]}}
+    return {SERVER: {"command": "sh", "args": ["-c", f'{FOUND} exec knowledge "$@"', "sh", "mcp", *options]}}
 
 
 def _skill(folder: Path) -> WholeFile:
@@ -147,6 +172,7 @@ class Agent(NamedTuple):
 AGENTS = {
     "claude": Agent(_claude, "Start a new Claude Code conversation."),
     "codex": Agent(_codex, "Start Codex, trust the project if it asks, and approve the new hooks with /hooks."),
+    "copilot": Agent(_copilot, "Start Copilot CLI, and trust the folder if it asks."),
     "cursor": Agent(_cursor, "Restart Cursor, and enable the knowledge server in its MCP settings."),
     "gemini": Agent(
         _gemini, "Start Gemini CLI, and trust the folder if it asks. It takes deny rules only with --user."

@@ -2,20 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping, MutableMapping
-from copy import deepcopy
+import tomllib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
+from knowledge_lake.install import entries, toml_text
+from knowledge_lake.install.json_text import JsonText, Place
 from knowledge_lake.text import decode
 
 MARK = "Written by `knowledge install`, which leaves this file alone if you delete this line."
-_SERVERS = ("mcpServers", "mcp_servers")
-Table = MutableMapping[str, Any]
+# What was there but empty before we filled it, as it was typed, by its dotted name; the file itself is "".
+Blanks = dict[str, str]
 
 
 class WholeFile(NamedTuple):
@@ -24,10 +23,11 @@ class WholeFile(NamedTuple):
     path: Path
     text: str
 
-    def edited(self, old: bytes | None, *, remove: bool) -> bytes | None:
-        if old is not None and MARK not in decode(old, str(self.path)):
-            return old
-        return None if remove else self.text.encode()
+    def installed(self, old: bytes | None) -> tuple[bytes, Blanks]:
+        return self.removed(old, None) or self.text.encode(), {}
+
+    def removed(self, old: bytes | None, _: Blanks | None) -> bytes | None:
+        return old if old and MARK not in decode(old, str(self.path)) else None
 
 
 class SettingsFile(NamedTuple):
@@ -37,43 +37,50 @@ class SettingsFile(NamedTuple):
     ours: Mapping[str, Any]
     frame: Mapping[str, Any] = {}
 
-    def edited(self, old: bytes | None, *, remove: bool) -> bytes | None:
-        text = decode(old or b"", str(self.path))
-        data = self._parse(text)
-        self._check(data, self.ours, ())
-        if self._changed(data, remove) == self._parse(text):
-            return old
-        _put(data, self.frame)
-        new = self._toml(text, data, remove) if self.path.suffix == ".toml" else _json(text, data)
-        if remove and (data == self.frame if self.frame else new.strip() in ("", "{}")):
-            return None
-        new = new.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else new
-        return new.encode(json.detect_encoding(old or b""), "backslashreplace")
-
-    def _changed(self, data: Table, remove: bool) -> Table:
+    def installed(self, old: bytes | None) -> tuple[bytes, Blanks]:
+        text, data = self._read(old)
+        blanks = {"": text} if old is not None and data in ({}, self.frame) else {}
+        if self.path.suffix == ".toml":
+            return _encoded(toml_text.with_server(text, self.ours, self.path), old), blanks
+        file = _json(text)
+        if not data:
+            entries.put(file, self.frame)
+        blanks |= dict(_blanks(file, self.ours))
         if "hooks" in self.ours:
-            _drop_hooks(data, {} if remove else self.ours["hooks"])
-        if remove:
-            _take(data, self.ours)
+            _delete(file, list(entries.unwanted_hooks(file.data, self.ours["hooks"])), blanks, self.ours["hooks"])
+        entries.put(file, self.ours)
+        return _encoded(file.text, old), blanks
+
+    def removed(self, old: bytes | None, blanks: Blanks | None) -> bytes | None:
+        """`blanks` is None if we were installed on another machine."""
+        text, data = self._read(old)
+        hooks = entries.unwanted_hooks(data, {}) if "hooks" in self.ours else ()
+        if not (places := [*entries.our_places(data, self.ours), *hooks]):
+            return old
+        if blanks is None:
+            blanks = dict(_blanks(JsonText(json.dumps(self.frame)), self.ours))
+        if self.path.suffix == ".toml":
+            text = toml_text.without_server(text, self.path)
+            bare = not text.strip()
         else:
-            _put(data, self.frame)
-            _put(data, self.ours)
-        return data
+            file = JsonText(text)
+            _delete(file, places, blanks, {})
+            text, bare = file.text, file.data in ({}, self.frame) and not file.has_comments
+        if bare and "" not in blanks:
+            return None
+        return _encoded(blanks[""] if bare else text, old)
 
-    def _parse(self, text: str) -> Any:
+    def _read(self, old: bytes | None) -> tuple[str, Any]:
         try:
-            return tomlkit.parse(text).unwrap() if self.path.suffix == ".toml" else json.loads(text.rstrip() or "{}")
-        except (ValueError, TOMLKitError, RecursionError) as error:
-            line = getattr(error, "lineno", None) or getattr(error, "line", 1)
-            cause = f"this is not plain {self.path.suffix[1:].upper()} ({getattr(error, 'msg', error)})"
-            raise Invalid([Problem(str(self.path), line, cause, "Mend it, then run this again.")]) from None
-
-    def _toml(self, old: str, wanted: Table, remove: bool) -> str:
-        """The same change made to the text, so that its comments stay."""
-        new = tomlkit.dumps(self._changed(tomlkit.parse(old), remove)).rstrip("\r\n") + "\n"
-        if self._parse(new) != wanted:  # tomlkit can put a table among dotted keys, where it captures those after it.
-            raise KnowledgeError(f"{self.path} cannot be edited safely. Write each server as [mcp_servers.NAME].")
-        return new
+            text = (old or b"").decode(json.detect_encoding(old or b""), "surrogateescape")
+            data = tomllib.loads(text) if self.path.suffix == ".toml" else _json(text).data
+        except (ValueError, RecursionError) as error:
+            line = re.search(r"line (\d+)", str(error))
+            cause = f"this is not {self.path.suffix[1:].upper()} ({getattr(error, 'msg', error)})"
+            mend = "Mend it, then run this again."
+            raise Invalid([Problem(str(self.path), int(line[1]) if line else 1, cause, mend)]) from None
+        self._check(data, self.ours, ())
+        return text, data
 
     def _check(self, theirs: Any, ours: Any, place: tuple[str, ...]) -> None:
         """Refuse a file that has something else where we would write."""
@@ -81,7 +88,7 @@ class SettingsFile(NamedTuple):
         if isinstance(ours, list | Mapping) and not isinstance(theirs, kind):
             where = ".".join(place) or "the file"
             raise KnowledgeError(f"{self.path}: {where} is not {called}. Mend it, then run this again.")
-        if place[1:] and place[0] in _SERVERS:
+        if place[1:] and place[0] in entries.SERVERS:
             if not re.search(r"knowledge\b.*'mcp'", f"{theirs.get('command')} {theirs.get('args')}"):
                 raise KnowledgeError(
                     f"{self.path} has another server named {place[1]}. Rename it, then run this again."
@@ -91,58 +98,34 @@ class SettingsFile(NamedTuple):
                 self._check(theirs[key], ours[key], (*place, key))
 
 
-def _json(old: str, data: Table) -> str:
-    indent = re.search(r'^[ \t]+(?=")', old, re.MULTILINE)
-    return json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+def _json(text: str) -> JsonText:
+    return JsonText(text if text.strip() else "{}\n")
 
 
-def _put(data: Table, ours: Mapping[str, Any]) -> None:
-    for key, value in ours.items():
-        if key not in data:
-            data[key] = deepcopy(value)
-        elif isinstance(value, Mapping):
-            _put(data[key], value)
-        elif isinstance(value, list) and key != "args":
-            data[key] = [*data[key], *(item for item in value if item not in data[key])]
-        elif data[key] != value:
-            data[key] = value
+def _encoded(text: str, old: bytes | None) -> bytes:
+    return text.encode(json.detect_encoding(old or b""), "surrogateescape")
 
 
-def _take(data: Table, ours: Mapping[str, Any], *, whole: bool = False) -> None:
-    for key in ours.keys() & data.keys():
-        if whole:
-            del data[key]
-            continue
-        had = len(data[key])
-        if isinstance(ours[key], Mapping):
-            _take(data[key], ours[key], whole=key in _SERVERS)
-        else:
-            data[key] = [item for item in data[key] if item not in ours[key]]
-        if had and not data[key]:
-            del data[key]
+def _dotted(place: Place) -> str:
+    return ".".join(map(str, place))
 
 
-def _drop_hooks(data: Table, wanted: Mapping[str, list[Any]]) -> None:
-    """Take out calls of knowledge-hook but the wanted ones, such as those of an older version or of other options."""
-    hooks = data.get("hooks")
-    if not (hooks and isinstance(hooks, MutableMapping)):
-        return
-    for event, entries in list(hooks.items()):
-        if entries and isinstance(entries, list):
-            kept = [entry for entry in entries if entry in wanted.get(event, ()) or _without_ours(entry)]
-            if not kept and event not in wanted:
-                del hooks[event]
-            elif len(kept) < len(entries):
-                hooks[event] = kept
-    if not hooks:
-        del data["hooks"]
+def _blanks(file: JsonText, ours: Any, place: Place = ()) -> Iterator[tuple[str, str]]:
+    if not (theirs := file.get(place)):
+        yield from [(_dotted(place), file.source(place))] * bool(place)
+    elif isinstance(ours, Mapping) and isinstance(theirs, Mapping):
+        for name in ours.keys() & theirs.keys():
+            yield from _blanks(file, ours[name], (*place, name))
 
 
-def _without_ours(entry: Any) -> bool:
-    """Whether anything is left of a hook, or of a group of hooks, once ours are out of it."""
-    if not isinstance(entry, MutableMapping):
-        return True
-    if (group := entry.get("hooks")) and isinstance(group, list):
-        entry["hooks"] = list(filter(_without_ours, group))
-        return bool(entry["hooks"])
-    return not re.search(r"(^|[\s/'\"])knowledge-hook($|[\s'\"])", str(entry.get("command")))
+def _delete(file: JsonText, places: list[Place], blanks: Blanks, refilled: Mapping[str, Any]) -> None:
+    """Also delete what that leaves empty, unless it was there before us, holds a comment or is about to be refilled."""
+    for place in sorted(places, reverse=True):
+        file.delete(place)
+        for holder in (place[:length] for length in range(len(place) - 1, 0, -1)):
+            if file.source(holder)[1:-1].strip() or (refilled and (len(holder) == 1 or holder[-1] in refilled)):
+                break
+            if _dotted(holder) in blanks:
+                file.replace(holder, blanks[_dotted(holder)])
+                break
+            file.delete(holder)

@@ -12,8 +12,9 @@ from knowledge_lake import config
 from knowledge_lake.api import Knowledge, agent_status
 from knowledge_lake.errors import KnowledgeError, NotFound, needs_extra
 from knowledge_lake.files import write_atomically
-from knowledge_lake.install.agents import AGENTS, LINKS, File, Target, program
-from knowledge_lake.install.files import MARK, WholeFile
+from knowledge_lake.install.agents import AGENTS, File, Target, program
+from knowledge_lake.install.entries import LINKS
+from knowledge_lake.install.files import MARK, Blanks, WholeFile
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.store.locate import follow
@@ -38,6 +39,7 @@ class Installation:
         self._knowledge, self._name, self._agent = knowledge, agent, AGENTS[agent]
         project = None if user or not self._agent.has_projects else _project(Path.cwd())
         self._target = Target(knowledge.root if knowledge else Path(), project, events)
+        self._blanks: dict[str, Blanks] = agent_status.load(_blanks_file())
         self._files = self._agent.files(self._target)
         pointers = [] if project is None else self._pointer(project) if knowledge else self._unused_pointer(project)
         self.edits = [edit for edit in map(self._edit, [*self._files, *pointers]) if edit.old != edit.new]
@@ -49,6 +51,7 @@ class Installation:
                 _delete(path, self._target.project or Path.home())
             else:
                 write_atomically(path, new)
+        agent_status.save(_blanks_file(), self._blanks)
         return self._activate(self._knowledge) if self._knowledge else []
 
     def _activate(self, knowledge: Knowledge) -> list[str]:
@@ -93,7 +96,27 @@ class Installation:
 
     def _edit(self, file: File) -> Edit:
         old = file.path.read_bytes() if file.path.exists() else None
-        return Edit(file.path, old, file.edited(old, remove=self._knowledge is None))
+        name = str(file.path)
+        if self._knowledge is None:
+            return Edit(file.path, old, file.removed(old, self._blanks.pop(name, None)))
+        new, blanks = file.installed(old)
+        if new != old:
+            self._blanks[name] = (self._blanks.get(name, {}) if old else {}) | blanks
+        return Edit(file.path, old, new)
+
+
+def outdated(installed: agent_status.Installed) -> bool:
+    """Whether installing again would change the file that has its hooks."""
+    agent, path = AGENTS[installed.agent], Path(installed.file)
+    old = path.read_bytes()
+    target = Target(Path(), Path(installed.project) if installed.project else None, b" --events || true" in old)
+    with suppress(KnowledgeError):
+        return agent.has_projects and agent.files(target)[0].installed(old)[0] != old
+    return False
+
+
+def _blanks_file() -> Path:
+    return config.state_dir() / "blank-settings.json"
 
 
 def _project(folder: Path) -> Path:
