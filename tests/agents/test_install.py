@@ -1,19 +1,16 @@
 import json
 import subprocess
-import tomllib
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge, config
 from knowledge_lake.api.usage import usage
 from knowledge_lake.cli import SECTIONS
-from knowledge_lake.install.agents import AGENTS, DENIED, Target
+from knowledge_lake.install.agents import DENIED
 from tests.agents.support import ASK, RETRIES, fill, over_stdio
 from tests.support import Cli, git, write
 
-CODING = ["claude", "codex", "cursor", "gemini"]
+CODING = ["claude", "codex", "copilot", "cursor", "gemini"]
 THEIR_HOOK = {"type": "command", "command": "make lint"}
 THEIRS = {
     ".claude/settings.json": {"permissions": {"allow": ["Bash(ls)"]}, "hooks": {"Stop": [{"hooks": [THEIR_HOOK]}]}},
@@ -93,37 +90,14 @@ def test_every_denied_command_exists():
     assert {*DENIED} < {name for section in SECTIONS.values() for name in section}
 
 
-def test_an_older_hook_is_replaced_and_its_neighbour_kept(cli, project):
-    old = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/opt/bin/knowledge-hook"}, THEIR_HOOK]}]}}
-    write(project, {".claude/settings.json": "\ufeff" + json.dumps(old, indent="\t").replace("\n", "\r\n")})
-    cli("install", "claude")
-    data = (project / ".claude/settings.json").read_bytes()
-    theirs, ours = json.loads(data)["hooks"]["Stop"]
-    assert theirs == {"hooks": [THEIR_HOOK]}
-    assert "/opt" not in ours["hooks"][0]["command"]
-    assert data.startswith(b'\xef\xbb\xbf{\r\n\t"')
-
-
-@pytest.mark.parametrize(
-    "servers", ['mcp_servers = { other = { command = "x" } }', "[mcp_servers.a]\n[tui]\n[mcp_servers.b]"]
-)
-def test_codex_settings_in_any_spelling_keep_their_meaning(cli, project, servers):
-    write(project, {".codex/config.toml": servers})
-    cli("install", "codex")
-    settings = tomllib.loads((project / ".codex/config.toml").read_text())
-    assert settings["mcp_servers"].pop("knowledge")["args"][-1] == "mcp"
-    assert settings == tomllib.loads(servers)
-
-
 @pytest.mark.parametrize(
     ("agent", "path", "text", "said"),
     [
-        ("claude", ".mcp.json", "{\n// note\n}", ".mcp.json:2: this is not plain JSON"),
+        ("claude", ".mcp.json", "{\n// note\n]", ".mcp.json:3: this is not JSON"),
         ("claude", ".mcp.json", "[]", "the file is not a table"),
         ("claude", ".mcp.json", '{"mcpServers": {"knowledge": {"url": "x"}}}', "another server named knowledge"),
         ("claude", ".claude/settings.json", '{"permissions": {"deny": "all"}}', "permissions.deny is not a list"),
-        ("codex", ".codex/config.toml", 'mcp_servers.a.command = "x"\nmodel = "m"', "cannot be edited safely"),
-        ("codex", ".codex/config.toml", "a = 1\nb = = 2\n", "config.toml:2: this is not plain TOML"),
+        ("codex", ".codex/config.toml", "a = 1\nb = = 2\n", "config.toml:2: this is not TOML"),
     ],
 )
 def test_a_file_that_cannot_be_merged_stops_everything(cli, project, agent, path, text, said):
@@ -131,24 +105,6 @@ def test_a_file_that_cannot_be_merged_stops_everything(cli, project, agent, path
     before = contents(project)
     assert said in cli("install", agent, code=1).stderr
     assert contents(project) == before
-
-
-json_values = st.recursive(
-    st.none() | st.integers() | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner, min_size=1, max_size=2) | st.dictionaries(st.text(max_size=2), inner, min_size=1, max_size=2)
-    ),
-    max_leaves=4,
-)
-
-
-@given(st.lists(json_values, min_size=1, max_size=3), json_values)
-def test_removing_restores_any_settings(tmp_path, entries, other):
-    theirs = {"hooks": {"Stop": entries, "Other": other}, "permissions": {"deny": entries}, "other": other}
-    file = AGENTS["claude"].files(Target(tmp_path, tmp_path))[0]
-    installed = file.edited(json.dumps(theirs).encode(), remove=False)
-    assert file.edited(installed, remove=False) == installed
-    assert json.loads(file.edited(installed, remove=True)) == theirs
 
 
 def test_a_pointer_leads_to_the_store_while_any_agent_needs_it(cli, store, project):

@@ -48,7 +48,10 @@ def _claude(target: Target) -> list[File]:
     events = ["SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"]
     allow = [f"Bash(knowledge {name} *)" for name in _ALLOWED] + [f"mcp__{SERVER}__{name}" for name in _ALLOWED_TOOLS]
     deny = [f"Bash(knowledge {options}{name} *)" for name in _DENIED for options in ("", "--* ")]
-    settings: dict[str, Any] = {"hooks": _hooks(target, "claude", events), "permissions": {"allow": allow, "deny": deny}}
+    settings: dict[str, Any] = {
+        "hooks": _hooks(target, "claude", events),
+        "permissions": {"allow": allow, "deny": deny},
+    }
     if target.project:
         servers, settings["enabledMcpjsonServers"] = target.project / ".mcp.json", [SERVER]
     else:
