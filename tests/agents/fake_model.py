@@ -1,6 +1,7 @@
 """A loopback stand-in for the model APIs of Anthropic, OpenAI and Google, which plays a script and keeps requests."""
 
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -48,12 +49,16 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(404)
         model, call = self.server, None
         if body.get("tools"):  # Otherwise it is a chore, such as naming the conversation.
-            model.requests.append(json.dumps(body, ensure_ascii=False))
-            call = model.calls.pop(0) if model.calls else None
+            request = json.dumps(body, ensure_ascii=False)
+            # A subagent has its task, but not the call that gave it.
+            delegated = model.TASK in request and not re.search(rf'(prompt|message)\\?": \\?"{model.TASK}', request)
+            (model.delegated_requests if delegated else model.requests).append(request)
+            calls = model.delegated_calls if delegated else model.calls
+            call = calls.pop(0) if calls else None
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in speak(call, len(model.requests)):
+        for event in speak(call, len(model.requests + model.delegated_requests)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         return None
@@ -64,9 +69,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def fake_model():
-    """It makes each of its `calls` of a tool in turn. At a None, or at their end, it says that it is done."""
+    """It makes each of its `calls` of a tool in turn. At a None, or at their end, it says that it is done.
+
+    As a subagent that was given `TASK`, it makes its `delegated_calls` instead.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as model:
         model.requests, model.calls, model.url = [], [], f"http://127.0.0.1:{model.server_port}"
+        model.delegated_requests, model.delegated_calls, model.TASK = [], [], "Have a look around"
         threading.Thread(target=model.serve_forever).start()
         try:
             yield model

@@ -79,6 +79,9 @@ async def test_one_scenario_gives_one_result_through_cli_python_mcp_and_http(cal
 async def test_the_list_is_short_and_no_tool_changes_a_reviewed_file(call, store):
     listed = await call.client.list_tools()
     assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 6000
+    assert not {"check_draft", "record_outcome"} & {tool.name for tool in listed.tools}
+    store.lake.follow("http://127.0.0.1/feed.xml")
+    listed = await call.client.list_tools()
     writes = {
         "propose_fact": {"text": "Backups are hourly.", "topic": "ops", "evidence": "cron", "supersedes": "freeze"},
         "propose_invalidation": {"id": "retries", "reason": "Keys are gone."},
@@ -93,6 +96,28 @@ async def test_the_list_is_short_and_no_tool_changes_a_reviewed_file(call, store
     (changed,) = git(store.root, "diff", "--name-status", before, "main").splitlines()
     assert changed.startswith("A\tlake/log/")
     assert len(store.proposals.pending()) == 2
+
+
+async def test_a_proposal_keeps_all_that_it_is_given_or_is_refused(call, store):
+    fact = {"text": "Invoices and retries live in one module.", "topic": "billing", "evidence": "pay/main.py"}
+    assert "no argument path." in await call("propose_fact", **fact, path="pay/**", fails=True)
+    assert "contain" in await call("propose_fact", **fact, checks=[{"path": "a", "contain": "b"}], fails=True)
+    assert "no argument topics" in await call("search_facts", query=ASK, topics="ops", fails=True)
+    assert store.proposals.pending() == []
+    more = {"paths": ["pay/**"], "pinned": True, "scope": "payments", "supersedes": ["invoices", "retries"]}
+    more["checks"] = [{"path": "pay/main.py", "contains": "def retry"}]
+    await call("propose_fact", **fact, **more)
+    (proposal,) = store.proposals.pending()
+    store.proposals.approve(proposal.id)
+    assert json.loads(json.dumps(store.facts.get(proposal.id).fields(), default=str)).items() >= more.items()
+
+
+async def test_facts_are_read_by_where_they_apply(store):
+    commit(store.root, fact_file("pay", "Amounts are in cents.", "paths: [pay/**]\n"))
+    commit(store.root, fact_file("web", "Amounts are in euros.", "paths: [web/**]\n"))
+    async with over_stdio("mcp", "--store", store.root, "--project", store.root) as call:
+        assert named(await call("list_facts", path="pay/main.py")) == ["pay"]
+        assert named(await call("search_facts", query="amounts", path="web/app.ts")) == ["web"]
 
 
 async def test_a_fact_that_is_not_active_is_explained_and_not_served(call, store):

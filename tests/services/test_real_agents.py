@@ -1,4 +1,4 @@
-"""The real Claude Code, Codex and Gemini CLI, in an empty home folder, talking only to a stand-in for their model."""
+"""The real coding agents, each in an empty home folder, talking only to a stand-in for its model."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from tests.services.tools import ENVIRONMENT, TOOLS
 from tests.support import Cli, commit, configure, fact_file, git, ids, write
 
 PACKAGES = ("@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4", "@google/gemini-cli@0.72.0")
+PACKAGES += ("@github/copilot@1.0.102",)
 PLACEHOLDER = "not-a-key"
 RETRIES = "Every retry of a charge reuses the idempotency key."
 
@@ -63,7 +64,16 @@ class Claude(Agent):
         write(self.home, {".claude.json": json.dumps(trusted)})
 
     def say(self, prompt, *, again=False):
-        return self.run("-p", prompt, *["--continue"] * again, "--allowedTools", "Bash")
+        return self.run("-p", prompt, *["--continue"] * again, "--allowedTools", "Bash,Edit,Write")
+
+    def read(self, path):
+        return {"name": "Read", "args": {"file_path": str(path)}}
+
+    def create(self, path):
+        return {"name": "Write", "args": {"file_path": str(path), "content": "new"}}
+
+    def delegate(self, task):
+        return [{"name": "Agent", "args": {"description": "Look", "prompt": task, "run_in_background": False}}]
 
     def shell(self, command):
         return {"name": "Bash", "args": {"command": command}}
@@ -110,6 +120,16 @@ class Codex(Agent):
     def shell(self, command):
         return {"name": "exec_command", "args": {"cmd": command, "login": False}}
 
+    def read(self, path):
+        return self.shell(f"sed -n '1,80p' {path.relative_to(self.project)}")
+
+    def create(self, path):
+        return self.shell(f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch\nEOF")
+
+    def delegate(self, task):
+        spawn = {"namespace": "multi_agent_v1", "name": "spawn_agent", "args": {"message": task}}
+        return [spawn, self.shell("sleep 8")]
+
     def tool(self, name, **args):
         return {"namespace": "mcp__knowledge", "name": name, "args": args}
 
@@ -124,7 +144,7 @@ class Gemini(Agent):
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-            "tools": {"useRipgrep": False, "allowed": ["run_shell_command"]},
+            "tools": {"useRipgrep": False, "allowed": ["run_shell_command", "write_file"]},
             "mcp": {"allowed": ["knowledge"]},
         }
         trusted = {str(self.project): "TRUST_FOLDER"}
@@ -141,9 +161,48 @@ class Gemini(Agent):
     def tool(self, name, **args):
         return {"name": f"mcp_knowledge_{name}", "args": args}
 
+    def read(self, path):
+        return {"name": "read_file", "args": {"file_path": str(path)}}
+
+    def create(self, path):
+        return {"name": "write_file", "args": {"file_path": str(path), "content": "new"}}
+
+    def delegate(self, _):
+        return []  # No hook tells of a subagent's start.
+
+
+class Copilot(Agent):
+    name = "copilot"
+
+    def prepare(self):
+        self.environment["PATH"] += f":{self.home}/.local/share/knowledge-lake/bin"
+        self.environment |= {"COPILOT_PROVIDER_BASE_URL": self.model.url, "COPILOT_PROVIDER_API_KEY": PLACEHOLDER}
+        self.environment |= {"COPILOT_PROVIDER_TYPE": "anthropic", "COPILOT_MODEL": "claude-sonnet-4.5"}
+        self.environment |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+        write(self.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(self.project)]})})
+
+    def say(self, prompt, *, again=False):
+        return self.run("-p", prompt, *["--continue"] * again, "--allow-all-tools")
+
+    def shell(self, command):
+        return {"name": "bash", "args": {"command": command, "description": "Run"}}
+
+    def tool(self, name, **args):
+        return {"name": f"knowledge-{name}", "args": args}
+
+    def read(self, path):
+        return {"name": "view", "args": {"path": str(path)}}
+
+    def create(self, path):
+        return {"name": "create", "args": {"path": str(path), "file_text": "new"}}
+
+    def delegate(self, task):
+        given = {"agent_type": "general-purpose", "name": "look", "description": "Look", "mode": "sync"}
+        return [{"name": "task", "args": given | {"prompt": task}}]
+
 
 @pytest.mark.parametrize("scope", [(), ("--user",)], ids=["project", "user"])
-@pytest.mark.parametrize("kind", [Claude, Codex, Gemini])
+@pytest.mark.parametrize("kind", [Claude, Codex, Copilot, Gemini])
 def test_an_agent_is_given_facts_reads_more_is_nudged_and_cannot_skip_review(
     kind, scope, programs, store, home, tmp_path, monkeypatch
 ):
@@ -178,3 +237,49 @@ def test_an_agent_is_given_facts_reads_more_is_nudged_and_cannot_skip_review(
     used = usage(store.workspace)
     assert used.conversations == 1
     assert used.fetched_after_listing.part == (kind is not Gemini)  # It does not tell a shell of the conversation.
+
+
+TOLD = {
+    "start": ("Commit subjects are imperative.", "pinned: true\n"),
+    "prompt": (RETRIES, ""),
+    "read": ("Amounts are whole cents.", "paths: [pay/**]\n"),
+    "edit": ("Pages load no outside fonts.", "paths: [web/**]\n"),
+    "command": ("`./migrate.sh` needs the tunnel to be open.", ""),
+    "failure": ("`ERR_LEDGER_LOCKED` means that the nightly close is running.", ""),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "installed"),
+    [
+        *((kind, [kind.name]) for kind in (Claude, Codex, Copilot, Gemini)),
+        (Copilot, ["claude"]),
+        (Copilot, ["claude", "copilot"]),
+        (Copilot, ["claude", "copilot", "copilot --user"]),
+    ],
+    ids=lambda value: "+".join(value) if isinstance(value, list) else None,
+)
+def test_each_fact_reaches_the_model_once_and_at_its_moment(kind, installed, programs, store, home, monkeypatch):
+    for name, (text, fields) in TOLD.items():
+        commit(store.root, fact_file(name, text, fields))
+    commit(store.root, {"pay/charge.py": "total = 1\n", "web/index.html": "<p>", "migrate.sh": "echo migrated\n"})
+    commit(store.root, {"close": "echo ERR_LEDGER_LOCKED >&2; exit 3\n"})
+    (store.root / "migrate.sh").chmod(0o755)
+    monkeypatch.chdir(store.root)
+    with fake_model() as model:
+        agent = kind(programs, model, home, store.root)
+        for words in installed:
+            Cli(store.root)("install", *words.split())
+        read, delegate = agent.read(store.root / "pay/charge.py"), agent.delegate(model.TASK)
+        model.calls += [read, agent.create(store.root / "web/new.html"), agent.shell("./migrate.sh")]
+        model.calls += [agent.shell("sh close"), read, *delegate]
+        model.delegated_calls += [read]
+        agent.say("Should a retry of a charge reuse the idempotency key?")
+
+    def told(request):
+        return [name for name, (text, _) in TOLD.items() for _ in range(request.count(text))]
+
+    assert [*map(told, model.requests[:6])] == [[*TOLD][:count] for count in (2, 3, 4, 5, 6, 6)]
+    assert [*map(told, model.delegated_requests)] == ([["start"], ["start", "read"]] if delegate else [])
+    assert usage(store.workspace).conversations == 1
+    assert store.status().agents.hook_failure is None

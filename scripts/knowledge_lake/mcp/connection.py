@@ -56,6 +56,18 @@ class Connection:
                     return self._events
             return self._open().events
 
+    @property
+    def posts(self) -> bool:
+        """Whether the store is used for writing posts: it has a persona or follows a source."""
+        try:
+            lake = self._open().lake
+            return bool(lake.personas(every=True) or lake.sources())
+        except (KnowledgeError, OSError):
+            return False
+
+    def path(self, given: str) -> Path | None:
+        return Path(self._project or "", given) if given else None
+
     def conversation(self, context: Context) -> Conversation:
         thread = (context.request_context.meta or {}).get("threadId")  # Codex names it with each call.
         workspace = self._open().workspace

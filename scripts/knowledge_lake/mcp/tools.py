@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.model import Context as Answer
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0)]
+# Shown as a list. One string is taken too.
+Several = Annotated[Sequence[str], BeforeValidator(lambda one: [one] * bool(one) if isinstance(one, str) else one)]
 PAGE = 40_000  # Bytes; Claude Code cuts a result at 25,000 tokens.
 _AGAIN = "Call again with offset={}."
 
@@ -27,9 +29,10 @@ class Tools:
     def __init__(self, connection: Connection) -> None:
         self._to = connection
 
-    def search_facts(self, context: Context, query: str, topic: str = "", limit: Limit = 10) -> str:
-        """Find the team's reviewed facts by words and meaning. Best first, as `[id] text`."""
-        facts = self._to.knowledge.facts.search(query, topic=topic or None, limit=limit)
+    def search_facts(self, context: Context, query: str, topic: str = "", path: str = "", limit: Limit = 10) -> str:
+        """Find the team's reviewed facts by words and meaning. Best first, as `[id] text`.
+        `path`: only those that apply at this file or folder."""
+        facts = self._to.knowledge.facts.search(query, topic=topic or None, path=self._to.path(path), limit=limit)
         self._to.conversation(context).read("search", (fact.id for fact in facts))
         return _page([fact.line() for fact in facts], "Ask more narrowly.") or "Nothing matches."
 
@@ -41,10 +44,10 @@ class Tools:
         self._to.conversation(context).read("get", [fact.id], topic=fact.topic)
         return as_markdown(fact, **({"marks": list(fact.marks)} if fact.marks else {}))
 
-    def list_facts(self, context: Context, topic: str, offset: Offset = 0) -> str:
-        """Every fact on a topic. Worth reading before working in that area."""
-        facts = self._to.knowledge.facts.list(topic)
-        self._to.conversation(context).read("list", topic=facts[0].topic if facts else topic)
+    def list_facts(self, context: Context, topic: str = "", path: str = "", offset: Offset = 0) -> str:
+        """Every fact on a topic, or that applies at a file or folder. Worth reading before working there."""
+        facts = self._to.knowledge.facts.list(topic or None, path=self._to.path(path))
+        self._to.conversation(context).read("list", topic=facts[0].topic if facts and topic else topic)
         return _page([fact.line() for fact in facts], _AGAIN, offset) or "No facts. list_topics shows what there is."
 
     def list_topics(self, context: Context, offset: Offset = 0) -> str:
@@ -94,14 +97,22 @@ class Tools:
         topic: str,
         evidence: str,
         confidence: Literal["low", "medium", "high"] = "medium",
-        supersedes: str = "",
+        paths: Several = (),
+        pinned: bool = False,
+        supersedes: Several = (),
+        scope: str = "",
+        checks: Sequence[dict[str, Any]] = (),
     ) -> str:
         """Offer one durable, one-sentence fact for a person to review. Capped, so choose well.
-        `evidence`: a file and line, URL or quote. `supersedes`: the id of a fact that it replaces."""
+        `evidence`: a file and line, URL or quote. `paths`: where it applies, as gitignore patterns from the
+        repository's top, such as web/api/**. `pinned`: only if every conversation needs it. `supersedes`: the ids of
+        facts that it replaces. `scope`: the team that it is for. `checks`: what holds while it is true, each a `path`
+        with `contains`, `lacks`, or `key` and `equals`."""
         if not evidence.strip():
             raise KnowledgeError("The evidence is empty. Give a file and line, a URL, or who said so.")
         proposals, conversation = self._to.knowledge.proposals, self._to.conversation(context)
-        given = _given(evidence=evidence, confidence=confidence, supersedes=supersedes)
+        given = _given(evidence=evidence, confidence=confidence, paths=paths, pinned=pinned, scope=scope)
+        given |= _given(supersedes=supersedes, checks=checks)
         return _proposed(conversation.propose(lambda: proposals.propose(text, topic=topic, **given)))
 
     def propose_invalidation(self, context: Context, id: str, reason: str) -> str:
@@ -128,9 +139,9 @@ class Tools:
         return f"Deleted {counted(self._to.events.clear(), 'event')}."
 
 
-def _given(**arguments: str) -> dict[str, Any]:
-    """A tool's optional texts default to "", which keeps its schema short."""
-    return {name: text for name, text in arguments.items() if text}
+def _given(**arguments: object) -> dict[str, Any]:
+    """A tool's optional arguments default to something empty, which keeps its schema short."""
+    return {name: value for name, value in arguments.items() if value}
 
 
 def _page(lines: Sequence[str], mend: str, offset: int = 0) -> str:
