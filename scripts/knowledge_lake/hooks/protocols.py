@@ -91,8 +91,13 @@ class Event:
     def remembers(self) -> bool:
         """Whether, at a start, the agent still has what the hook told it before."""
         # Cursor starts once, so a second start is the same event through Claude Code's settings.
-        # Gemini CLI resumes without what hooks said, and Copilot CLI without what they said at the start.
-        return self.agent == "cursor" or (self.agent in ("claude", "codex") and self.text("source") == "resume")
+        # Gemini CLI resumes without what hooks said.
+        return self.agent == "cursor" or (self.agent != "gemini" and self.text("source") == "resume")
+
+    @property
+    def remembers_start(self) -> bool:
+        """Copilot CLI resumes with all that hooks said, except what they said at the start."""
+        return self.remembers and self.agent != "copilot"
 
     @property
     def ends_a_turn(self) -> bool:
