@@ -11,6 +11,7 @@ from knowledge_lake.hooks.protocols import Event
 from knowledge_lake.hooks.shell import shown
 from tests.support import write
 
+EDIT = {"old_string": "o", "new_string": "n"}
 PATCH = "*** Begin Patch\n*** Update File: a.py\n-old\n+new\n*** Add File: src/b c.py\n+x\n*** End Patch"
 
 
@@ -24,7 +25,7 @@ def event(tmp_path):
     ("name", "given", "result", "kind", "files", "text"),
     [
         ("Read", {"file_path": "a.py"}, {"file": {"content": "x = 1"}}, "read", ["a.py"], "x = 1"),
-        ("MultiEdit", {"file_path": "a.py", "edits": [{"old_string": "o", "new_string": "n"}]}, {}, "edit", ["a.py"], "o\nn"),
+        ("MultiEdit", {"file_path": "a.py", "edits": [EDIT]}, {}, "edit", ["a.py"], "o\nn"),
         ("NotebookEdit", {"notebook_path": "n.ipynb", "new_source": "n"}, {}, "edit", ["n.ipynb"], "n"),
         ("apply_patch", {"command": PATCH}, "Done", "edit", ["a.py", "src/b c.py"], PATCH),
         ("apply_patch", PATCH, "Done", "edit", ["a.py", "src/b c.py"], PATCH),
@@ -36,7 +37,7 @@ def event(tmp_path):
         ("Shell", {"command": "make"}, '{"exitCode": 0, "stdout": "x"}', "command", [], "x"),
         ("Glob", {"path": "src"}, {}, None, [], ""),
     ],
-)  # fmt: skip
+)
 def test_a_tool_call(event, tmp_path, name, given, result, kind, files, text):
     tool = event(hook_event_name="PostToolUse", tool_name=name, tool_input=given, tool_response=result).tool
     assert (tool.kind, tool.files, tool.text, tool.failure) == (kind, [str(tmp_path / f) for f in files], text, "")
