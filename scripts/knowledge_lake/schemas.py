@@ -14,6 +14,7 @@ from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 from knowledge_lake.dates import parse_date
 from knowledge_lake.text import one_line
 from knowledge_lake.typed import DEPTH_LIMIT, QUOTE, Place, Unquoted, as_field, as_name, is_name, is_null
+from knowledge_lake.zones import is_zone
 
 Schema = dict[str, Any]
 
@@ -25,6 +26,7 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _FORMATS = FormatChecker(["date"])
 _FORMATS.checks("name")(is_name)
+_FORMATS.checks("timezone")(is_zone)
 _TYPE_NAMES = {"string": "text", "object": "fields (name: value)", "array": "a list", "integer": "a whole number"}
 _TYPE_NAMES |= {"number": "a number", "boolean": "true or false", "null": "null"}
 
@@ -154,6 +156,8 @@ class _Node:
                 return f"cannot be {shown}", f"Use one of: {', '.join(map(str, rule))}."
             case "format" if rule == "name":
                 return f"cannot be {shown}", "Use up to 160 letters, digits, hyphens, underscores and single dots."
+            case "format" if rule == "timezone":
+                return f"cannot be {shown}", "Use a name from the tz database, such as America/Los_Angeles or UTC."
             case "maxLength" | "maxItems":
                 return f"is longer than the limit of {rule:,}", "Shorten or split it."
             case "minLength" | "minItems" if rule == 1:

@@ -30,12 +30,12 @@ def test_init_makes_a_valid_empty_committed_and_trusted_store(tmp_path):
     assert git(store.root, "rev-list", "--count", "HEAD") == "1"
 
 
-def test_init_at_a_hosts_top_overwrites_nothing_and_commits_none_of_its_work(host):
-    write(host, {"app.py": "staged\n", ".gitignore": "mine\n"})
+def test_init_in_a_hosts_folder_overwrites_nothing_and_commits_none_of_its_work(host):
+    write(host, {"app.py": "staged\n", "docs/.gitignore": "mine\n", "docs/Makefile": "all:\n"})
     git(host, "add", "app.py")
-    assert "Kept your own .gitignore" in Cli()("init", host).stdout
-    assert git(host, "status", "--short") == "M  app.py\n?? .gitignore"
-    assert ((host / "Makefile").read_text(), (host / "knowledge.mk").exists()) == ("all:\n", True)
+    assert "Kept your own .gitignore" in Cli()("init", host / "docs").stdout
+    assert git(host, "status", "--short") == "M  app.py\n?? docs/.gitignore\n?? docs/Makefile"
+    assert ((host / "docs/Makefile").read_text(), (host / "docs/knowledge.mk").exists()) == ("all:\n", True)
 
 
 def test_a_store_in_a_folder_of_a_repository_whose_trunk_is_not_main(host, monkeypatch):
@@ -182,8 +182,8 @@ def test_the_store_is_the_named_one_then_the_variable_then_the_nearest_then_the_
 
 
 def test_a_newer_format_is_refused_by_name(store, cli):
-    configure(store.root, "format: 2\nnovelty: true")
-    assert "has format 2" in cli("list", code=1).stderr
+    configure(store.root, "format: 3\nnovelty: true")
+    assert "has format 3" in cli("list", code=1).stderr
     assert "Upgrade" in cli("add", "x", "--topic", "ops", code=1).stderr
 
 

@@ -39,6 +39,7 @@ class BundleOptions(TypedDict, total=False):
     channel: str | None
     scope: str | None
     repo: str | None
+    path: str | None
     template: str | None
     item: str | None
     explain: bool

@@ -41,6 +41,7 @@ class Request(NamedTuple):
     channel: str | None = None
     scope: str | None = None
     repo: str | None = None
+    path: str | None = None  # A file or folder that the task is about.
     template: str | None = None  # The kind of post, as outcomes name it.
     item: str | None = None  # The id of the lake's item to write about.
     explain: bool = False
@@ -69,6 +70,7 @@ class Variables:
             "template": lambda: self._template,
             "today": self._workspace.today,
             "pinned": self._pinned,
+            "placed": self._placed,
             "facts": lambda: self._recall(self._request.query),
             "recall": lambda: self._recall,
             "facts_in": lambda: self._facts_in,
@@ -104,9 +106,19 @@ class Variables:
             facts = catalog.pinned(Where(scope=self._request.scope, repo=self._request.repo))
             return [side for fact in facts for side in (fact, *catalog.served(fact.rivals))]
 
-        facts = {(fact.origin, fact.id): fact for fact in self._facts._gather(pins)}
+        facts = {(fact.origin, fact.id): fact for fact in self._facts.gather(pins)}
         ranked = self._taste.rank(facts.values(), wording, lambda _: 1)
         return self._choose(ranked, lambda fact: (fact.id, "pinned"), weight=math.inf)
+
+    def _placed(self) -> Ranked:
+        """The facts whose `paths` cover the request's, those of the deepest place first."""
+        facts = [fact for fact in self._listed() if fact.paths and not fact.pinned] if self._request.path else []
+        facts.sort(key=lambda fact: (min(path.count("/") for path in fact.paths), _trust(fact)), reverse=True)
+        ranked = self._taste.rank(facts, wording, lambda _: 1)
+        return self._choose(ranked, lambda fact: (fact.id, f"applies in {', '.join(fact.paths)}"), weight=8)
+
+    def _listed(self, topic: str | None = None) -> list[Fact]:
+        return self._facts.list(topic, scope=self._request.scope, repo=self._request.repo, path=self._request.path)
 
     def _recall(self, text: str | None, limit: int = 5) -> Ranked:
         return self._best(self._recalled(text, limit), limit)
@@ -126,15 +138,15 @@ class Variables:
     def _recalled(self, text: str | None, limit: int) -> list[Fact]:
         scope, repo, lexical = self._request.scope, self._request.repo, self._request.portable
         limit += _SPARE if self._taste else 0
-        return self._facts.recall(text, limit=limit, scope=scope, repo=repo, lexical=lexical) if text else []
+        path = self._request.path
+        return self._facts.recall(text, limit=limit, scope=scope, repo=repo, path=path, lexical=lexical) if text else []
 
     def _best(self, facts: Sequence[Fact], limit: int) -> Ranked:
         ranked = self._taste.rank(facts, wording, lambda fact: fact.score)
         return self._choose(ranked, _bears_on_task, limit=limit, weight=8)
 
     def _facts_in(self, topic: str | None = None) -> Ranked:
-        facts = self._facts.list(topic, scope=self._request.scope, repo=self._request.repo)
-        ranked = self._taste.rank(sorted(facts, key=_trust, reverse=True), wording, lambda _: 1)
+        ranked = self._taste.rank(sorted(self._listed(topic), key=_trust, reverse=True), wording, lambda _: 1)
         return self._choose(ranked, lambda fact: (fact.id, f"on {fact.topic}"), weight=2)
 
     def _topics(self) -> Ranked:

@@ -8,6 +8,7 @@ from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.files import draft, file_of
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.rules import check_links, new_id
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_reader import Document
@@ -33,10 +34,10 @@ def adding(catalog: Catalog, fields: Mapping[str, Any], taken: Container[str] | 
 
 
 def repeated(catalog: Catalog, fact: Fact) -> Fact | None:
-    """The live fact that says the same words of the same scope and repository, if there is one."""
+    """The live fact that says the same words of the same scope, repository and place, if there is one."""
     live = (old for old in catalog.repeats(fact.body) if old.status in ("active", "upcoming"))
     same = (old for old in live if fact.scope in (None, old.scope) and fact.repo in (None, old.repo))
-    return next((old for old in same if old.id not in fact.supersedes), None)
+    return next((old for old in same if old.id not in fact.supersedes and overlap(old.paths, fact.paths)), None)
 
 
 def verifying(store: Store, catalog: Catalog, fact_id: str) -> Edit:

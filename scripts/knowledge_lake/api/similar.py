@@ -10,6 +10,7 @@ from knowledge_lake.api import meaning
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.similarity import relations
 from knowledge_lake.search import model
 from knowledge_lake.store.index import Index
@@ -30,29 +31,42 @@ class _Pair(NamedTuple):
 
 
 def similar(
-    workspace: Workspace, texts: Sequence[str], *, limit: int = 5, judge: bool = False, others: Sequence[Fact] = ()
+    workspace: Workspace,
+    texts: Sequence[str],
+    *,
+    limit: int = 5,
+    judge: bool = False,
+    others: Sequence[Fact] = (),
+    paths: Sequence[Sequence[str]] = (),
 ) -> list[list[Fact]]:
     """For each text, the nearest served facts of this store and of `others`, with their `score` and `relation`.
 
     They come nearest first. Unrelated facts are left out, and `limit` drops related ones before duplicates and
-    conflicts. With `judge`, raises KnowledgeError unless that extra and its model can be had.
+    conflicts. With `judge`, raises KnowledgeError unless that extra and its model can be had. `paths` has each
+    text's own; a fact that applies only elsewhere is left out.
     """
     meaning.learn(workspace)
     width = max(limit, _SHORTLIST)
-    served = workspace.read(lambda catalog: _served(catalog, texts, width))
+    places = [tuple(each) for each in paths] or [()] * len(texts)
+    served = workspace.read(lambda catalog: _served(catalog, texts, places, width))
     vectors = _kept_vectors(workspace, [fact.body for fact in others])
     readable = _readable([*texts, *(fact.body for facts in served for fact in facts)])
     vectors |= workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
     shortlists = [
-        nlargest(2 * width, (_pair(text, fact, vectors) for fact in (*facts, *others)), key=lambda pair: pair.score)
-        for text, facts in zip(texts, served, strict=True)
+        nlargest(
+            2 * width,
+            (_pair(text, fact, vectors) for fact in (*facts, *others) if overlap(place, fact.paths)),
+            key=lambda pair: pair.score,
+        )
+        for text, place, facts in zip(texts, places, served, strict=True)
     ]
     judged = _judged(shortlists) if judge else {}
     return [_listed(shortlist, judged, limit) for shortlist in shortlists]
 
 
-def _served(catalog: Catalog, texts: Sequence[str], limit: int) -> list[list[Fact]]:
-    nearest = catalog.text.nearest(texts, limit=limit, allow=catalog.allow())
+def _served(catalog: Catalog, texts: Sequence[str], places: Sequence[Sequence[str]], limit: int) -> list[list[Fact]]:
+    # Twice as many where some may be of other places, which are left out later.
+    nearest = catalog.text.nearest(texts, limit=limit * (2 if any(places) else 1), allow=catalog.allow())
     # The index knows nothing of a text without words, but its exact repeat is still a duplicate.
     repeats = ([fact.id for fact in catalog.repeats(text)] for text in texts)
     return [catalog.served([*exact, *(hit.id for hit in hits)]) for exact, hits in zip(repeats, nearest, strict=True)]

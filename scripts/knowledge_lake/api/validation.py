@@ -1,6 +1,7 @@
 """Every problem in a store's files, in one run."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from knowledge_lake import secrets
 from knowledge_lake.api.workspace import Workspace
@@ -8,7 +9,10 @@ from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.rules import check_together
 from knowledge_lake.lake.files import check_lake_file
-from knowledge_lake.store.layout import KNOWLEDGE, kind_of, stem
+from knowledge_lake.store import documents
+from knowledge_lake.store.checkouts import is_sparse
+from knowledge_lake.store.formats import new_field
+from knowledge_lake.store.layout import KNOWLEDGE, SETTINGS, kind_of, stem
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import decode
 
@@ -18,8 +22,8 @@ _LAKE = "entities.yaml, topics.yaml, sources.yaml, preferences/, identity/, draf
 def validate(workspace: Workspace) -> list[Problem]:
     """The problems in the work tree, or in the commit that the workspace is at."""
     store = workspace.store
-    if workspace.pinned:
-        return _check_files(store.contents(store.changes(None, workspace.pinned, KNOWLEDGE)))
+    if workspace.pinned or (is_sparse(store.root) and not (store.root / SETTINGS).exists()):
+        return _check_files(store.contents(store.changes(None, workspace.pinned or "HEAD", KNOWLEDGE)))
     from knowledge_lake.api.merging import unseen_words
     from knowledge_lake.api.upkeep.owners import drift
 
@@ -33,14 +37,22 @@ def _check_files(files: Iterable[tuple[str, bytes | Problem | None]]) -> list[Pr
     """The problems in and among all the files of a store."""
     problems: list[Problem] = []
     facts: list[Document] = []
-    ids = set()
+    ids, settings = set(), None
     for path, data in files:
         if kind_of(path) == "fact":
             ids.add(stem(path))
         if isinstance(data, bytes):
             problems += check_file(path, data, facts)
+            if path == SETTINGS:
+                with suppress(Invalid):
+                    settings = documents.read("settings", path, data)
         elif data and kind_of(path):
             problems.append(data)
+    if settings and settings.data["format"] < 2:
+        for file in (settings, *facts):
+            if field := new_field(file.data):
+                cause = f"{field} needs format 2, or else older versions leave this file out"
+                problems.append(file.problem((field,), cause, f"Set `format: 2` in {SETTINGS}."))
     return sorted({*problems, *check_together(facts, ids)})
 
 

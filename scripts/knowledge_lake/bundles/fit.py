@@ -7,6 +7,7 @@ from typing import Any
 
 from knowledge_lake.bundles.allowance import Allowance
 from knowledge_lake.bundles.model import BadOption, Ranked, Reason, tokens
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.text import counted, one_line
 
 # A template's variables. Each is worked out once, if the template uses it; a function's results are fitted too.
@@ -108,6 +109,15 @@ def _to_drop(order: list[Item], size_without: Callable[[list[Item]], int], budge
         oversized.append(order.pop(kept))
 
 
+class _LongFact(Fact):
+    """Its body is on one line like every text, and only `entry` gives the lines, which cannot leave their item."""
+
+    lines: str
+
+    def entry(self) -> str:
+        return self.lines
+
+
 def inert(value: Any) -> Any:
     """A value whose every text is one line that cannot start a heading, a code fence or a comment."""
     if isinstance(value, str):
@@ -117,5 +127,9 @@ def inert(value: Any) -> Any:
         return {inert(key): inert(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         items = [item and inert(item) for item in value]
+        if isinstance(value, Fact) and "\n" in value.body:
+            fact = _LongFact(*items)
+            fact.lines = value.entry().replace("<!--", "<\\!--")
+            return fact
         return type(value)(*items) if hasattr(value, "_fields") else items
     return value

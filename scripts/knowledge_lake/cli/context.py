@@ -9,7 +9,7 @@ import click
 
 from knowledge_lake.cli.completion import completing
 from knowledge_lake.cli.plumbing import Text, command, knowledge, show, table, text_argument
-from knowledge_lake.cli.read import name_bad_files, scope_filters
+from knowledge_lake.cli.read import name_bad_files, path_option, scope_filters
 
 if TYPE_CHECKING:
     from knowledge_lake.bundles.model import Bundle
@@ -29,6 +29,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--template", help="The kind of post to write; its hint is included.")
 @click.option("--item", metavar="ID", help="The lake's item to write about.")
 @scope_filters
+@path_option
 @click.option("--explain", is_flag=True, help="Say why each item is in or out, instead of printing the bundle.")
 @click.option("--out", type=_FILE, help="Write it to this file.")
 @click.option("--into", type=_FILE, help="Keep it in a marked block of this file.")

@@ -21,14 +21,23 @@ if TYPE_CHECKING:
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--trunk", metavar="BRANCH", help="The branch that counts as reviewed, if not the repository's default.")
 @click.option("--default", is_flag=True, help="Use this store wherever there is no nearer one.")
-def init(folder: Path | None, trunk: str | None, default: bool) -> None:
+@click.option(
+    "--workflow",
+    "workflows",
+    multiple=True,
+    type=click.Choice(["review", "nightly", "site"]),
+    help="Also commit this GitHub workflow, to a new store or an old one; may be repeated.",
+)
+def init(folder: Path | None, trunk: str | None, default: bool, workflows: tuple[str, ...]) -> None:
     """Make a store and commit it, or trust one that you cloned.
 
-    Inside a git repository the store becomes a folder of it; elsewhere it is a new one. No file is overwritten.
-    With --personal it is always a repository of its own, which you read over every other store.
+    At the top of a project that has other files, the store is made in knowledge/. An empty folder becomes the store
+    itself. No file is overwritten. With --personal it is always a repository of its own, which you read over every
+    other store.
 
     \b
     Examples:
+      knowledge init
       knowledge init team-memory
       knowledge init ~/memory --personal
     """
@@ -37,14 +46,16 @@ def init(folder: Path | None, trunk: str | None, default: bool) -> None:
     personal = bool(option("personal"))
     if personal and not folder:
         raise click.UsageError("Name the folder of your personal store, such as ~/memory.")
-    started = init(folder or Path(option("store") or "."), trunk=trunk, apart=personal)
+    started = init(folder or Path(option("store") or "."), trunk=trunk, apart=personal, workflows=workflows)
     config.register(started.store, default=default, personal=personal)
     lines = [f"Made a store in {started.store}." if started.branch else f"Trusted the store in {started.store}."]
-    lines += [f"Kept your own {path}." for path in started.kept]
+    lines += [f"Kept your own {path}." for path in started.kept] + [f"Committed {path}." for path in started.added]
     if started.branch != started.trunk:
         lines.append(
             f"It is committed on {started.branch}, and will be served once that is merged into {started.trunk}."
         )
+    elif started.branch and started.store.parent == Path.cwd() and not folder:
+        lines.append("Next, to bring in this project's instruction files: knowledge import .")
     elif started.branch:
         there = "" if started.store == Path.cwd() else f"cd {shlex.quote(str(folder or started.store))} && "
         lines.append(f'Next: {there}knowledge add "TEXT" --topic TOPIC')

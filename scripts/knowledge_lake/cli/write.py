@@ -1,11 +1,13 @@
 """Commands that write facts."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from knowledge_lake.cli.completion import fact_ids, id_argument, topic_names
 from knowledge_lake.cli.plumbing import command, knowledge, options, show, text_argument
+from knowledge_lake.store.checkouts import from_top
 
 if TYPE_CHECKING:
     from knowledge_lake.facts.model import Fact
@@ -21,6 +23,20 @@ def _checks(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...])
         raise click.BadParameter(str(error)) from None
 
 
+def _patterns(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> list[str]:
+    """What the shell completes, ./api or /home/me/project/api, is a place on disk. All else starts at the top."""
+
+    def pattern(text: str) -> str:
+        absolute = text.startswith("/") and text.count("/") > 2 and os.path.isdir("/".join(text.split("/")[:3]))
+        if not absolute and not text.startswith(("./", "../")) and text not in (".", ".."):
+            return text
+        if (path := from_top(text)) != "/" and path.startswith("/"):
+            raise click.BadParameter(f"{text} is in no repository. Write it from the top of one, as in web/src/**.")
+        return f"{path}**".lstrip("/") if path.endswith("/") else f"./{path}"
+
+    return [pattern(text) for text in typed]
+
+
 fact_options = options(
     text_argument,
     click.option("--topic", required=True, shell_complete=topic_names, help="The folder that it belongs in."),
@@ -34,7 +50,12 @@ fact_options = options(
     click.option("--scope", help="The organisation, team or audience that it is for."),
     click.option("--repo", help="The repository that it is about."),
     click.option(
-        "--path", "paths", metavar="PATTERN", multiple=True, help="Where it applies, as in .gitignore; may be repeated."
+        "--path",
+        "paths",
+        metavar="PATTERN",
+        multiple=True,
+        callback=_patterns,
+        help="Where it applies, as in .gitignore; may be repeated.",
     ),
     click.option("--pin", "pinned", is_flag=True, help="Give it to every conversation from its start."),
     click.option("--holder", help="Who holds this view, where others may disagree."),

@@ -30,6 +30,7 @@ class Fact(NamedTuple):
     supersedes: Sequence[str] = ()
     disputes: Sequence[str] = ()
     checks: Sequence[Mapping[str, Any]] = ()
+    not_secret: Sequence[str] = ()  # Texts of it that look like credentials, and that a person says are none.
     extra: Mapping[str, Any] | None = None
     body: str = ""
 
@@ -69,9 +70,18 @@ class Fact(NamedTuple):
 
     def line(self) -> str:
         """The fact on one line, as an agent gets it."""
+        return self._noted(self.body)
+
+    def entry(self) -> str:
+        """Like `line`, but steps and code keep their lines, indented so that they stay inside a list's item."""
+        first, *rest = self.body.expandtabs(4).splitlines() or [""]
+        indented = ("  " + " " * (len(line) - len(line.lstrip())) + one_line(line) for line in rest if line.strip())
+        return "\n".join([self._noted(first), *indented])
+
+    def _noted(self, text: str) -> str:
         place = [f"in {', '.join(self.paths)}"] if self.paths else []
         notes = [*place, *([f"held by {self.holder}"] if self.holder else []), *self.marks]
-        return one_line(f"[{self.id}] {self.body}" + (f" ({'; '.join(notes)})" if notes else ""))
+        return one_line(f"[{self.id}] {text}" + (f" ({'; '.join(notes)})" if notes else ""))
 
 
 STORED = Fact._fields[: Fact._fields.index("body") + 1]

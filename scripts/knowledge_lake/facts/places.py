@@ -14,13 +14,13 @@ _EXTENSION = re.compile(r"[^/]\.[\w[\]*?]*[\w\]]$")
 def applies(paths: Sequence[str], file: str) -> bool:
     """A fact without paths applies anywhere. A `file` that ends in a slash stands for any file in that folder."""
     if file.endswith("/"):
-        return overlap(paths, [f"/{literal(file)}**"])
+        return overlap(paths, [f"/{literal(file.lstrip('/'))}**"])
     return not paths or _spec(tuple(paths)).match_file(file)
 
 
 def literal(path: str) -> str:
     """The pattern that matches a path as it is spelt."""
-    return re.sub(r"[][*?\\]|^[!#]", r"\\\g<0>", path)
+    return re.sub(r"[*?]", r"[\g<0>]", re.sub(r"[][{},]|^[!#]", r"\\\g<0>", path))
 
 
 def overlap(ours: Sequence[str], theirs: Sequence[str]) -> bool:

@@ -34,6 +34,12 @@ def in_first_checkout(folder: Path) -> Path:
     return folder
 
 
+def is_sparse(folder: Path) -> bool:
+    """Whether the checkout that `folder` is in, or would be in, may leave committed folders out."""
+    top = top_of(folder)
+    return top is not None and (_own_git_dir(top) / "info" / "sparse-checkout").exists()
+
+
 def _own_git_dir(top: Path) -> Path:
     return _named_in(top / ".git") if (top / ".git").is_file() else top / ".git"
 

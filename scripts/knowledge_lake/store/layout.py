@@ -48,6 +48,6 @@ def is_store_file(path: str, prefix: str, added: bool) -> bool:
     if path.startswith(".github/workflows/knowledge"):
         return True
     if prefix:
-        return path.startswith(prefix)
+        return path.startswith(prefix) or (added and path == SETTINGS)  # The pointer.
     # At the top, a file that `init` may have made could also be the host's own; only its first version is ours.
     return path == SETTINGS or path.startswith(("facts/", "lake/")) or (added and bool(_TOOLING.fullmatch(path)))

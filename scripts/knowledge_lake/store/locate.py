@@ -6,7 +6,8 @@ from pathlib import Path
 
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError, NotFound
-from knowledge_lake.store.checkouts import in_first_checkout
+from knowledge_lake.store.checkouts import in_first_checkout, is_sparse, top_of
+from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.text import decode
 
@@ -23,6 +24,8 @@ def locate(named: str | os.PathLike[str] | None = None, *, start: Path | None = 
     start = (start or Path.cwd()).resolve()
     registry = config.registry()
     nearest = next((folder for folder in (start, *start.parents) if (folder / SETTINGS).is_file()), None)
+    if not nearest and is_sparse(start):  # It may leave out the pointer too.
+        nearest = next((root for root in map(Path, registry.trusted) if top_of(root) == top_of(start)), None)
     if nearest:
         root = follow(nearest)
         if trusted and not is_trusted(root):
@@ -49,19 +52,35 @@ def init_command(folder: Path) -> str:
 
 def follow(folder: Path) -> Path:
     """The store in `folder`, or the one that its knowledge.yaml points to."""
-    file = _settings_file(folder)
-    data = file.read_bytes()
-    if _POINTS.search(decode(data, str(file))):  # Spares every other store the import of a YAML parser.
-        from knowledge_lake.store.yaml_reader import parse
-
-        fields = parse(data, str(file)).data
-        for key, target in fields.items() if isinstance(fields, dict) else ():
-            if key.lower() == "store":
-                file = _settings_file(folder / Path(str(target)).expanduser())
-    return file.parent.resolve()
-
-
-def _settings_file(folder: Path) -> Path:
+    if (folder / SETTINGS).is_file() and (target := _pointed_to(folder / SETTINGS)):
+        folder /= Path(target).expanduser()
     if not (folder / SETTINGS).is_file():
-        raise NotFound(f"{folder} is not a store: it has no {SETTINGS}. Clone it there, or run: {init_command(folder)}")
-    return folder / SETTINGS
+        if not _left_out(folder.resolve()):
+            mend = f"Clone it there, or run: {init_command(folder)}"
+            raise NotFound(f"{folder} is not a store: it has no {SETTINGS}. {mend}")
+        folder.mkdir(parents=True, exist_ok=True)  # For git to run in. All that is served comes from commits.
+    return folder.resolve()
+
+
+def _pointed_to(file: Path) -> str | None:
+    """Neither a store's own settings nor a pointer as we write it costs the import of a YAML parser."""
+    data = file.read_bytes()
+    text = decode(data, str(file))
+    if not _POINTS.search(text):
+        return None
+    if plain := re.fullmatch(r"""(?:#.*\n)*store: ("?)([\w./~-]+)\1\s*""", text):
+        return plain[2]
+    from knowledge_lake.store.yaml_reader import parse
+
+    fields = parse(data, str(file)).data
+    keys = [key for key in fields if key.lower() == "store"] if isinstance(fields, dict) else []
+    return str(fields[keys[0]]) if keys else None
+
+
+def _left_out(root: Path) -> bool:
+    """Whether this is a store that a sparse checkout leaves out."""
+    if not is_sparse(root) or not (top := top_of(root)):
+        return False
+    return (
+        is_trusted(root) or Git(top).maybe("cat-file", "-e", f"HEAD:{(root / SETTINGS).relative_to(top)}") is not None
+    )
