@@ -32,6 +32,7 @@ def home(tmp_path_factory, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("KNOWLEDGE_NOW", NOW)
+    monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("KNOWLEDGE_MODEL", "none")
     monkeypatch.chdir(tmp_path)
     return folder
