@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from knowledge_lake import secrets
 from knowledge_lake.secrets import MASK, Secret, find, mask
+from tests.support import git
 
 RANDOM = random.Random(1)
 HEX = "0123456789abcdef"
@@ -107,6 +108,7 @@ CONTEXTS = [
     ("keytool -list -keystore prod.jks -storepass %s", "hunter" + "22"),
     ("echo %s | vault login -", "Zq4Tn7" + "xWb2Lmk"),
     ("curl -H 'Cookie: sessionid=%s' https://admin.internal", made(32, HEX)),
+    ("VAULT_TOKEN=%s", "hvs." + made(24)),
     ("SECRET_KEY_BASE=%s", made(128, HEX)),
     (
         "https://acme.webhook.office.com/webhookb2/%s",
@@ -168,7 +170,7 @@ def test_hashes_placeholders_and_prose_are_not_secrets(text):
 
 @pytest.mark.parametrize("setting", ["CIRCLECI_PROJECT: ", "wandb = "])
 def test_a_write_asks_kingfisher_about_a_hash_that_is_given_to_a_vendors_setting(setting):
-    assert len(find(setting + made(40, HEX))) == 1
+    assert len(find(setting + "".join(random.Random(1).sample(HEX * 3, 40)))) == 1
 
 
 def test_the_name_of_a_secret_is_not_its_value():
@@ -263,3 +265,33 @@ def test_the_cheap_check_passes_over_little_that_the_scanner_finds_and_over_no_w
     assert sum(not found for _, found in results) < len(results) / 25
     unseen = {rule for rule, _ in results} - {rule for rule, found in results if found}
     assert [rule for rule in unseen if "curl" not in rule] == []  # CONTEXTS has curl as people write it.
+
+
+DEMO = "Welcome" + "2026"
+
+
+def test_a_person_overrules_a_false_alarm_for_that_text_alone(store, cli, tmp_path):
+    git(tmp_path, "init", "--quiet", "--bare", "remote.git")
+    git(store.root, "remote", "add", "origin", tmp_path / "remote.git")
+    text, flags = f"The demo's password is {DEMO}.", ("--topic", "demo", "--not-secret", DEMO)
+    assert "--not-secret" in cli("add", text, "--topic", "demo", code=1).stderr
+    assert "holds a secret" in cli("add", f"{text} Or use {TOKENS['gitlab']}.", *flags, code=1).stderr
+    cli("add", text, "--id", "demo", *flags)
+    cli("propose", f"Visitors sign in with password {DEMO}.", "--id", "visitors", *flags)
+    cli("sync")
+    assert store.facts.get("demo").not_secret == [DEMO]
+    cli("approve", "visitors")
+    cli("validate")
+    cli("sync")
+    assert DEMO in git(tmp_path / "remote.git", "show", "main:facts/demo/visitors.yaml")
+    assert "holds a secret" in cli("add", f"The kiosk's password is {DEMO}.", "--topic", "demo", code=1).stderr
+    file = store.root / "facts/demo/demo.yaml"
+    file.write_text(file.read_text().replace(f"{DEMO}.", f"{DEMO}7."))
+    assert [problem.cause for problem in store.validate()] == ["this holds a secret (password)"]
+
+
+def test_an_agent_cannot_overrule_an_alarm(store, cli, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "1")
+    for command in ("add", "propose"):
+        said = cli(command, f"The password is {DEMO}.", "--topic", "demo", "--not-secret", DEMO, code=2).stderr
+        assert "a person" in said

@@ -30,6 +30,7 @@ class FactFields(TypedDict, total=False):
     supersedes: Sequence[str] | str | None
     disputes: Sequence[str] | str | None
     checks: Sequence[Mapping[str, Any]] | None
+    not_secret: Sequence[str] | str | None
     extra: Mapping[str, Any] | None
 
 

@@ -12,6 +12,7 @@ from knowledge_lake.lake.files import check_lake_file
 from knowledge_lake.store import documents
 from knowledge_lake.store.checkouts import is_sparse
 from knowledge_lake.store.formats import new_field
+from knowledge_lake.store.documents import not_secret
 from knowledge_lake.store.layout import KNOWLEDGE, SETTINGS, kind_of, stem
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import decode
@@ -87,5 +88,8 @@ def check_file(
 
 
 def secret_problems(path: str, text: str, earlier: Callable[[], str]) -> list[Problem]:
-    mend, found = "Leave it out, and revoke it if it was ever shared.", secrets.find(text, earlier)
+    mend = "Leave it out, and revoke it if it was ever shared."
+    if kind_of(path) == "fact":
+        mend += " If it is none, a person can list that text under not_secret."
+    found = secrets.find(text, earlier, not_secret(path, text))
     return [Problem(path, secret.line, f"this holds a secret ({secret.kind})", mend) for secret in found]

@@ -12,8 +12,11 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.tables import new_stamp
 from knowledge_lake.progress import progress
 from knowledge_lake.store import commits
+from knowledge_lake.store.documents import not_secret
+from knowledge_lake.store.formats import with_format
 from knowledge_lake.store.layout import FILE_LIMIT, kind_of
 from knowledge_lake.store.repository import too_large
+from knowledge_lake.text import decode_loosely
 
 
 def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
@@ -52,6 +55,7 @@ def after_commit(workspace: Workspace) -> None:
 
 def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:
     """A commit of `change`, on no branch yet. Raises Invalid, before any git object exists, if a file is not valid."""
+    change = change._replace(files=with_format(workspace.store, parents[0] if parents else None, change.files))
     index = workspace.index
 
     def needs_checking(path: str, data: bytes | None) -> bool:
@@ -64,8 +68,18 @@ def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:
         problems += _check(path, data, partial(workspace.store.text_at, parent, path))
     if problems:
         raise Invalid(problems)
-    secrets.refuse(change.message)
-    return commits.build(workspace.store, change.files, change.message, parents, workspace.now())
+    return commits.build(workspace.store, change.files, _message(change), parents, workspace.now())
+
+
+def _message(change: Change) -> str:
+    """A message quotes its facts, but cannot carry their `not_secret`, so `sync` would refuse those parts of it."""
+    files = ((path, data) for path, data in change.files.items() if data and b"not_secret" in data)
+    overruled = [text for path, data in files for text in not_secret(path, decode_loosely(data))]
+    message = secrets.mask(change.message) if overruled else change.message
+    for text in overruled:
+        message = message.replace(text, secrets.MASK)
+    secrets.refuse(message)
+    return message
 
 
 def _check(path: str, data: bytes | None, earlier: Callable[[], str]) -> Iterator[Problem]:

@@ -37,6 +37,14 @@ def _patterns(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...
     return [pattern(text) for text in typed]
 
 
+def _not_secret(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    from knowledge_lake.api.usage_log import conversation_here
+
+    if texts and conversation_here():
+        raise click.BadParameter("only a person can say so, and this is an agent's shell. Ask the user to run it.")
+    return [*texts]
+
+
 fact_options = options(
     text_argument,
     click.option("--topic", required=True, shell_complete=topic_names, help="The folder that it belongs in."),
@@ -58,6 +66,13 @@ fact_options = options(
         help="Where it applies, as in .gitignore; may be repeated.",
     ),
     click.option("--pin", "pinned", is_flag=True, help="Give it to every conversation from its start."),
+    click.option(
+        "--not-secret",
+        metavar="TEXT",
+        multiple=True,
+        callback=_not_secret,
+        help="A part of it that only looks like a credential. Review shows this.",
+    ),
     click.option("--holder", help="Who holds this view, where others may disagree."),
     click.option("--learned-at", metavar="DATE", help="Today if left out."),
     click.option("--valid-from", metavar="DATE", help="The first day to serve it."),

@@ -32,7 +32,9 @@ class _Span(NamedTuple):
 def find(text: str, earlier: Callable[[], str] = str, allowed: Sequence[str] = ()) -> list[Secret]:
     """The credentials in `text`, in order, but for those in its `earlier` version or in one of the `allowed` texts."""
     spans = _spans(text, values.may_be_key, allowed)
-    before = earlier() if spans else ""
+    if not spans:
+        return []
+    before = earlier()
     known = {before[span.start : span.end] for span in _spans(before, values.may_be_key)}
     new = [span for span in spans if text[span.start : span.end] not in known]
     return [Secret(span.kind, text.count("\n", 0, span.start) + 1) for span in new[:100]]

@@ -1,7 +1,7 @@
 """The places where people write credentials."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from knowledge_lake.secrets.values import is_key, is_literal, is_password, is_random
 
@@ -13,7 +13,7 @@ IS = r"(?: (?:for|of|to|on|in|at)(?: \S{1,40}){1,6}?)? (?:is|was|to)(?: now| sti
 
 PASSWORD = r"(?:pass(?:word|wd|phrase|code)|(?:[_.-]|store|key|require)pass|(?<![a-z])pwd?)"
 # `The login is admin / X`, `credentials: admin:X`
-ACCOUNT = r"(?:(?:log|sign) ?in|credentials|creds|auth)[\w ]{0,40}(?::| is| are| as| with) `?[\w.@-]+(?: / |:)"
+ACCOUNT = r"(?:(?:log|sign) ?in|credentials|creds|auth)[\w ]{0,40}(?::| is| are| as| with) `?[\w.@-]+(?: / |:(?!//))"
 HARMLESS_KEYS = "idempotency cache dedup partition primary sort project public publishable object kms gpg page next"
 KEY = "(?:secret(?:_key_base)?|" + "".join(f"(?<!{word}.)" for word in HARMLESS_KEYS.split()) + "(?:key|token))"
 KEY_BLOCK = r"-----BEGIN [\w ]{0,20}PRIVATE KEY[\w ]{0,6}-----(?=(?:\s|\\[nr]){0,40}(?:[\w+/]{16}|[\w-]{1,20}: ))"
@@ -34,7 +34,7 @@ COMMANDS = {
 
 # For each kind: words of which the text must have one, a pattern around the value, and how that value must look.
 # Case is ignored. The words spare the hook compiling patterns that cannot match.
-RULES = {
+RULES: dict[str, list[tuple[str, str, Callable[[str], bool]]]] = {
     "private key": [("-----begin", rf"(?s)({KEY_BLOCK}.*?(?:-----END [\w ]{{0,40}}-----|\Z))", bool)],
     "webhook URL": [("/webhookb2/", r"\.office\.com/webhookb2/([\w@/-]{100,})", bool)],
     "access token": [
@@ -71,23 +71,19 @@ RULES = {
 }
 # However a sentence is put, a random word that is close to one of these is a credential.
 TELLING = "passw|passphrase|, pass |pass:|credential|secret|token|api key|login|log in|sign in|auth |auth="
-WORD_WITH_DIGIT = r"""(?<![^\s"'`(=:])(?=\S{0,40}\d)[^\s"'`,;:=(){}<>\[\]\\/]{10,}(?![\w/=])(?<!\.)"""
+WORD_WITH_DIGIT = r"""(?<![^\s"'`(=:])(?=\S{0,40}\d)[^\s"'`,;:=(){}<>\[\]\\/|]{10,}(?![\w/=])(?<!\.)"""
+_BY_WORD = [(word, (kind, *rule[1:])) for kind in RULES for rule in RULES[kind] for word in rule[0].split("|")]
 
 
 def spans(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and kind of each credential. They may overlap."""
     lower = text.lower()
-    for kind, rules in RULES.items():
-        for words, pattern, looks_secret in rules:
-            for match in re.finditer(pattern, text, re.IGNORECASE) if _has(lower, words) else ():
-                if match.lastindex and looks_secret(match[match.lastindex]):
-                    yield *match.span(match.lastindex), kind
-    for word in re.finditer(WORD_WITH_DIGIT, text) if _has(lower, TELLING) else ():
+    for kind, pattern, looks_secret in {rule: None for word, rule in _BY_WORD if word in lower}:
+        for match in re.finditer(pattern, text, re.IGNORECASE):
+            if match.lastindex and looks_secret(match[match.lastindex]):
+                yield *match.span(match.lastindex), kind
+    for word in re.finditer(WORD_WITH_DIGIT, text) if re.search(TELLING, lower) else ():
         before = text[max(word.start() - 60, 0) : word.start()].rpartition("\n")[2]
         after = text[word.end() : word.end() + 30].partition("\n")[0]
-        if _has(f"{before} {after}".lower(), TELLING) and is_random(word[0]):
+        if re.search(TELLING, f"{before} {after}".lower()) and is_random(word[0]):
             yield *word.span(), "password or key"
-
-
-def _has(text: str, words: str) -> bool:
-    return any(word in text for word in words.split("|"))

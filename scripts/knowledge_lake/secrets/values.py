@@ -6,13 +6,13 @@ _HASH = r"(?i)(?<![\w-])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{
 _SYLLABLE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|."
 
 _STAND_INS = (
-    r"(.*\$[{(]|.*<\w+>|[{<\[]|%[(\w]).*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+",  # ${NAME}, <password>, %s, $NAME
+    r"(.*\$[{(]|.*[<{][\w-]+[>}]|[{<\[]|%[(\w]).*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+",  # ${NAME}, <password>, %s, $NAME
     r"[A-Z]+(_[A-Z0-9]+)+",  # DB_PASSWORD
-    r"[\w.]+[(\[].*|[a-z_]+(\.[A-Za-z_]\w*)+",  # get_password(), settings.password
+    r"[\w.]+[(\[].*|[a-z_]+(\.[A-Za-z_]+|\.[A-Z0-9_]+)+",  # get_password(), settings.password
     r"(\w+://|[~.]*/[a-z.]+/|arn:).*",  # Where it is kept.
     r".*(\.\.\.|…|\*\*\*|•••|xxxx|XXXX|EXAMPLE|PLACEHOLDER).*|[0.x-]+",  # Left out.
     r"(?i:([a-z]+[ _-])*(your|my|test|fake|dummy|example|sample|mock|dev|local)([ _-][a-z]*\d*)*)",
-    r"(?i:[a-z _-]*(pass(word)?|secret|token|key|change.?(me|it)|redacted|required))",
+    r"(?i:[a-z _-]*(pass(word)?|username|secret|token|key|change.?(me|it)|redacted|required))",
     r"[0-9A-F]{16}|[0-9A-F]{40}|0x[0-9a-fA-F]{40}|[a-z]+-[0-9a-f]{17}",  # The id of a GPG key, a wallet or a server.
     r"admin|root|guest|postgres|mysql|minioadmin",  # What development servers come with.
 )

@@ -7,8 +7,10 @@ from typing import Any
 
 from knowledge_lake import schemas, secrets
 from knowledge_lake.errors import Invalid, Problem
-from knowledge_lake.store.layout import FORMAT
+from knowledge_lake.store.layout import FORMAT, kind_of
 from knowledge_lake.store.yaml_reader import Document, parse
+
+_LEAVE_OUT_OR_OVERRULE = "Leave it out; nothing was written. If it is none, a person can say so with --not-secret TEXT."
 
 
 def read(kind: str, path: str, data: bytes) -> Document:
@@ -24,9 +26,27 @@ def read(kind: str, path: str, data: bytes) -> Document:
 def drafted(kind: str, fields: Mapping[str, object]) -> dict[str, Any]:
     """The typed data of fields that came from no file. Raises Invalid, with problems that have no path."""
     # First, since other messages quote the values that they are about, and an id may be made of the text.
-    secrets.refuse(*map(str, fields.values()))
+    if kind == "fact":
+        secrets.refuse(*fields.values(), allowed=_texts(fields.get("not_secret")), mend=_LEAVE_OUT_OR_OVERRULE)
+    else:
+        secrets.refuse(*fields.values())
     given = {name: value.isoformat() if isinstance(value, date) else value for name, value in fields.items()}
     return dict(_conformed(kind, Document("", given, {})).data)
+
+
+def not_secret(path: str, text: str) -> list[str]:
+    """What a fact's file says is no credential. It may be read before the file is known to be valid."""
+    if kind_of(path) != "fact" or "not_secret" not in text:
+        return []
+    try:
+        data = parse(text.encode(), path).data
+    except Invalid:
+        return []
+    return _texts(data.get("not_secret")) if isinstance(data, dict) else []
+
+
+def _texts(given: object) -> list[str]:
+    return [each for each in (given if isinstance(given, list | tuple) else [given]) if isinstance(each, str)]
 
 
 def _conformed(kind: str, document: Document) -> Document:
