@@ -108,7 +108,6 @@ def test_500_topics_and_long_facts_stay_under_the_cap(hook, store):
     assert max(len(start.encode()), len(prompt.encode())) <= CAP
     assert "ops (9), billing (2)" in start
     assert "knowledge list --topic" in start
-    assert "left out" in start
     assert re.search(r"- \[long\d\].*facts left out to fit: long.*Weaker matches", prompt, re.DOTALL)
 
 
@@ -118,7 +117,7 @@ def test_every_fact_is_given_or_counted_within_the_cap(bodies):
     facts = [Fact.of({**fields, "id": f"{n:0160}", "body": text * times}) for n, (text, times) in enumerate(bodies)]
     text, kept = recalled(facts, CAP, more=True)
     assert len(text.encode()) <= CAP
-    assert all(fact.line() in text for fact in kept)
+    assert all(fact.entry() in text for fact in kept)
     assert len(kept) == len(facts) or f"({len(facts) - len(kept)} fact" in text
 
 

@@ -25,7 +25,9 @@ def test_usage_joins_what_the_hook_gave_with_what_the_shell_read(hook, store, cl
     Hook(store.root, conversation="three").start()
 
     half = {"part": 1, "whole": 2, "rate": 0.5}
-    assert cli.json("usage") == {
+    found = cli.json("usage")
+    assert [moment for moment, tokens in found.pop("tokens_by_moment").items() if tokens] == ["start", "prompt"]
+    assert found == {
         "conversations": 3,
         "read_on_their_own": {"part": 2, "whole": 3, "rate": 2 / 3},
         "fetched_after_listing": half,

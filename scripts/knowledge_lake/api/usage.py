@@ -13,6 +13,15 @@ from knowledge_lake.errors import NotFound
 READS = ("get", "list", "topics", "search", "recall")
 # Each stretch of a conversation, with its last prompt.
 _STRETCHES = {"prompt 1": 1, "prompts 2-5": 5, "prompts 6-20": 20, "later": float("inf")}
+_MOMENTS = {
+    "start": ("start",),
+    "subagent": ("subagent",),
+    "prompt": ("prompt", "late"),
+    "file": ("read", "edit"),
+    "command": ("command",),
+    "retraction": ("retraction",),
+    "nudge": ("nudge",),
+}
 
 
 class Share(NamedTuple):
@@ -36,6 +45,7 @@ class Usage(NamedTuple):
     read_on_their_own: Share  # Of conversations.
     fetched_after_listing: Share  # Of conversations that listed a topic.
     recall_hits: Share  # Of prompts.
+    tokens_by_moment: dict[str, int]  # What the hook added, at four bytes a token.
     reads_by_prompt: dict[str, int]  # In conversations whose prompts a hook saw.
     reads_outside_conversations: int
     most_read: list[Read]
@@ -60,14 +70,18 @@ def usage(workspace: Workspace, *, days: int | None = None) -> Usage:
         conversations=len(conversations),
         read_on_their_own=Share.of(any(each["kind"] in READS for each in log) for log in conversations),
         fetched_after_listing=Share.of(_fetched_after_listing(conversations)),
-        recall_hits=Share.of(prompt["matched"] for prompt in prompts),
+        recall_hits=Share.of(prompt.get("matched") for prompt in prompts),
+        tokens_by_moment={
+            moment: sum(record.get("tokens", 0) for record in records if record["kind"] in kinds)
+            for moment, kinds in _MOMENTS.items()
+        },
         reads_by_prompt={name: stretches[name] for name in _STRETCHES},
         reads_outside_conversations=sum(each["kind"] in READS for known, log in logs if not known for each in log),
         most_read=[Read(*pair) for pair in sorted(reads.items(), key=lambda pair: (-pair[1], pair[0]))[:10]],
         never_read=[name for name in dict.fromkeys(served) if name not in reads],
         proposals={status: verdicts[status] for status in ("approved", "rejected", "pending")},
         approved=Share.of(status == "approved" for status in verdicts.elements() if status != "pending"),
-        unanswered=[prompt["text"] for prompt in prompts if prompt.get("text") and not prompt["matched"]][-10:],
+        unanswered=[prompt["text"] for prompt in prompts if prompt.get("text") and not prompt.get("matched")][-10:],
     )
 
 

@@ -21,7 +21,7 @@ Record = dict[str, Any]
 
 DAY = 86_400
 # How agents tell the commands that they run which conversation those belong to.
-_NAMED_BY = ("KNOWLEDGE_CONVERSATION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+_NAMED_BY = ("KNOWLEDGE_CONVERSATION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID")
 _NOBODY = "@"  # Starts the names of the daily files of what belongs to no conversation.
 
 

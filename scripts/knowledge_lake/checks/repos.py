@@ -57,6 +57,12 @@ def is_same(one: Path | str, other: Path | str) -> bool:
     return one == other or bool(_identities(one) & _identities(other))
 
 
+def is_called(top: Path, name: str) -> bool:
+    """Whether a checkout's folder, or the address of its origin, ends in `name`, such as `shop` or `acme/shop`."""
+    ending = "/" + _address(name).strip("/").lower()
+    return any(f"/{identity.lower()}".endswith(ending) for identity in _identities(top))
+
+
 def _identities(where: Path | str) -> set[str]:
     if isinstance(where, str):
         return {_address(where)}

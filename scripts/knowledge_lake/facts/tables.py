@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from knowledge_lake.errors import Invalid, Problem
+from knowledge_lake.facts import cues
 from knowledge_lake.search.index import Entry, TextIndex
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store
@@ -37,6 +38,7 @@ _RESTAMP = "UPDATE facts SET verified = ?1, data = json_set(data, '$.last_verifi
 def create(db: sqlite3.Connection) -> None:
     for statement in _TABLES.split(";"):
         db.execute(statement)
+    cues.create(db)
 
 
 def digest(body: str) -> int:
@@ -132,9 +134,10 @@ def _index_text(db: sqlite3.Connection, text: TextIndex, ids: list[str]) -> None
     among, listed = "id IN (SELECT value FROM json_each(?))", (json.dumps(ids),)
     twin = "(SELECT count(*) > 1 FROM facts AS other WHERE other.id = facts.id)"
     db.execute(f"UPDATE facts SET twin = NOT twin WHERE {among} AND twin != {twin}", listed)
-    entries = []
-    for (data,) in db.execute(f"SELECT data FROM facts WHERE {among} AND NOT twin AND NOT invalidated", listed):
-        fact = json.loads(data)
+    rows = db.execute(f"SELECT data FROM facts WHERE {among} AND NOT twin AND NOT invalidated", listed)
+    facts, entries = [json.loads(data) for (data,) in rows], []
+    cues.update(db, ids, facts)
+    for fact in facts:
         learned = date.fromisoformat(fact["learned_at"])
         entries.append(Entry(fact["id"], fact["body"], f"{fact['topic']} {learned.day} {learned:%B %Y}"))
     text.update(entries, sorted({*ids} - {entry.id for entry in entries}))

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import NoReturn
 
-USAGE = """Usage: knowledge-hook [claude|codex|cursor|gemini] [--store DIR] [--events]
+USAGE = """Usage: knowledge-hook [claude|codex|copilot|cursor|gemini] [--store DIR] [--events]
 
 Reads an agent's hook event as JSON on standard input and prints context for it.
 It always exits 0; `knowledge status` shows the last failure.

@@ -1,7 +1,9 @@
 """The `session` bundle, rendered once for each commit and day, and the live events that follow it."""
 
 import os
+import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
@@ -10,6 +12,7 @@ from knowledge_lake.api.preferences import in_force
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.hooks.protocols import CAP
 
 _NOTE = "session bundle"
@@ -18,8 +21,8 @@ _EVENTS_ROOM = 1000
 _EVENTS_AGE = timedelta(hours=1)
 
 
-def bundle(workspace: Workspace) -> str:
-    """Facts and preferences start, end and go stale only from one day to the next."""
+def bundle(workspace: Workspace) -> tuple[str, list[str]]:
+    """The text, and the ids of its facts. These start, end and go stale only from one day to the next."""
 
     def look(catalog: Catalog) -> tuple[list[str], str | None]:
         key = [str(catalog.today), *(layer.trunk.commit for layer in workspace.stack)]
@@ -38,7 +41,14 @@ def bundle(workspace: Workspace) -> str:
         text = bundles.bundle(workspace, bundles.Request("session", budget=budget, live=False)).text
         workspace.index.run(lambda: workspace.index.set_note(_NOTE, (key, text)))
         usage_log.prune(workspace)  # Here, because this is already the slow path and is taken every day.
-    return text
+    return text, [line[3:].partition("]")[0] for line in text.splitlines() if line.startswith("- [")]
+
+
+def without(text: str, facts: Sequence[Fact]) -> str:
+    """A bundle less some of its facts, and less a heading that this leaves with nothing under it."""
+    for fact in facts:
+        text = text.replace(f"- {fact.entry()}\n", "")
+    return re.sub(r"\n## .*\n(?=\n## |\Z)", "", text) if facts else text
 
 
 def events(workspace: Workspace) -> str:

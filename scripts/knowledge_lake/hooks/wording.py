@@ -4,29 +4,33 @@ from knowledge_lake.api.reading import sides_together
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.text import counted
 
-_HEADING = "Reviewed team facts that bear on this prompt (`knowledge get ID` shows the evidence):"
 _NOTE_ROOM = 700
 CHECKPOINT = "Team knowledge checkpoint."
 
 
-def recalled(facts: list[Fact], cap: int, *, more: bool = False) -> tuple[str, list[Fact]]:
+def recalled(
+    facts: list[Fact], cap: int, *, subject: str = "this prompt", first: bool = True, more: bool = False
+) -> tuple[str, list[Fact]]:
     """Text of at most `cap` bytes that says what it left out, and the facts that are in it."""
-    room = cap - len(_HEADING) - _NOTE_ROOM
+    heading = (
+        f"Reviewed team facts that bear on {subject}{' (`knowledge get ID` shows the evidence)' if first else ''}:"
+    )
+    room = cap - len(heading.encode()) - _NOTE_ROOM
     given: list[Fact] = []
     dropped: list[str] = []
     for group in sides_together(facts):
-        size = sum(len(fact.line().encode()) + 3 for fact in group)
+        size = sum(len(fact.entry().encode()) + 3 for fact in group)
         if size <= room:
             given, room = given + group, room - size
         else:
             dropped += [fact.id for fact in group]
-    lines = [_HEADING, *(f"- {fact.line()}" for fact in given)]
+    lines = [heading, *(f"- {fact.entry()}" for fact in given)]
     if dropped:
         names = ", ".join(dropped[:3]) + (", …" if dropped[3:] else "")
         lines.append(f"({counted(len(dropped), 'fact')} left out to fit: {names})")
     if more:
         lines.append("(Weaker matches were left out; `knowledge search` finds them.)")
-    return "\n".join(lines) if facts else "", given
+    return "\n".join(lines) if facts and room >= 0 else "", given
 
 
 def nudge(most: int) -> str:
