@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from knowledge_lake.delivery.ranking import IsHere, Judged, tokens
+from knowledge_lake.delivery.ranking import IsHere, Judged, candidates, tokens
 from knowledge_lake.facts import cues, globs
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.names import command_words
@@ -18,8 +18,7 @@ def judge(catalog: Catalog, folder: str, command: str, failure: str, is_here: Is
     for words in commands:
         weights |= _of_command(words)
     holders = {cue: ids for cue, ids in cues.holders(catalog.db, weights).items() if len(ids) <= _CROWDED}
-    served = catalog.allow()([fact_id for ids in holders.values() for fact_id in ids])
-    facts = [fact for fact in cues.rows(catalog.db, served) if is_here(fact.repo)]
+    facts = candidates(catalog, set().union(*holders.values()), is_here)
     here = {cues.ANYWHERE}
     if any(fact.paths not in here for fact in facts):
         paths = [word.removeprefix("./") for words in commands for word in words if "/" in word or words[0] == "cd"]

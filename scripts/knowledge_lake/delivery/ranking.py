@@ -63,12 +63,18 @@ def judge(catalog: Catalog, file: str, work: Work, is_here: IsHere) -> list[Judg
         ids = cues.placed(db, paths, _MOST_PLACED + 1)
         if paths != ANYWHERE or len(nearby) + len(ids) <= _MOST_PLACED:
             nearby += ids[: _MOST_PLACED - len(nearby)]
-    facts = [fact for fact in cues.rows(db, catalog.allow()([*{*nearby, *named}])) if is_here(fact.repo)]
+    facts = candidates(catalog, {*nearby, *named}, is_here)
     if not facts:
         return []
     scale = _Scale(catalog, file, code, work, facts, narrowness, named)
     best = sorted(((-scale.score(fact), fact) for fact in facts), key=lambda pair: (pair[0], pair[1].id))[:_KEPT]
     return [Judged(fact.id, -score, scale.why(fact)) for score, fact in best if score]
+
+
+def candidates(catalog: Catalog, ids: set[str], is_here: IsHere) -> list[Cued]:
+    """Those of the facts that are served, and are about this checkout."""
+    served = catalog.allow()([*ids])
+    return [fact for fact in cues.rows(catalog.db, ids) if fact.id in served and is_here(fact.repo)]
 
 
 class _Scale:
