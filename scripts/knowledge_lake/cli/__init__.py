@@ -29,7 +29,7 @@ SECTIONS = {
         "owners": "upkeep",
     },
     "Review": dict.fromkeys(
-        ("propose", "propose-invalidation", "pending", "approve", "reject", "report", "review"), "review"
+        ("propose", "propose-invalidation", "pending", "approve", "reject", "share", "report", "review"), "review"
     ),
     "Context": {"bundle": "context", "check": "context", "lake": "lake", "events": "events"},
     "Agents and people": {

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +10,7 @@ import click
 from knowledge_lake.cli.completion import completing, id_argument
 from knowledge_lake.cli.plumbing import command, knowledge, show, warn
 from knowledge_lake.cli.write import fact_options
-from knowledge_lake.errors import needs_extra
+from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"Problem": "red", "Conflicts": "yellow", "Duplicates": "blue", "+": "green", "-": "red"}
 _proposal_ids = completing(lambda store: [proposal.id for proposal in store.proposals.pending()])
-_proposal_id = click.argument("proposal_id", metavar="ID", shell_complete=_proposal_ids)
+_several = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=_proposal_ids)
 
 
 @command()
@@ -70,11 +70,13 @@ def pending(offline: bool) -> None:
 
 def _lines(proposal: "Proposal") -> Iterator[str]:
     about = one_line(f"{proposal.author}, {proposal.created_at:%Y-%m-%d}, {proposal.where}")
+    about += " (on this machine only)" * proposal.held
     yield f"{click.style(proposal.id, fg='cyan')}  {click.style(about, dim=True)}"
     for fact in proposal.facts[:5]:
         action = proposal.actions[fact.id]
         why = f" ({fact.invalidation_reason})" if action == "invalidate" else ""
-        yield "  " + one_line(f"{action} in {fact.topic}: {fact.body}{why}")
+        place = f", for {', '.join(fact.paths)}" * bool(fact.paths) + ", pinned" * bool(fact.pinned)
+        yield "  " + one_line(f"{action} in {fact.topic}{place}: {fact.body}{why}")
     yield from (click.style(f"  conflicts with {other}", fg="yellow") for other in proposal.conflicts)
     others = [*sorted({*proposal.files} - {fact.path for fact in proposal.facts}), *proposal.outside]
     yield from (f"  change {one_line(path)}" for path in others[:5])
@@ -82,30 +84,61 @@ def _lines(proposal: "Proposal") -> Iterator[str]:
         yield f"  and {counted(more, 'more file')}; see: knowledge report {proposal.id}"
 
 
-def _decided(verdict: "Verdict") -> None:
-    show(verdict, filter(None, [f"{verdict.status.capitalize()} {verdict.id}.", verdict.note]))
+def _decide(verb: str, ids: Sequence[str], decide: Callable[[str], "Verdict"]) -> None:
+    """One that is refused does not stop the others."""
+    _refuse_agent(" ".join([verb, *ids]))
+    verdicts, refusals = [], []
+    for proposal_id in dict.fromkeys(ids):
+        try:
+            verdicts.append(decide(proposal_id))
+        except KnowledgeError as error:
+            if len(ids) == 1:
+                raise
+            refusals.append(f"Error: {proposal_id}: {error}")
+    lines = [f"{each.status.capitalize()} {each.id}." for each in verdicts]
+    show(verdicts if ids[1:] else verdicts[0], [*lines, *dict.fromkeys(each.note for each in verdicts if each.note)])
+    if refusals:
+        warn("\n".join(refusals))
+        click.get_current_context().exit(1)
+
+
+def _refuse_agent(typed: str) -> None:
+    from knowledge_lake.api.agent_shell import refuse_agent
+
+    refuse_agent(typed)
 
 
 @command()
-@_proposal_id
+@_several
 @click.option("--commit", metavar="HASH", help="The commit that you read, if not the one that was last shown here.")
 @click.option("--without", metavar="FACT", multiple=True, help="A fact to leave out of a batch; may be repeated.")
-def approve(proposal_id: str, commit: str | None, without: tuple[str, ...]) -> None:
-    """Merge a proposal, so that agents are served it."""
-    _decided(knowledge().proposals.approve(proposal_id, commit=commit, without=without))
+def approve(ids: tuple[str, ...], commit: str | None, without: tuple[str, ...]) -> None:
+    """Merge proposals, so that agents are served them."""
+    if ids[1:] and (commit or without):
+        raise click.UsageError("--commit and --without are about one proposal. Give one id.")
+    _decide("approve", ids, lambda each: knowledge().proposals.approve(each, commit=commit, without=without))
 
 
 @command()
-@_proposal_id
+@_several
 @click.option("--reason", required=True, help="Told to whoever proposes the same again.")
-def reject(proposal_id: str, reason: str) -> None:
-    """Close a proposal, and remember why.
+def reject(ids: tuple[str, ...], reason: str) -> None:
+    """Close proposals, and remember why.
 
     \b
     Example:
       knowledge reject logs-are-kept-90-days --reason "That is only true of staging."
     """
-    _decided(knowledge().proposals.reject(proposal_id, reason=reason))
+    _decide("reject --reason REASON", ids, lambda each: knowledge().proposals.reject(each, reason=reason))
+
+
+@command()
+@click.argument("proposal_id", metavar="ID", shell_complete=_proposal_ids)
+def share(proposal_id: str) -> None:
+    """Offer the team a proposal that was held back."""
+    _refuse_agent(f"share {proposal_id}")
+    proposal = knowledge().proposals.share(proposal_id)
+    show(proposal, filter(None, [f"Proposed {proposal.id}: {proposal.where}", proposal.note]))
 
 
 @command()
@@ -177,6 +210,7 @@ def review(port: int, launch: bool, grace: float) -> None:
     """
     from knowledge_lake.api.proposals.desk import Desk
 
+    _refuse_agent("review")  # Its address holds the token that approves.
     with needs_extra("server"):
         from knowledge_lake.web import server
         from knowledge_lake.web.review import create_app

@@ -18,7 +18,8 @@ from knowledge_lake.text import decode, decode_loosely, one_line
 TRAILER, CONFLICT, EDIT = "Knowledge-Proposal", "Conflicts-With", "Knowledge-Edit"
 _CONFLICTS = re.compile(rf"^{CONFLICT}: ([\w.-]+)$", re.MULTILINE)
 _MADE_HERE = re.compile(f"^{TRAILER}: ", re.MULTILINE)
-_LOGGED = re.compile(r"commit (\w+)\n([^\0]*)\0([^\0]*)\0([^\0]*)\0([^\0]*)\0")
+_MADE_AS = re.compile(rf"^(?:{TRAILER}|{EDIT}): (\S+)$", re.MULTILINE)
+_LOGGED = re.compile(r"commit (\w+)\n" + r"([^\0]*)\0" * 5)
 _DIFF = re.compile(r"([0-9a-f]+)\0|:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0")
 _LATEST = 1 << 35  # In seconds. A commit may claim a time that no datetime can hold.
 
@@ -38,6 +39,9 @@ class Summary(NamedTuple):
     actions: dict[str, str]
     files: list[str]
     outside: list[str]
+    blobs: dict[str, str]  # Of each of the files, by path.
+    made_as: str  # The id that we gave it, or nothing if any of its commits is not ours.
+    single: bool  # Whether it is one commit.
 
     def proposal(self, proposal_id: str, commit: str, where: str) -> Proposal:
         facts = [Fact.of(fields, path=path, status="proposed", proposal=where) for path, fields in self.facts.items()]
@@ -54,6 +58,7 @@ class Summary(NamedTuple):
             outside=self.outside,
             conflicts=self.conflicts,
             where=where,
+            single=self.single,
         )
 
 
@@ -62,6 +67,7 @@ class _Commit(NamedTuple):
     author: str
     time: int
     message: str
+    made_as: str
 
 
 class _Changed(NamedTuple):
@@ -82,6 +88,11 @@ def summarise(store: Store, commits: Sequence[str], trunks: Sequence[str], parse
     return summaries
 
 
+def made_as(message: str) -> str:
+    """The id of the proposal for which we wrote this commit message, if we did."""
+    return "".join(_MADE_AS.findall(message)[-1:])
+
+
 def is_knowledge(store: Store, path: str) -> bool:
     """Whether the store reads the file at this path from the repository's top."""
     inside = path.removeprefix(store.prefix)
@@ -90,10 +101,11 @@ def is_knowledge(store: Store, path: str) -> bool:
 
 def _unmerged(store: Store, commits: Sequence[str], trunks: Sequence[str]) -> dict[str, _Commit]:
     revisions = "".join(f"{name}\n" for name in (*commits, *(f"^{trunk}" for trunk in trunks)))
-    log = store.git("rev-list", "--stdin", "--format=%P%x00%an%x00%at%x00%B%x00", stdin=revisions.encode())
+    log = store.git("rev-list", "--stdin", "--format=%P%x00%an%x00%at%x00%ct%x00%B%x00", stdin=revisions.encode())
+    # We give a commit one time. Amending it, which keeps our message, sets the committer's anew.
     return {
-        commit: _Commit(parents.split(), author, int(time or 0), message)
-        for commit, parents, author, time, message in _LOGGED.findall(log)
+        commit: _Commit(parents.split(), author, int(time or 0), message, made_as(message) if time == done else "")
+        for commit, parents, author, time, done, message in _LOGGED.findall(log)
     }
 
 
@@ -101,10 +113,12 @@ def _head(store: Store, tip: str, unmerged: Mapping[str, _Commit], trunks: Seque
     """A summary that has no files yet, or None if `tip` shares no history with the trunk."""
     # Below the commit that `propose` made, there may be history that the trunk has since been purged of.
     first = unmerged[tip]
+    ours = bool(first.made_as)
     while not _MADE_HERE.search(first.message) and (own := [each for each in first.parents if each in unmerged]):
         first = unmerged[own[0]]
+        ours = ours and bool(first.made_as)
     untouched = first is unmerged[tip]
-    if untouched and len(first.parents) == 1:
+    if single := untouched and len(first.parents) == 1:
         base: str | None = first.parents[0]
     else:
         base = store.git.maybe("merge-base", tip, *trunks, *first.parents[:1])
@@ -112,7 +126,8 @@ def _head(store: Store, tip: str, unmerged: Mapping[str, _Commit], trunks: Seque
         return None
     title = one_line(first.message.partition("\n")[0], 200)
     conflicts = _CONFLICTS.findall(first.message) if untouched else []
-    return Summary(title, base, one_line(first.author), first.time, conflicts, {}, {}, [], [])
+    name = first.made_as if ours else ""
+    return Summary(title, base, one_line(first.author), first.time, conflicts, {}, {}, [], [], {}, name, single)
 
 
 def _diffs(store: Store, bases: Mapping[str, str]) -> dict[str, list[_Changed]]:
@@ -142,6 +157,7 @@ def _add_files(
     for path, old, new in diff:
         if is_knowledge(store, path):
             sides[path.removeprefix(store.prefix)] = blobs.get(old), blobs.get(new)
+            summary.blobs[path.removeprefix(store.prefix)] = new
         else:
             summary.outside.append(path)
     verified = {path: new for path, (old, new) in sides.items() if new and only_restamped(old, new)}
@@ -150,18 +166,18 @@ def _add_files(
         summary.files.append(path)
         if fact := known.get(path) or _unless_leaking(path, after, before):
             summary.facts[path] = fact.fields()
-            summary.actions[fact.id] = "verify" if path in verified else action(_fact(path, before), fact)
+            summary.actions[fact.id] = "verify" if path in verified else action(fact_in(path, before), fact)
 
 
 def _unless_leaking(path: str, data: bytes | None, before: bytes | None) -> Fact | None:
     """The fact, unless it holds a secret that it did not hold before."""
     from knowledge_lake import secrets
 
-    fact = _fact(path, data)
+    fact = fact_in(path, data)
     return None if fact and data and secrets.find(decode(data, path), lambda: decode_loosely(before or b"")) else fact
 
 
-def _fact(path: str, data: bytes | None) -> Fact | None:
+def fact_in(path: str, data: bytes | None) -> Fact | None:
     """None for a bad file too: `report` and `approve` say what is wrong with it."""
     from knowledge_lake.facts.files import read_fact
 

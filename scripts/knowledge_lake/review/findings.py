@@ -10,7 +10,7 @@ from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted
 
 COMPARED = 200  # So many claims of one proposal are compared with other facts.
-_SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at")
+_SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at", "paths", "pinned")
 
 
 class Finding(NamedTuple):
@@ -35,6 +35,10 @@ class Finding(NamedTuple):
             yield from _changes(self.before, self.fact)
         for old in self.replaces:
             yield "Replaces", old.line()
+        if self.fact.pinned:
+            yield "Pinned", "given to every conversation from its start"
+        if self.fact.paths:
+            yield "Applies to", ", ".join(self.fact.paths)
         if self.action in CLAIMS:
             for line in self.fact.evidence or ["none given"]:
                 yield "Evidence", line
@@ -62,6 +66,8 @@ class Report(NamedTuple):
         files = self.proposal.files
         size = counted(len(files), "fact" if len(files) == len(self.findings) else "file")
         sentences = [f"{size}: {found or 'valid, with no conflict or duplicate found'}."]
+        if pinned := sum(bool(fact.pinned) for fact in self.proposal.claims()):
+            sentences.append(f"It pins {counted(pinned, 'fact')}.")
         if len(self.proposal.claims()) > COMPARED:
             sentences.append(f"Only the first {COMPARED} claims were compared.")
         if unshown := sum(kind_of(path) != "fact" and path not in self.diffs for path in files):

@@ -1,14 +1,37 @@
 """A proposal, and what became of it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple
 
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.places import overlap
 from knowledge_lake.text import canonical
 
 CLAIMS = ("add", "rewrite")  # The actions that bring new words.
+
+
+class Place(NamedTuple):
+    """Where some words were said to hold. All but the paths are digests."""
+
+    digest: str
+    scope: str | None = None
+    repo: str | None = None
+    paths: Sequence[str] | None = None  # None if nothing is known of the place.
+
+    @classmethod
+    def of(cls, fact: Fact) -> "Place":
+        return cls(fact_digest(fact), fact.scope and digest(fact.scope), fact.repo and digest(fact.repo), [*fact.paths])
+
+    def covers(self, new: "Place") -> bool:
+        """Whether the same words in that place would be a repeat."""
+        if self.paths is None:
+            return True
+        return (
+            new.scope in (None, self.scope) and new.repo in (None, self.repo) and overlap(self.paths, new.paths or ())
+        )
 
 
 class Proposal(NamedTuple):
@@ -30,19 +53,25 @@ class Proposal(NamedTuple):
     number: int | None = None  # Of its pull request.
     delivered: bool = False  # Whether it is on the remote.
     note: str | None = None  # What its proposer should know about its delivery.
+    held: bool = False  # Whether it stays on this machine until someone approves or shares it.
+    ours: bool = False  # Whether we made all of its branch, and nobody has that checked out. Only then may we move it.
+    single: bool = False  # Whether it is one commit.
 
     def claims(self) -> list[Fact]:
         """The facts whose words are new."""
         return [fact for fact in self.facts if self.actions[fact.id] in CLAIMS]
 
     def digests(self) -> list[str]:
+        return [place.digest for place in self.places()]
+
+    def places(self) -> list[Place]:
         """What would be the same if it were proposed again."""
-        return [fact_digest(fact) for fact in self.facts if self.actions[fact.id] not in ("verify", "edit")]
+        return [Place.of(fact) for fact in self.facts if self.actions[fact.id] not in ("verify", "edit")]
 
 
 class Verdict(NamedTuple):
     id: str
-    status: str  # pending, approved or rejected
+    status: str  # pending, approved or rejected; of one fact of a batch, also left out
     reason: str | None = None
     where: str | None = None
     note: str | None = None  # What is left for `sync` to do.
@@ -51,8 +80,24 @@ class Verdict(NamedTuple):
         return f"{self.id} was rejected: {self.reason}" if self.reason else f"{self.id} is {self.status}"
 
 
+def held_back(proposal: Proposal) -> str:
+    return (
+        f"It stays on this machine. Read it with `knowledge report {proposal.id}`; then approve it, or offer it "
+        f"to the team with `knowledge share {proposal.id}`."
+    )
+
+
 def digest(text: str) -> str:
     return sha256(canonical(text).encode(errors="replace")).hexdigest()[:24]
+
+
+def id_digest(proposal_id: str) -> str:
+    return sha256(proposal_id.lower().encode(errors="replace")).hexdigest()[:24]
+
+
+def is_named(name: str, made_as: str) -> bool:
+    """Whether a branch has the name that it was made with, or the one it gets if another clone has taken that."""
+    return bool(made_as) and made_as in (name, re.sub(r"-[0-9a-f]{6}$", "", name))
 
 
 def fact_digest(fact: Fact) -> str:

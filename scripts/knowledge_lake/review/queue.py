@@ -3,15 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
 
-from knowledge_lake.files import locked, write_atomically
 from knowledge_lake.forges.model import Pull
 from knowledge_lake.review.contents import Parsed, Summary, summarise
-from knowledge_lake.review.model import Proposal
+from knowledge_lake.review.landed import landed
+from knowledge_lake.review.model import Proposal, id_digest, is_named
+from knowledge_lake.review.notes import Notes
+from knowledge_lake.review.refs import Refs
 from knowledge_lake.review.rejections import Rejections
-from knowledge_lake.store.git import span
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk
@@ -21,53 +20,65 @@ def _create(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE summaries (id TEXT PRIMARY KEY, data TEXT)")
 
 
-class Queue:
+class Queue(Notes):
     def __init__(self, store: Store, parsed: Parsed = lambda _: {}) -> None:
-        self.store, self.rejections, self._parsed = store, Rejections(store), parsed
-        self.branches = f"proposal{store.suffix}/"
-        self.heads = f"refs/knowledge/pulls{store.suffix}/"  # Of pull requests that were written by hand.
-        self._cache = Index(store.local_dir / "index" / "proposals-2.db", _create)
+        super().__init__(store.local_dir)
+        self.store, self.refs, self._parsed = store, Refs(store), parsed
+        self.rejections, self.branches = Rejections(store, self.refs), self.refs.branches
+        self._cache = Index(store.local_dir / "index" / "proposals-3.db", _create)
+        self._landed: tuple[object, set[str]] = (None, set())
 
     def pending(self, trunk: Trunk, named: str = "") -> list[Proposal]:
         """Oldest first; with `named`, only the one that has this id."""
+        found = self.undecided(trunk, named)
+        merged = self.landed(found, trunk, trunk.commit)
+        return sorted((each for each in found if each.commit not in merged), key=lambda one: (one.created_at, one.id))
+
+    def undecided(self, trunk: Trunk, named: str = "") -> list[Proposal]:
+        """Every proposal that has a ref, and was neither rejected nor ended on the forge. The trunk may have it."""
+        refs, decided, opened = self.refs, self._decided(), self.open_pulls()
+        # What is local holds edits, so it has the last word.
+        folders = (refs.pulls, refs.fetched(trunk.remote), refs.usual(trunk.remote), refs.local, refs.held)
+        outdated = set(self.recall("fetched").get("usual", ()))  # What the user's git had when we last fetched.
+        tips = [
+            (folder, ref)
+            for folder in folders
+            for ref in refs.under(folder).values()
+            if named in ("", ref.name) and ref.commit not in decided
+            if folder != refs.usual(trunk.remote) or ref.commit not in outdated
+        ]
+        summaries, found = self.summaries([ref.commit for _, ref in tips], trunk), {}
+        for folder, ref in tips:
+            if (summary := summaries.get(ref.commit)) and summary.files:
+                pull, held = opened.get(ref.name), folder == refs.held
+                branch = None if folder == refs.pulls else self.branches + ref.name
+                where = (folder + ref.name).removeprefix("refs/") if held else branch or ref.name
+                found[ref.name] = summary.proposal(ref.name, ref.commit, pull.url if pull else where)._replace(
+                    branch=branch,
+                    number=pull and pull.number,
+                    delivered=not held and folder != refs.local,
+                    held=held,
+                    ours=bool(branch) and is_named(ref.name, summary.made_as) and not ref.checked_out,
+                )
+        return list(found.values())
+
+    def landed(self, proposals: Sequence[Proposal], trunk: Trunk, tip: str) -> set[str]:
+        """The commits of those that `tip` has taken in."""
+        commits, approved = [each.commit for each in proposals], self.recall("approved")
+        asked, (before, found) = (tip, commits, approved), self._landed
+        if asked != before:
+            found = landed(self.store, self.summaries(commits, trunk), tip, approved)
+            self._landed = asked, found
+        return found
+
+    def _decided(self) -> set[str]:
         pulls = self.pulls().values()
         still_open = {pull.commit for pull in pulls if pull.state == "open"}
-        decided = {pull.commit for pull in pulls if pull.state in ("merged", "closed")} - still_open
-        for rejection in self.rejections.all():
-            reopened = rejection.delivered and rejection.commit in still_open
-            if not reopened:
-                decided.add(rejection.commit)
-        found = (each for each in self._unmerged(trunk, named) if each.commit not in decided)
-        return sorted(found, key=lambda proposal: (proposal.created_at, proposal.id))
-
-    def _unmerged(self, trunk: Trunk, named: str) -> Iterable[Proposal]:
-        """Every proposal that has a ref and is not in the trunk's history, even if it was decided."""
-        tracked, local = f"refs/remotes/{trunk.remote}/{self.branches}", f"refs/heads/{self.branches}"
-        refs = self.store.git.refs(tracked + named, local + named, self.heads + named)
-        summaries, opened = self.summaries(list(refs.values()), trunk), self.open_pulls()
-        found = {}
-        for folder in (self.heads, tracked, local):  # A local branch holds edits, so it has the last word.
-            for ref, commit in refs.items():
-                if not (ref.startswith(folder) and commit in summaries and summaries[commit].files):
-                    continue
-                name = ref.removeprefix(folder)
-                pull, branch = opened.get(name), None if folder == self.heads else self.branches + name
-                proposal = summaries[commit].proposal(name, commit, pull.url if pull else branch or name)
-                found[name] = proposal._replace(branch=branch, number=pull and pull.number, delivered=folder != local)
-        merged = self._since_bases(found.values(), trunk)
-        return (proposal for proposal in found.values() if proposal.commit not in merged)
-
-    def _since_bases(self, proposals: Iterable[Proposal], trunk: Trunk) -> set[str]:
-        """Commits of the trunk, among them each of the proposals that it has merged.
-
-        Git's own `--no-merged` trusts dates, so it misses a merge that was followed by commits from a slower clock.
-        """
-        newest_first = sorted(proposals, key=lambda each: each.created_at, reverse=True)  # Keeps git's walks short.
-        bases = list(dict.fromkeys(each.base for each in newest_first))
-        if not set(bases) - {trunk.commit}:
-            return set()
-        oldest = self.store.git.maybe("merge-base", "--octopus", *bases)
-        return set(self.store.git("rev-list", *span(oldest, trunk.commit)).split())
+        ended = {pull.commit for pull in pulls if pull.state in ("merged", "closed")} - still_open
+        # One that was delivered, and whose pull request is open, has been reopened.
+        return ended | {
+            each.commit for each in self.rejections.all() if not (each.delivered and each.commit in still_open)
+        }
 
     def summaries(self, commits: Sequence[str], trunk: Trunk) -> dict[str, Summary]:
         """Of those commits that share history with the trunk and are not on it."""
@@ -88,6 +99,27 @@ class Queue:
         with self._cache.transaction("IMMEDIATE"):
             self._cache.db.executemany("REPLACE INTO summaries VALUES (?, ?)", rows)
 
+    def reject(self, proposal: Proposal, reason: str, trunk: Trunk) -> None:
+        summary = self.summaries([proposal.commit], trunk)[proposal.commit]
+        others = (blob for path, blob in summary.blobs.items() if path not in summary.facts and blob.strip("0"))
+        self.rejections.add(proposal, reason, others)
+
+    def forget_rejected(self, trunk: Trunk) -> None:
+        """Leave no word of a rejected proposal, nor its id, in any local file of ours."""
+        keys = {each.key for each in self.rejections.all()}
+        self.forget_ids(keys)
+        closed = (pull for pull in self.pulls().values() if pull.state == "closed" and self.branch_of(pull))
+        named = {pull: id_digest(self.id_of(pull)) for pull in closed}
+        self.note_pulls(pull._replace(branch=self.branches + key) for pull, key in named.items() if key in keys)
+        kept = json.dumps([each.commit for each in self.undecided(trunk)])
+
+        def erase() -> None:
+            self._cache.db.execute("PRAGMA secure_delete = ON")
+            self._cache.db.execute("DELETE FROM summaries WHERE id NOT IN (SELECT value FROM json_each(?))", (kept,))
+            self._cache.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        self._cache.run(erase)
+
     def branch_of(self, pull: Pull) -> str | None:
         """Its branch, unless the pull request was written by hand."""
         return pull.branch if pull.branch and pull.branch.startswith(self.branches) else None
@@ -96,10 +128,16 @@ class Queue:
         return (self.branch_of(pull) or f"pr-{pull.number}").removeprefix(self.branches)
 
     def drop(self, proposal: Proposal, *, renamed: str | None = None) -> None:
-        """Delete or rename its local branch, unless that has moved. Git deletes none that is checked out."""
-        if proposal.branch and self.store.git.commit_of(f"refs/heads/{proposal.branch}") == proposal.commit:
-            how = ("-m", proposal.branch, self.branches + renamed) if renamed else ("-D", proposal.branch)
-            self.store.git.maybe("branch", "--quiet", *how)
+        """Delete or rename its local ref, unless that has moved, is checked out or holds anyone's own commits."""
+        folder = self.refs.held if proposal.held else self.refs.local
+        ref = self.refs.under(folder).get(proposal.id)
+        if ref and ref.commit == proposal.commit and (proposal.held or (proposal.ours and not ref.checked_out)):
+            if proposal.held:
+                moves = {folder + renamed: ref.commit} if renamed else {}
+                self.store.git.set_refs({folder + ref.name: None, **moves})
+            else:  # Git also knows of a branch that is being rebased, and drops its settings.
+                how = ("-m", str(proposal.branch), self.branches + renamed) if renamed else ("-D", str(proposal.branch))
+                self.store.git.maybe("branch", "--quiet", *how)
 
     def note_pulls(self, pulls: Iterable[Pull]) -> None:
         self.remember("pulls", {str(pull.number): list(pull) for pull in pulls})
@@ -111,20 +149,3 @@ class Queue:
     def open_pulls(self) -> dict[str, Pull]:
         """By proposal's id."""
         return {self.id_of(pull): pull for pull in self.pulls().values() if pull.state == "open"}
-
-    def recall(self, name: str) -> dict[str, Any]:
-        try:
-            return dict(json.loads(self._table(name).read_bytes()))
-        except (FileNotFoundError, TypeError, ValueError):
-            return {}
-
-    def remember(self, name: str, entries: Mapping[str, object]) -> None:
-        """Add to a small local table, which may be lost without harm. None removes an entry."""
-        with locked(self.store.local_dir / "review.lock"):  # Not the store's, so that a listing waits for no writer.
-            old = self.recall(name)
-            new = {key: value for key, value in {**old, **entries}.items() if value is not None}
-            if new != old:
-                write_atomically(self._table(name), json.dumps(new).encode())
-
-    def _table(self, name: str) -> Path:
-        return self.store.local_dir / f"review-{name}.json"

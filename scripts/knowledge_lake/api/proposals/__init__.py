@@ -1,6 +1,6 @@
 """The review queue: proposing changes, and deciding on them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,11 +11,12 @@ from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.findings import Report
-from knowledge_lake.review.model import Proposal, Verdict, digest, fact_digest
+from knowledge_lake.review.model import Proposal, Verdict, held_back
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
+    from knowledge_lake.api.proposals.contested import Contest
     from knowledge_lake.api.proposals.delivery import Delivery
 
 __all__ = ["Proposal", "Proposals", "Report", "Verdict"]
@@ -30,16 +31,16 @@ class Proposals:
 
     def propose(self, text: str, *, topic: str, **fields: Unpack[FactFields]) -> Proposal:
         """Offer a fact. Raises KnowledgeError if it is served, pending or was rejected, and Invalid for a bad field."""
-        from knowledge_lake.api.proposals.branching import branch
+        from knowledge_lake.api.proposals.branching import Taken, branch
         from knowledge_lake.api.proposals.screening import screened
 
         workspace, delivery = self._workspace, self._informed_delivery()
         with workspace.store.lock():
             pending, given = self.pending(), {**fields, "topic": topic, "body": text}
-            used = records.proposal_ids(self._queue, pending) | records.fact_ids(pending)
+            used = Taken(records.ProposalIds(self._queue, pending), records.fact_ids(pending))
             change, conflicts = screened(workspace, self._queue, given, pending, used)
             proposal = branch(workspace, self._queue, change, used, conflicts)
-        return delivery.propose(proposal) if delivery else proposal
+        return delivery.propose(proposal, checked=True) if delivery else proposal
 
     def propose_invalidation(self, fact_id: str, *, reason: str) -> Proposal:
         """Offer to stop serving a fact. Refused if that is pending, or was rejected for this very reason."""
@@ -54,11 +55,14 @@ class Proposals:
             proposal = self.queue(change)
         return delivery.propose(proposal) if delivery else proposal
 
-    def submit(self, change: Change) -> Proposal:
-        """Offer any knowledge files for one decision. If the very same change is pending, that is returned."""
-        return self.deliver(self.queue(change))
+    def submit(self, change: Change, *, held: bool = False) -> Proposal:
+        """Offer any knowledge files for one decision. If the very same change is pending, that is returned.
 
-    def queue(self, change: Change) -> Proposal:
+        One that is `held` does not leave this machine until it is approved or shared.
+        """
+        return self.deliver(self.queue(change, held=held))
+
+    def queue(self, change: Change, *, held: bool = False) -> Proposal:
         """The part of `submit` that needs no network, and so may run under the store's lock."""
         from knowledge_lake.api.proposals.branching import branch, holds
 
@@ -66,7 +70,8 @@ class Proposals:
         with self._workspace.store.lock():
             pending = self.pending()
             same = next((each for each in pending if holds(self._workspace.store, each, change)), None)
-            return same or branch(self._workspace, self._queue, change, records.proposal_ids(self._queue, pending))
+            used = records.ProposalIds(self._queue, pending)
+            return same or branch(self._workspace, self._queue, change, used, held=held)
 
     def deliver(self, proposal: Proposal) -> Proposal:
         """Push a queued proposal and open its pull request. If that fails it stays queued, and its note says why.
@@ -74,7 +79,22 @@ class Proposals:
         Never call it under the store's lock: another command may hold the remote's while it waits for that one.
         """
         delivery = None if proposal.delivered else self._delivery()
+        if delivery and proposal.held:
+            return proposal._replace(note=held_back(proposal))
         return delivery.propose(proposal) if delivery else proposal
+
+    def share(self, proposal_id: str) -> Proposal:
+        """Offer the team a proposal that was held back."""
+        from knowledge_lake.api.proposals.branching import move
+
+        proposal = self._as_shown(proposal_id, None)
+        if proposal.held and proposal.ours:
+            with self._workspace.store.lock():
+                move(self._queue, proposal._replace(held=False), proposal.commit)
+                self._queue.drop(proposal)
+                proposal = self._still_pending(proposal.id)
+        delivery = self._delivery()
+        return delivery.propose(proposal) if delivery and not proposal.delivered else proposal
 
     def pending(self) -> list[Proposal]:
         """Oldest first, as of the last `refresh` or sync."""
@@ -91,14 +111,17 @@ class Proposals:
         raise NotFound(f"No proposal has the id {name!r}. {outdated or '`knowledge pending` lists them.'}")
 
     def known_among(self, bodies: Iterable[str]) -> dict[str, Verdict]:
-        """By text, the pending or rejected proposals that have these words."""
-        verdicts = records.verdicts(self._queue, self.pending())
-        return {body: verdicts[key] for body in bodies if (key := digest(body)) in verdicts}
+        """By text, the pending or rejected proposals that have these words, wherever they apply."""
+        verdicts = records.Verdicts(self._queue, self.pending())
+        return {body: verdict for body in bodies if (verdict := verdicts.on_words(body))}
 
-    def known_facts(self, facts: Iterable[Fact]) -> dict[str, Verdict]:
-        """By id, the facts that were proposed before: with these words, or as invalidated for this reason."""
-        verdicts = records.verdicts(self._queue, self.pending())
-        return {fact.id: verdicts[key] for fact in facts if (key := fact_digest(fact)) in verdicts}
+    def known_facts(self, facts: Iterable[Fact], *, left_out: bool = False) -> dict[str, Verdict]:
+        """By id, the facts that were proposed before: these words in this place, or as invalidated for this reason.
+
+        `left_out` adds those that a reviewer took out of a batch, or reworded.
+        """
+        verdicts = records.Verdicts(self._queue, self.pending(), left_out=left_out)
+        return {fact.id: verdict for fact in facts if (verdict := verdicts.on(fact))}
 
     def verdict(self, proposal_id: str) -> Verdict:
         """Pending, approved, or rejected with the reason, as of the last `refresh` or sync. Raises NotFound."""
@@ -130,26 +153,39 @@ class Proposals:
         return list(reports(self._workspace, chosen, pending, judge=judge))
 
     def amend(
-        self, proposal_id: str, edits: Mapping[str, Mapping[str, Any] | None], *, commit: str | None = None
+        self,
+        proposal_id: str,
+        edits: Mapping[str, Mapping[str, Any] | None],
+        *,
+        commit: str | None = None,
+        seen: bool = True,
     ) -> Proposal:
-        """Set fields of a proposal's facts, by their ids; None takes a fact out. Approval or sync delivers it."""
+        """Set fields of a proposal's facts, by their ids; None takes a fact out. Approval or sync delivers it.
+
+        `seen` says that the editor is its reviewer, who need not be shown it again.
+        """
         from knowledge_lake.api.proposals.branching import amend
 
-        proposal = self._as_shown(proposal_id, commit)
+        self._workspace.refuse_past()
+        proposal = self._as_shown(proposal_id, commit) if seen else self.get(proposal_id)
         with self._workspace.store.lock():
             others = [each for each in self.pending() if each.id != proposal.id]
-            amend(self._workspace, proposal, edits, records.fact_ids(others))
+            amend(self._workspace, self._queue, proposal, edits, records.fact_ids(others))
             amended = self._still_pending(proposal.id)
-        self.mark_shown([amended])
+        self.mark_shown([amended] if seen else [])
         return amended
 
     def approve(self, proposal_id: str, *, commit: str | None = None, without: Sequence[str] = ()) -> Verdict:
         """Merge a proposal if it is still at `commit`, by default the one last shown, and the merged store is valid.
 
         `without` names facts to leave out of a batch. They are not rejected, so they may be proposed again.
+        Of a proposal that was both approved and rejected, this keeps the approval.
         """
         from knowledge_lake.api.proposals.approval import approve
 
+        if contest := self._contest(proposal_id):
+            self._queue.rejections.overrule(contest.rejection)
+            return Verdict(contest.id, "approved", note="Its rejection is overruled. `knowledge sync` shares that.")
         if without:
             proposal = self.amend(proposal_id, dict.fromkeys(without), commit=commit)
         else:
@@ -166,17 +202,35 @@ class Proposals:
         secrets.refuse(reason)
         if not (reason := one_line(reason, 1000)):
             raise KnowledgeError("The reason is empty. Say why: whoever proposes this again will be told.")
+        if contest := self._contest(proposal_id):
+            from knowledge_lake.api.proposals.contested import take_back
+
+            where = take_back(self._workspace, contest, reason)
+            note = f"Taking it back awaits review at {where}" if where else "`knowledge sync` shares that."
+            return Verdict(contest.id, "rejected", reason, note=note)
         proposal_id = (self._as_shown(proposal_id, commit) if commit else self.get(proposal_id)).id
+        delivery = self._informed_delivery()
         with self._workspace.store.lock():
-            proposal = self._still_pending(proposal_id)
-            self._queue.rejections.add(proposal, reason)
-            self._queue.drop(proposal)
-            for unedited in self._pending_as(proposal.id):  # The branch that was dropped held edits of it.
-                self._queue.rejections.add(unedited, reason)
-        self._queue.remember("shown", {proposal.id: None})
-        delivery = self._delivery()
-        note = delivery.attempt(delivery.reject) if delivery else None
-        return Verdict(proposal.id, "rejected", reason, proposal.where, note)
+            proposal, trunk = self._still_pending(proposal_id), self._workspace.trunk
+            if commit and not proposal.commit.startswith(commit):
+                raise _changed(proposal)
+            for each in self._versions(proposal):
+                self._queue.reject(each, reason, trunk)
+                self._queue.drop(each)
+        self._queue.forget_rejected(trunk)
+        notes = [delivery.attempt(delivery.reject) if delivery else None]
+        if proposal.branch and not (proposal.ours or proposal.number):
+            notes.append(f"{proposal.branch} was not deleted, as it has someone's own commits or is checked out.")
+        return Verdict(proposal.id, "rejected", reason, proposal.where, " ".join(filter(None, notes)) or None)
+
+    def contested(self, *, ask: bool = True) -> list[str]:
+        """How to settle each proposal that was approved in one clone and rejected in another."""
+        from knowledge_lake.api.proposals.contested import contests
+
+        if ask and (delivery := self._delivery()):
+            with delivery.remote.turn():
+                delivery.remote.fetch_rejections()
+        return list(map(str, contests(self._workspace, self._queue)))
 
     def refresh(self) -> str | None:
         """Learn of the remote's proposals and decisions, changing nothing there. If it cannot, it says why."""
@@ -209,9 +263,23 @@ class Proposals:
                 delivery.remote.refresh()
         return delivery
 
+    def _contest(self, proposal_id: str) -> "Contest | None":
+        from knowledge_lake.api.proposals.contested import contests
+
+        self._workspace.refuse_past()
+        found = contests(self._workspace, self._queue) if self._queue.rejections.named(proposal_id) else []
+        return next((each for each in found if each.id.lower() == proposal_id.lower()), None)
+
     def _pending_as(self, proposal_id: str) -> list[Proposal]:
         """The one that has this id, if any, without reading the others."""
-        return [each for each in self._queue.pending(self._workspace.trunk, proposal_id) if each.id == proposal_id]
+        return self._queue.pending(self._workspace.trunk, proposal_id) if proposal_id else []
+
+    def _versions(self, proposal: Proposal) -> Iterator[Proposal]:
+        """The proposal; and once that is rejected, each commit that it was edited from."""
+        yield proposal
+        for _ in ("a local branch", "the remote's"):
+            earlier = self._pending_as(proposal.id)
+            yield from (each for each in earlier if self._workspace.store.git.is_ancestor(each.commit, proposal.commit))
 
     def _find(self, name: str) -> Proposal | None:
         found = _named(self._pending_as(name), name) or _named(self.pending(), name)
@@ -230,10 +298,14 @@ class Proposals:
         proposal = self.get(proposal_id)
         shown = commit or self._queue.recall("shown").get(proposal.id)
         if shown and not proposal.commit.startswith(shown):
-            raise KnowledgeError(
-                f"{proposal.id} has changed since it was shown. Read it again: knowledge report {proposal.id}"
-            )
+            raise _changed(proposal)
         return proposal
+
+
+def _changed(proposal: Proposal) -> KnowledgeError:
+    return KnowledgeError(
+        f"{proposal.id} has changed since it was shown. Read it again: knowledge report {proposal.id}"
+    )
 
 
 def _named(pending: Sequence[Proposal], name: str) -> Proposal | None:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from knowledge_lake.api.landing import catch_up, land
 from knowledge_lake.api.proposals.trial import Trial, trial
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.api.writing import after_commit, attempts
@@ -11,6 +12,7 @@ from knowledge_lake.review.model import Proposal, Verdict
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
+from knowledge_lake.store.remote_branch import RemoteBranch
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
@@ -23,11 +25,20 @@ def approve(workspace: Workspace, queue: Queue, proposal: Proposal, delivery: "D
     if delivery and (delivery.remote.forge or (trunk.settings["protected"] and trunk.tracking)):
         verdict = _on_remote(workspace, proposal, delivery)
     else:
+        note = _ask(delivery) if delivery else None
         _locally(workspace, queue, proposal)
-        note = "`knowledge sync` shares it." if delivery else None
         verdict = Verdict(proposal.id, "approved", where=proposal.where, note=note)
     after_commit(workspace)
     return verdict
+
+
+def _ask(delivery: "Delivery") -> str:
+    """Learn of teammates' decisions. Returns what is left to do."""
+    try:
+        delivery.remote.refresh()
+    except KnowledgeError:
+        return "The remote could not be asked for teammates' decisions. `knowledge sync` asks, and then shares it."
+    return "`knowledge sync` shares it."
 
 
 def _locally(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:
@@ -35,9 +46,19 @@ def _locally(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:
         _refuse_if_gone(workspace, queue, proposal)
         for _ in attempts(workspace):
             trunk, merged = workspace.read(lambda _: (workspace.trunk, _checked(workspace, proposal)))
-            if commits.advance(workspace.store, trunk.name, trunk.local, _commit(workspace, proposal, merged)):
+            if land(workspace, trunk, merged.files, _message(proposal), also=[proposal.commit]):
                 break
-        queue.drop(proposal)
+        _note_approval(workspace, queue, proposal)
+
+
+def _note_approval(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:
+    """Of its commit, and of those that it was edited from. A squash may leave no trace of them in the trunk."""
+    refs, remote = queue.refs, workspace.trunk.remote
+    found = (refs.under(folder).get(proposal.id) for folder in (refs.fetched(remote), refs.usual(remote), refs.local))
+    tips = {proposal.commit, *(ref.commit for ref in found if ref)}
+    parts = (tip for tip in tips if workspace.store.git.is_ancestor(tip, proposal.commit))
+    queue.remember("approved", dict.fromkeys(parts, (proposal.id, proposal.base)))
+    queue.drop(proposal)
 
 
 def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -> Verdict:
@@ -56,31 +77,31 @@ def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -
         queue.note_pulls([queue.pulls()[proposal.number]._replace(state="merged", commit=commit)])
     else:
         try:
-            remote.transfer("push", [f"{_commit(workspace, proposal, merged)}:refs/heads/{workspace.trunk.name}"])
+            parents = [merged.onto, proposal.commit]
+            commit = commits.build(workspace.store, merged.files, _message(proposal), parents, workspace.now())
+            RemoteBranch(remote.git, remote.name, workspace.trunk.name).send(commit)
         except GitError as error:
             mend = remote.no_token or f"Merge {proposal.where} on the forge, then run `knowledge sync`."
             raise KnowledgeError(f"The remote did not take the merge. {mend}\n{error}") from None
-        queue.drop(proposal)
+        _note_approval(workspace, queue, proposal)
     try:
         with remote.turn():
             remote.fetch()
             delivery.tidy()
-        _fast_forward(workspace)
+            delivery.reject()  # Also tells of what was left out.
+        note = catch_up(workspace)
     except KnowledgeError as error:
         note = f"Run `knowledge sync`. {one_line(str(error))}"
-        return Verdict(proposal.id, "approved", where=proposal.where, note=note)
-    return Verdict(proposal.id, "approved", where=proposal.where)
-
-
-def _fast_forward(workspace: Workspace) -> None:
-    trunk = workspace.trunk
-    if trunk.local and trunk.tracking:
-        if not workspace.store.git.is_ancestor(trunk.local, trunk.tracking):
-            raise KnowledgeError(f"{trunk.name} here has commits of its own.")
-        commits.advance(workspace.store, trunk.name, trunk.local, trunk.tracking)
+    return Verdict(proposal.id, "approved", where=proposal.where, note=note)
 
 
 def _refuse_if_gone(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:
+    reopened = proposal.id in queue.open_pulls()
+    for rejection in queue.rejections.named(proposal.id):
+        edited = proposal.ours and workspace.store.git.is_ancestor(rejection.commit, proposal.commit)
+        same = rejection.commit == proposal.commit or edited or set(rejection.digests) & set(proposal.digests())
+        if same and not (reopened and rejection.delivered):
+            raise KnowledgeError(f"{rejection.verdict(proposal.id)}\nIf that was a mistake, `knowledge add` the fact.")
     if all(each.commit != proposal.commit for each in queue.pending(workspace.trunk, proposal.id)):
         raise KnowledgeError(f"{proposal.id} has changed since it was shown, or was decided. See `knowledge pending`.")
 
@@ -94,15 +115,14 @@ def _checked(workspace: Workspace, proposal: Proposal) -> Trial:
     return merged
 
 
-def _commit(workspace: Workspace, proposal: Proposal, merged: Trial) -> str:
-    message = f"Approve {proposal.id}\n\n{proposal.title}\n\n{TRAILER}: {proposal.id}"
-    return commits.build(workspace.store, merged.files, message, [merged.onto, proposal.commit], workspace.now())
+def _message(proposal: Proposal) -> str:
+    return f"Approve {proposal.id}\n\n{proposal.title}\n\n{TRAILER}: {proposal.id}"
 
 
 def _refuse_outside(workspace: Workspace, proposal: Proposal) -> None:
     # Every commit counts, since a file that one adds and the next removes would still enter the trunk's history.
-    touched = (each.path for each in workspace.store.git.touched(proposal.base, proposal.commit))
-    if outside := [*proposal.outside, *(path for path in touched if not is_knowledge(workspace.store, path))]:
+    touched = () if proposal.single else workspace.store.git.touched(proposal.base, proposal.commit)
+    if outside := [*proposal.outside, *(path for path, *_ in touched if not is_knowledge(workspace.store, path))]:
         raise KnowledgeError(
             f"{proposal.id} also changes {one_line(outside[0])}, which is not a knowledge file. "
             "Review and merge it as code, or reject it."

@@ -12,7 +12,7 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import new_id
 from knowledge_lake.review.contents import CONFLICT, EDIT, TRAILER
 from knowledge_lake.review.markup import defused
-from knowledge_lake.review.model import Proposal
+from knowledge_lake.review.model import Place, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store import commits
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, SETTINGS, stem
@@ -26,18 +26,26 @@ _BRANCHABLE = re.compile(r"(?!.*(\.\.|\.lock$|\.$))\w[\w.-]*")
 
 
 def branch(
-    workspace: Workspace, queue: Queue, change: Change, used: set[str], conflicts: Sequence[str] = ()
+    workspace: Workspace,
+    queue: Queue,
+    change: Change,
+    used: Container[str],
+    conflicts: Sequence[str] = (),
+    *,
+    held: bool = False,
 ) -> Proposal:
     """Call it under the store's lock. The proposal's id is the change's name, numbered if that is `used`."""
     name = _free_name(workspace, queue, change, used)
     trailers = [f"{TRAILER}: {name}", *(f"{CONFLICT}: {fact_id}" for fact_id in conflicts)]
     message = "\n".join([defused(change.message.strip()), "", *trailers])
     commit = commit_of(workspace, change._replace(message=message), _starting_point(workspace, change))
-    proposal = queue.summaries([commit], workspace.trunk)[commit].proposal(name, commit, queue.branches + name)
+    ref = (queue.refs.held if held else queue.refs.local) + name
+    where = ref.removeprefix("refs/").removeprefix("heads/")
+    proposal = queue.summaries([commit], workspace.trunk)[commit].proposal(name, commit, where)
     if not proposal.files:
         raise KnowledgeError("There is nothing to propose: the trunk has all of it.")
-    workspace.store.git("update-ref", f"refs/heads/{proposal.where}", commit, "")
-    return proposal._replace(branch=proposal.where)
+    workspace.store.git("update-ref", ref, commit, "")
+    return proposal._replace(branch=queue.branches + name, held=held, ours=True)
 
 
 def holds(store: Store, proposal: Proposal, change: Change) -> bool:
@@ -48,16 +56,30 @@ def holds(store: Store, proposal: Proposal, change: Change) -> bool:
     return list(store.git.blobs(names, limit=FILE_LIMIT)) == list(change.files.values())
 
 
-def amend(workspace: Workspace, proposal: Proposal, edits: Edits, used: set[str]) -> None:
-    """Add a commit to a proposal's local branch. Call it under the store's lock."""
-    if not proposal.branch:
-        raise KnowledgeError(f"{proposal.id} was written by hand. Edit it on the forge: {proposal.where}")
+def amend(workspace: Workspace, queue: Queue, proposal: Proposal, edits: Edits, used: set[str]) -> None:
+    """Edit a proposal, and record what that leaves out of it. Call it under the store's lock."""
+    if not proposal.branch or (proposal.number and not proposal.ours):
+        raise KnowledgeError(f"{proposal.id} was written or changed by hand. Edit it there: {proposal.where}")
     store, files = workspace.store, _edited_files(workspace, proposal, edits, used)
     message = f"Edit {proposal.id} in review\n\n{EDIT}: {proposal.id}"
     commit = commit_of(workspace, Change(message, files), proposal.commit)
-    local = store.git.commit_of(f"refs/heads/{proposal.branch}")
-    if local not in (None, proposal.commit) or not commits.advance(store, proposal.branch, local, commit):
-        raise KnowledgeError(f"{proposal.branch} has moved, so it was not edited. Read it again.")
+    if proposal.held and proposal.ours:  # One commit, or what was taken out would still leave in its history.
+        left = {entry.path: entry for entry in store.changes(proposal.base, commit)}
+        message = f"{proposal.title}\n\n{TRAILER}: {proposal.id}"
+        commit = commits.build(store, left, message, [proposal.base], proposal.created_at)
+    # The edits of someone's own branch are kept beside it.
+    move(queue, proposal._replace(held=proposal.held or not proposal.ours), commit)
+    kept = queue.summaries([commit], workspace.trunk)[commit].proposal(proposal.id, commit, "").places()
+    queue.rejections.leave_out([fact for fact in proposal.claims() if fact.id in edits and Place.of(fact) not in kept])
+
+
+def move(queue: Queue, proposal: Proposal, commit: str) -> None:
+    """Point a proposal's local ref at another commit, making the ref if there is none."""
+    folder = queue.refs.held if proposal.held else queue.refs.local
+    ref = queue.refs.under(folder).get(proposal.id)
+    if ref and (ref.commit != proposal.commit or ref.checked_out):
+        raise KnowledgeError(f"{proposal.branch} has moved or is checked out, so it was not edited. Read it again.")
+    queue.store.git("update-ref", folder + proposal.id, commit, ref.commit if ref else "")
 
 
 class Taken:
@@ -70,12 +92,14 @@ class Taken:
         return any(name in part for part in self._parts)
 
 
-def _free_name(workspace: Workspace, queue: Queue, change: Change, used: set[str]) -> str:
+def _free_name(workspace: Workspace, queue: Queue, change: Change, used: Container[str]) -> str:
     wanted = change.name or change.message.partition("\n")[0]
     start = wanted if _BRANCHABLE.fullmatch(wanted) else slug(wanted)[:60].strip("-") or "change"
-    folders = [f"refs/{where}/{queue.branches}" for where in ("heads", f"remotes/{workspace.trunk.remote}")]
+    refs, remote = queue.refs, workspace.trunk.remote
+    folders = (refs.local, refs.held, refs.fetched(remote), refs.usual(remote))
+    branches = {name.partition("/")[0] for folder in folders for name in refs.under(folder)}
     name, number = start, 1
-    while name in used or workspace.store.git.refs(*(folder + name for folder in folders)):
+    while name in used or name in branches:
         number += 1
         name = f"{start}-{number}"
     return name

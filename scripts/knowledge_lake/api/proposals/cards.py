@@ -34,5 +34,5 @@ def grouped(pending: list[Proposal], reporter: Reporter) -> list[Card]:
 
 
 def _alike(one: Proposal, other: Proposal) -> bool:
-    """The same words about another scope, repository or holder are another fact."""
-    return len({(fact.scope, fact.repo, fact.holder) for fact in (*one.facts, *other.facts)}) == 1
+    """The same words about another scope, repository, holder or part of the code are another fact."""
+    return len({(fact.scope, fact.repo, fact.holder, *sorted(fact.paths)) for fact in (*one.facts, *other.facts)}) == 1

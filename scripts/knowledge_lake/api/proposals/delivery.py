@@ -4,19 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 
 from knowledge_lake.api.merging import merge
 from knowledge_lake.api.outgoing import NotPushed, refuse_secrets
+from knowledge_lake.api.proposals.branching import move
 from knowledge_lake.api.proposals.remote import Remote
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.review.contents import EDIT, TRAILER
+from knowledge_lake.review.contents import EDIT, TRAILER, made_as
 from knowledge_lake.review.markup import quoted
-from knowledge_lake.review.model import Proposal
+from knowledge_lake.review.model import Proposal, held_back, id_digest, is_named
+from knowledge_lake.review.refs import Ref
 from knowledge_lake.store import commits
-from knowledge_lake.store.layout import FILE_LIMIT
+from knowledge_lake.store.layout import KNOWLEDGE
 from knowledge_lake.text import counted, one_line
 
 
 class Delivery:
     def __init__(self, remote: Remote) -> None:
         self.remote, self.workspace, self.queue, self.git = remote, remote.workspace, remote.queue, remote.git
+        self._checked: set[str] = set()
 
     def attempt(self, work: Callable[[], object]) -> str | None:
         """Run `work` on fresh news of the remote. If it fails, say why it stays queued."""
@@ -28,23 +31,27 @@ class Delivery:
             return f"Queued until the next `knowledge sync`. {one_line(str(error), 400)}"
         return None
 
-    def propose(self, proposal: Proposal) -> Proposal:
+    def propose(self, proposal: Proposal, *, checked: bool = False) -> Proposal:
+        """`checked` says that its commit was just made, and so holds no secret."""
+        if checked:
+            self._checked.add(proposal.commit)
         sent: list[Proposal] = []
         why_not = self.attempt(lambda: sent.extend(self.send([proposal])))
         return sent[0] if sent else proposal._replace(note=why_not)
 
     def sync(self, rewritten: bool) -> list[str]:
         if rewritten:
-            self.git.set_refs(dict.fromkeys(self.git.refs(self.queue.heads)))
+            self.git.set_refs(dict.fromkeys(self.git.refs(self.queue.refs.pulls)))
             # Ids are made of a fact's words, which may be what was purged.
             decided = self.queue.recall("shown").keys() - {each.id for each in self._pending()}
             self.queue.remember("shown", dict.fromkeys(decided))
+            self.queue.remember("approved", dict.fromkeys(self.queue.recall("approved")))
         notes: list[str] = []
 
         def work() -> None:
             notes.extend(self._restack())
             self.reject()
-            notes.extend(self._sent([each for each in self._pending() if not each.delivered]))
+            notes.extend(self._sent([each for each in self._pending() if not (each.delivered or each.held)]))
             self.tidy()
             if self.remote.forge:
                 notes.extend(self._sent(self._orphans()))
@@ -56,22 +63,23 @@ class Delivery:
         except KnowledgeError as error:
             return [f"Proposals were not synced; none is lost. {one_line(str(error), 400)}"]
         why_not = self.attempt(work)
-        if why_not and (left := sum(not each.delivered for each in self._pending())):
+        if why_not and (left := sum(not (each.delivered or each.held) for each in self._pending())):
             why_not = f"{counted(left, 'proposal')} left. {why_not}"
-        return [*notes, *filter(None, [why_not])]
+        held = (f"{each.id}: {held_back(each)}" for each in self._pending() if each.held)
+        return [*notes, *held, *filter(None, [why_not])]
 
     def send(self, proposals: Sequence[Proposal]) -> list[Proposal]:
         """Push branches, and open their pull requests. A local branch goes once both are done."""
-        tip, theirs = str(self.workspace.trunk.tracking), self.git.refs(self.remote.tracked + self.queue.branches)
+        tip, theirs = str(self.workspace.trunk.tracking), self.remote.branches()
         settled = [self._settled(each, tip, theirs) for each in proposals]
         ready = [each for each in settled if not each.note]
-        unpushed = (each for each in ready if theirs.get(f"{self.remote.tracked}{each.branch}") != each.commit)
-        self._push({f"refs/heads/{each.branch}": each.commit for each in unpushed})
+        unpushed = (each for each in ready if each.id not in theirs or theirs[each.id].commit != each.commit)
+        self.remote.push({f"refs/heads/{each.branch}": each.commit for each in unpushed})
         return [*self._open(ready), *(each for each in settled if each.note)]
 
     def caught_up(self, proposal: Proposal) -> Proposal:
         """A forge merges by line, so two additions to one of the lake's files conflict there. Push our own merge."""
-        if not (proposal.delivered and proposal.branch) or proposal.outside or proposal.actions:
+        if not (proposal.delivered and proposal.ours) or proposal.outside or proposal.actions:
             return proposal
         store, tip = self.workspace.store, str(self.workspace.trunk.tracking)
         merged = merge(store, proposal.base, proposal.commit, tip)
@@ -79,32 +87,41 @@ class Delivery:
             return proposal
         message, ref = f"Merge the trunk into {proposal.id}\n\n{EDIT}: {proposal.id}", f"refs/heads/{proposal.branch}"
         new = commits.build(store, merged.files, message, [tip, proposal.commit], self.workspace.now())
-        self._push({ref: new}, {ref: proposal.commit})
+        self.remote.push({ref: new}, {ref: proposal.commit})
         return proposal._replace(commit=new, base=tip)
 
     def reject(self) -> None:
-        """Close the pull requests of rejections that were made here, and share their records."""
-        waiting = [rejection for rejection in self.queue.rejections.all() if not rejection.delivered]
-        opened, rejected = self.queue.open_pulls(), {rejection.commit for rejection in waiting}
+        """Close the pull requests of rejections that were made here, and share the records of decisions."""
+        refs, rejections = self.queue.refs, self.queue.rejections
+        queued, waiting = refs.under(refs.rejecting), [each for each in rejections.all() if not each.delivered]
+        opened = {id_digest(name): pull for name, pull in self.queue.open_pulls().items()}
+        rejected = {rejection.commit for rejection in waiting}
         for rejection in waiting:
-            pull = opened.get(rejection.id)
+            pull = opened.get(rejection.key)
             # Its branch may have gained commits while the rejection waited.
             if self.remote.forge and pull and self.git.is_ancestor(rejection.commit, pull.commit):
                 self.remote.forge.close(pull.number, quoted(rejection.reason))
-                self.queue.note_pulls([opened.pop(rejection.id)._replace(state="closed")])
+                self.queue.note_pulls([opened.pop(rejection.key)._replace(state="closed")])
                 rejected.add(pull.commit)
-        self._push({self.queue.rejections.shared_ref(rejection): rejection.ref for rejection in waiting})
-        for rejection in waiting:
-            self.queue.rejections.mark_delivered(rejection)
+        records = rejections.outgoing()
+        # One that is there already is only being rid of its words.
+        self.remote.transfer("push", [f"+{commit}:{ref}" for ref, commit in records.items()])
+        rejections.mark_delivered(records, queued)
         self._delete(rejected)
+        if waiting:
+            self.queue.forget_rejected(self.workspace.trunk)
 
     def tidy(self) -> None:
         """Delete the remote's branches for what the remote's trunk now has, however it was merged."""
-        tip, folder = str(self.workspace.trunk.tracking), self.remote.tracked + self.queue.branches
-        rows = self.git("for-each-ref", f"--merged={tip}", "--format=%(objectname) %(contents:body)%00", folder)
-        done = {row.split()[0] for row in rows.split("\0") if TRAILER in row or EDIT in row}
+        if not self.remote.branches():
+            return
+        trunk = self.workspace.trunk
+        merged = ("for-each-ref", f"--merged={trunk.tracking}", "--format=%(objectname)", self.remote.tracked)
+        done = set(self.git(*merged).split())
         done |= {pull.commit for pull in self.queue.pulls().values() if pull.state == "merged"}
-        self._delete(done | self._squashed(tip))
+        # Deleting the branch of an open pull request would close it, which is a rejection.
+        unwatched = [each for each in self.queue.undecided(trunk) if each.delivered and not each.number]
+        self._delete(done | self.queue.landed(unwatched, trunk, str(trunk.tracking)))
 
     def _pending(self) -> list[Proposal]:
         return self.queue.pending(self.workspace.trunk)
@@ -117,31 +134,28 @@ class Delivery:
     def _orphans(self) -> list[Proposal]:
         """Branches that never had a pull request. The clone that pushed one may be gone, as those of CI soon are."""
         asked = {self.queue.id_of(pull) for pull in self.queue.pulls().values()}
-        return [each for each in self._pending() if each.delivered and each.id not in asked]
+        return [each for each in self._pending() if each.delivered and each.ours and each.id not in asked]
 
-    def _squashed(self, tip: str) -> set[str]:
-        """The commits of proposals that no forge reports on, and whose every file `tip` has as they have it."""
-        unwatched = [each for each in self._pending() if each.delivered and not each.number and not each.outside]
-        paths = [(each.commit, self.workspace.store.prefix + path) for each in unwatched for path in each.files]
-        proposed = self.git.blobs((f"{commit}:{path}" for commit, path in paths), limit=FILE_LIMIT)
-        merged = self.git.blobs((f"{tip}:{path}" for _, path in paths), limit=FILE_LIMIT)
-        differing = {commit for (commit, _), one, other in zip(paths, proposed, merged, strict=True) if one != other}
-        return {each.commit for each in unwatched} - differing
-
-    def _settled(self, proposal: Proposal, tip: str, theirs: dict[str, str]) -> Proposal:
+    def _settled(self, proposal: Proposal, tip: str, theirs: Mapping[str, Ref]) -> Proposal:
         """The proposal as it can be pushed, or with a note that says why it is not."""
         if not self.git.is_ancestor(proposal.base, tip):
             return proposal._replace(note="Queued until `knowledge sync` has pushed the commits that it builds on.")
         try:
-            refuse_secrets(self.workspace.store, proposal.base, proposal.commit)  # Anyone may commit to its branch.
+            if proposal.commit not in self._checked:  # Anyone may commit to its branch.
+                refuse_secrets(self.workspace.store, proposal.base, proposal.commit)
         except NotPushed as refusal:
             return proposal._replace(note=one_line(str(refusal)))
+        other = theirs[proposal.id].commit if proposal.id in theirs else None
+        if not proposal.ours and other != proposal.commit:
+            what = f"{proposal.commit[:10]}:refs/heads/{proposal.branch}" if proposal.held else proposal.branch
+            why = "Not pushed, as it has your own commits or is checked out."
+            return proposal._replace(note=f"{why} To offer it: git push {self.remote.name} {what}")
         same = set(proposal.digests())
-        for rejection in self.queue.rejections.all() if same else ():
-            if rejection.id == proposal.id and same <= set(rejection.digests):
+        for rejection in self.queue.rejections.named(proposal.id) if same else ():
+            if same <= set(rejection.digests):
                 self.queue.drop(proposal)
+                self.queue.forget_rejected(self.workspace.trunk)
                 return proposal._replace(note=f"Not sent, as the same was rejected meanwhile: {rejection.reason}")
-        other = theirs.get(f"{self.remote.tracked}{proposal.branch}")
         if other is None or self.git.is_ancestor(other, proposal.commit):
             return proposal
         name = f"{proposal.id}-{proposal.commit[:6]}"  # Another clone has taken its own.
@@ -157,7 +171,9 @@ class Delivery:
         forge, opened = self.remote.forge, self.queue.open_pulls()
         if self.remote.no_token:
             note = f"Pushed, but no pull request was opened. {self.remote.no_token} Then run `knowledge sync`."
-            return [each._replace(note=note) for each in proposals]
+            for each in (each for each in proposals if each.held):
+                self.queue.drop(each)
+            return [each._replace(note=note, held=False) for each in proposals]
         if forge and (new := [each for each in proposals if each.id not in opened]):
             from knowledge_lake.api.proposals.report import reports
             from knowledge_lake.review.markdown import pull_request
@@ -170,10 +186,10 @@ class Delivery:
         for proposal in proposals:
             self.queue.drop(proposal)
             if found := opened.get(proposal.id):
-                sent.append(proposal._replace(delivered=True, where=found.url, number=found.number))
+                sent.append(proposal._replace(delivered=True, held=False, where=found.url, number=found.number))
             else:
                 note = f"Pushed the branch to {self.remote.name}, which is no known forge, so there is no pull request."
-                sent.append(proposal._replace(delivered=True, note=note))
+                sent.append(proposal._replace(delivered=True, held=False, where=str(proposal.branch), note=note))
         return sent
 
     def _restack(self) -> list[str]:
@@ -181,9 +197,10 @@ class Delivery:
         trunk, pending, notes = self.workspace.trunk, self._pending(), []
         asked = "".join(f"{each.base}\n" for each in pending) + f"^{trunk.tracking}\n"
         missing = set(self.git("rev-list", "--stdin", stdin=asked.encode()).split())
-        for proposal in (each for each in pending if each.base in missing and each.branch and not each.outside):
-            if self.git.is_ancestor(proposal.base, trunk.commit):
-                continue  # Its base is only waiting to be pushed.
+        for proposal in (each for each in pending if each.base in missing and each.ours and not each.outside):
+            unshared = self.workspace.store.changes(trunk.tracking, trunk.commit, KNOWLEDGE)
+            if unshared and self.git.is_ancestor(proposal.base, trunk.commit):
+                continue  # What it builds on is only waiting to be pushed.
             merged = merge(self.workspace.store, proposal.base, proposal.commit, str(trunk.tracking))
             if merged.conflicts:
                 notes.append(f"{proposal.id} changes {merged.conflicts[0].path}, which the trunk rewrote. Reject it.")
@@ -191,22 +208,17 @@ class Delivery:
             message = f"{proposal.title}\n\n{TRAILER}: {proposal.id}"
             ref = f"refs/heads/{proposal.branch}"
             new = commits.build(self.workspace.store, merged.files, message, [str(trunk.tracking)], proposal.created_at)
-            if self.git.commit_of(f"{self.remote.tracked}{proposal.branch}") == proposal.commit:
-                self._push({ref: new}, {ref: proposal.commit})
+            if (theirs := self.remote.branches().get(proposal.id)) and theirs.commit == proposal.commit:
+                self.remote.push({ref: new}, {ref: proposal.commit})
             if not proposal.delivered:
-                commits.advance(self.workspace.store, str(proposal.branch), proposal.commit, new, rewrite=True)
+                move(self.queue, proposal, new)
             notes.append(f"Moved {proposal.id} onto the trunk's present history.")
         return notes
 
     def _delete(self, commits: set[str]) -> None:
-        refs = self.git.refs(self.remote.tracked + self.queue.branches).items() if commits else ()
-        gone = {f"refs/heads/{ref.removeprefix(self.remote.tracked)}": tip for ref, tip in refs if tip in commits}
-        self._push(dict.fromkeys(gone, ""), gone)
-
-    def _push(self, refs: Mapping[str, str], expected: Mapping[str, str] | None = None) -> None:
-        """Set refs on the remote, or delete those given no commit. Only one that is as `expected` is overwritten."""
-        leases = [f"--force-with-lease={ref}:{commit}" for ref, commit in (expected or {}).items()]
-        self.remote.transfer("push", [f"{commit}:{ref}" for ref, commit in refs.items()], *leases)
-        # A clone of one branch, as CI makes, does not track the others by itself.
-        branches = [ref for ref in refs if ref.startswith("refs/heads/")]
-        self.git.set_refs({self.remote.tracked + ref.removeprefix("refs/heads/"): refs[ref] for ref in branches})
+        """The remote's branches that are at one of these, if we made all of them."""
+        found = [ref for ref in self.remote.branches().values() if ref.commit in commits]
+        summaries = self.queue.summaries([ref.commit for ref in found], self.workspace.trunk)
+        makers = {ref: summaries[ref.commit].made_as if ref.commit in summaries else made_as(ref.body) for ref in found}
+        gone = {self.queue.refs.local + ref.name: ref.commit for ref in found if is_named(ref.name, makers[ref])}
+        self.remote.push(dict.fromkeys(gone, ""), gone)

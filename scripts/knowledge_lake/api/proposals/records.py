@@ -10,33 +10,52 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.tables import new_stamp
 from knowledge_lake.review.contents import TRAILER
-from knowledge_lake.review.model import Proposal, Verdict, fact_digest
+from knowledge_lake.review.model import Place, Proposal, Verdict, digest, id_digest
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store.layout import stem
 
 
-def proposal_ids(queue: Queue, pending: Sequence[Proposal]) -> set[str]:
+class ProposalIds:
     """Those that a new proposal cannot have."""
-    ids = {each.id for each in pending} | {rejection.id for rejection in queue.rejections.all()}
-    return ids | {queue.id_of(pull) for pull in queue.pulls().values()}
+
+    def __init__(self, queue: Queue, pending: Sequence[Proposal]) -> None:
+        self._ids = {each.id for each in pending} | {queue.id_of(pull) for pull in queue.pulls().values()}
+        self._rejected = {rejection.key for rejection in queue.rejections.all()}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._ids or id_digest(str(name)) in self._rejected
 
 
 def fact_ids(pending: Sequence[Proposal]) -> set[str]:
     return {fact.id for proposal in pending for fact in proposal.facts}
 
 
-def verdicts(queue: Queue, pending: Sequence[Proposal]) -> dict[str, Verdict]:
-    """On all that is pending or was rejected, by digest."""
-    waiting = {key: Verdict(each.id, "pending", where=each.where) for each in pending for key in each.digests()}
-    return queue.rejections.by_digest() | waiting
+class Verdicts:
+    """On all that is among `pending` or was rejected; with `left_out`, also on what reviewers dropped or reworded."""
+
+    def __init__(self, queue: Queue, pending: Sequence[Proposal], *, left_out: bool = False) -> None:
+        known = [(place, Verdict(each.id, "pending", where=each.where)) for each in pending for place in each.places()]
+        known += queue.rejections.places()
+        known += ((place, Verdict(place.digest, "left out")) for place in queue.rejections.left_out() if left_out)
+        self._by_digest: dict[str, list[tuple[Place, Verdict]]] = {}
+        for place, verdict in known:
+            self._by_digest.setdefault(place.digest, []).append((place, verdict))
+
+    def on(self, fact: Fact) -> Verdict | None:
+        new = Place.of(fact)
+        return next((verdict for old, verdict in self._by_digest.get(new.digest, ()) if old.covers(new)), None)
+
+    def on_words(self, body: str) -> Verdict | None:
+        """Wherever they were said to hold."""
+        return next((verdict for _, verdict in self._by_digest.get(digest(body), ())), None)
 
 
 def refuse(queue: Queue, fact: Fact, pending: Sequence[Proposal]) -> None:
     """Raise KnowledgeError if the same is among `pending`, or was rejected."""
-    if verdict := verdicts(queue, pending).get(fact_digest(fact)):
+    if verdict := Verdicts(queue, pending).on(fact):
         if verdict.status == "pending":
             raise KnowledgeError(f"This is already pending as {verdict.id}: {verdict.where}")
-        raise KnowledgeError(f"This was proposed as {verdict.id}, and rejected: {verdict.reason}")
+        raise KnowledgeError(f"This was proposed before, and rejected: {verdict.reason}")
 
 
 def decided(workspace: Workspace, queue: Queue, name: str) -> Verdict | None:
@@ -44,9 +63,8 @@ def decided(workspace: Workspace, queue: Queue, name: str) -> Verdict | None:
     for pull in queue.pulls().values():
         if pull.state == "merged" and queue.id_of(pull) == name:
             return Verdict(name, "approved", where=pull.url)
-    for rejection in queue.rejections.all():
-        if rejection.id == name:
-            return rejection.verdict()
+    for rejection in queue.rejections.named(name):
+        return rejection.verdict(name)
     if not re.fullmatch(r"[\w.-]+", name):
         return None
     trailer = f"--grep=^ *{TRAILER}: {name.replace('.', '[.]')}$"

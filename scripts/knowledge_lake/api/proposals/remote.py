@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from knowledge_lake.api.proposals.hosting import find_forge
+from knowledge_lake.api.refresh import trunk_refspec
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
 from knowledge_lake.forges.model import NoToken, Pull
 from knowledge_lake.review.markup import unquoted
 from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.refs import Ref
 from knowledge_lake.store.git import GitError
 from knowledge_lake.text import one_line
 
@@ -27,7 +29,7 @@ class Remote:
     def __init__(self, workspace: Workspace, queue: Queue, url: str) -> None:
         self.workspace, self.queue, self.git, self._url = workspace, queue, workspace.store.git, url
         self.name = workspace.trunk.remote
-        self.tracked = f"refs/remotes/{self.name}/"
+        self.tracked = queue.refs.fetched(self.name)
         self.no_token: NoToken | None = None
         self.failure: KnowledgeError | None = None
         self._fresh = False
@@ -52,8 +54,11 @@ class Remote:
             return []
         try:
             with self.turn():
+                known = self.queue.rejections.all()
                 self.fetch(prune_rejections=rewritten)
                 notes = self._follow(self.forge) if self.forge else []
+                if notes or self.queue.rejections.all() != known:
+                    self.queue.forget_rejected(self.workspace.trunk)
         except KnowledgeError as error:
             self.failure = error
             raise
@@ -61,12 +66,12 @@ class Remote:
         return notes
 
     def fetch(self, *, prune_rejections: bool = False) -> None:
-        trunk, branches, shared = self.workspace.trunk, self.queue.branches, self.queue.rejections.shared
+        trunk, refs = self.workspace.trunk, self.queue.refs
         # The trunk's is not forced: following a rewrite is for `sync`, and until then nothing may be pushed.
-        wanted = [f"refs/heads/{trunk.name}:{trunk.tracking_ref}", f"+refs/heads/{branches}*:{self.tracked}{branches}*"]
-        had = self.git.refs(shared)
+        wanted = [trunk_refspec(self.workspace), f"+{refs.local}*:{self.tracked}*"]
+        had, usual = refs.under(refs.rejected), refs.under(refs.usual(self.name))
         try:
-            self.transfer("fetch", [*wanted, f"+{shared}*:{shared}*"], "--prune")
+            self.transfer("fetch", [*wanted, f"+{refs.rejected}*:{refs.rejected}*"], "--prune", "--no-auto-maintenance")
             if self.workspace.store.is_shallow() and self._has_unrelated_proposals():
                 self.transfer("fetch", wanted, "--unshallow")
         except GitError as error:
@@ -77,17 +82,40 @@ class Remote:
             raise
         finally:
             if not prune_rejections:  # A remote that was moved or mirrored may have lost them.
-                self.git.set_refs(had)
+                lost = had.keys() - refs.under(refs.rejected)
+                self.git.set_refs({refs.rejected + name: had[name].commit for name in lost})
+        self.queue.remember("fetched", {"usual": [ref.commit for ref in usual.values()]})
+
+    def fetch_rejections(self) -> None:
+        known, shared = self.queue.rejections.all(), self.queue.refs.rejected
+        self.transfer("fetch", [f"+{shared}*:{shared}*"], "--no-prune", "--no-auto-maintenance")
+        if self.queue.rejections.all() != known:
+            self.queue.forget_rejected(self.workspace.trunk)
+
+    def branches(self) -> dict[str, Ref]:
+        """The remote's, by proposal's id."""
+        return self.queue.refs.under(self.tracked)
 
     def _has_unrelated_proposals(self) -> bool:
         """Whether any starts from a commit that the trunk here does not reach, so that it cannot be reviewed."""
-        proposals, trunk = f"--glob={self.tracked}{self.queue.branches}*", self.workspace.trunk.tracking_ref
-        return bool(self.git("rev-list", "--max-parents=0", proposals, "--not", trunk))
+        trunk = self.workspace.trunk.tracking_ref
+        return bool(self.git("rev-list", "--max-parents=0", f"--glob={self.tracked}*", "--not", trunk))
 
     def transfer(self, verb: str, refspecs: list[str], *options: str) -> None:
         """Fetch or push."""
+        # After a push git moves the user's origin/BRANCH, unless one refspec names the branch and another excludes it.
+        local = self.queue.refs.local
+        unseen = [f"remote.{self.name}.fetch={spec}" for spec in (f"{local}*:{self.tracked}*", f"^{local}*")]
         for start in range(0, len(refspecs), _AT_ONCE):
-            self.git.network(verb, *options, self.name, *refspecs[start : start + _AT_ONCE])
+            some = refspecs[start : start + _AT_ONCE]
+            self.git.network(verb, *options, self.name, *some, config=unseen if verb == "push" else ())
+
+    def push(self, refs: Mapping[str, str], expected: Mapping[str, str] | None = None) -> None:
+        """Set refs on the remote, or delete those given no commit. Only one that is as `expected` is overwritten."""
+        leases = [f"--force-with-lease={ref}:{commit}" for ref, commit in (expected or {}).items()]
+        self.transfer("push", [f"{commit}:{ref}" for ref, commit in refs.items()], *leases)
+        local = self.queue.refs.local
+        self.git.set_refs({ref.replace(local, self.tracked, 1): refs[ref] for ref in refs if ref.startswith(local)})
 
     def _follow(self, forge: "Forge") -> list[str]:
         """Take in the pull requests that changed since the last time, and say which were decided."""
@@ -112,7 +140,7 @@ class Remote:
         reopened = {pull.commit for pull in moved if pull.number in known and pull.state != "closed"}
         withdrawn = [each.ref for each in queue.rejections.all() if each.commit in reopened and not each.delivered]
         ended = [pull for pull in moved if pull.state != "open" and not queue.branch_of(pull)]
-        return [*withdrawn, *(queue.heads + queue.id_of(pull) for pull in ended)]
+        return [*withdrawn, *(queue.refs.pulls + queue.id_of(pull) for pull in ended)]
 
     def _corrected(self, pull: Pull) -> Pull:
         # Gitea calls it closed when someone merged the branch with git and then deleted it.
@@ -120,7 +148,7 @@ class Remote:
         return pull._replace(state="merged") if by_hand else pull
 
     def _fetch_heads(self, pulls: list[Pull]) -> None:
-        heads, have = self.queue.heads, self.git.refs(self.queue.heads)
+        heads, have = self.queue.refs.pulls, self.git.refs(self.queue.refs.pulls)
         by_hand = (pull for pull in pulls if pull.state == "open" and not self.queue.branch_of(pull))
         wanted = [pull.number for pull in by_hand if have.get(f"{heads}pr-{pull.number}") != pull.commit]
         with suppress(GitError):  # A forge makes the ref a moment after the pull request; the next refresh gets it.
@@ -143,6 +171,6 @@ class Remote:
                 comment = unquoted(forge.last_comment(pull.number) or "")
                 reason = one_line(secrets.mask(comment), 1000) or f"{pull.url} was closed"
                 proposal = summary.proposal(self.queue.id_of(pull), pull.commit, pull.url)
-                self.queue.rejections.add(proposal, reason)
+                self.queue.reject(proposal, reason, self.workspace.trunk)
                 notes.append(f"{proposal.id} was rejected: {reason}")
         return notes

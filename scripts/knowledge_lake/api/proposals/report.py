@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from knowledge_lake import secrets
 from knowledge_lake.api import bundles
+from knowledge_lake.api.proposals.records import Verdicts
 from knowledge_lake.api.proposals.trial import Trial, held, trial
 from knowledge_lake.api.similar import similar
 from knowledge_lake.api.workspace import Workspace
@@ -15,10 +16,10 @@ from knowledge_lake.checks.gather.model import PROVENANCE
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.places import overlap
 from knowledge_lake.review.findings import COMPARED, Finding, Report
-from knowledge_lake.review.model import CLAIMS, Proposal, digest
+from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.review.queue import Queue
-from knowledge_lake.review.rejections import Rejections
 from knowledge_lake.store import commits
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store
@@ -67,7 +68,7 @@ class Reporter:
         # Two more, as a claim finds itself, and a rewritten one its old words.
         found = similar(self._workspace, texts, limit=_NEAREST + 2, judge=judge, others=others) if texts else []
         self._nearest = dict(zip(texts, found, strict=True))
-        self._rejected = Rejections(workspace.store).by_digest()
+        self._rejected = Verdicts(Queue(workspace.store), [])
         self._bundles_at: dict[str, Rendered] = {}
 
     def nearest(self, fact: Fact) -> list[Fact]:
@@ -100,7 +101,7 @@ class Reporter:
             if action not in CLAIMS:
                 yield Finding(fact, action, before, replaces)
                 continue
-            verdict = self._rejected.get(digest(fact.body))
+            verdict = self._rejected.on(fact)
             rejected = verdict.reason if verdict else None
             yield Finding(fact, action, before, replaces, self.nearest(fact), rejected, merged.lines.get(fact.path, 1))
 
@@ -133,14 +134,21 @@ def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
 
 
 def _beside(fact: Fact, other: Fact) -> Fact:
-    """Facts that were gathered together all held at once, so they do not conflict however they read."""
+    """However they read, facts about different files do not clash, nor do those that were gathered together."""
+    if not overlap(fact.paths, other.paths):
+        return other._replace(relation="related")
     origins = {(each.status, each.provenance, each.repo, each.learned_at) for each in (fact, other)}
     together = len(origins) == 1 and fact.provenance == PROVENANCE
     return other._replace(relation="related") if together and other.relation == "conflict" else other
 
 
 def _ease(finding: Finding) -> tuple[bool, ...]:
-    return not finding.related("conflict"), not finding.related("duplicate"), finding.action == "verify"
+    return (
+        not finding.related("conflict"),
+        not finding.related("duplicate"),
+        finding.action == "verify",
+        not finding.fact.pinned,
+    )
 
 
 def _rendered(workspace: Workspace) -> Rendered:

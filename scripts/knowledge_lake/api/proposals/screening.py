@@ -1,7 +1,7 @@
 """Quick looks at a new claim, which load no model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from knowledge_lake.api.edits import adding, repeated
@@ -11,6 +11,7 @@ from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.similarity import relations
 from knowledge_lake.review.model import Proposal
 from knowledge_lake.review.queue import Queue
@@ -21,19 +22,15 @@ _COMPARED = 25  # The newest pending claims on the same topic.
 
 
 def screened(
-    workspace: Workspace, queue: Queue, fields: Mapping[str, Any], pending: Sequence[Proposal], used: set[str]
+    workspace: Workspace, queue: Queue, fields: Mapping[str, Any], pending: Sequence[Proposal], used: Container[str]
 ) -> tuple[Change, list[str]]:
     """The change that adds a fact, and the ids that it conflicts with. Raises KnowledgeError if it is nothing new."""
     fact, change = workspace.read(lambda catalog: adding(catalog, fields, Taken(catalog, used)))
     _refuse_echo(workspace, fact)
-    records.refuse(queue, fact, [each for each in pending if any(_covers(old, fact) for old in each.facts)])
+    records.refuse(queue, fact, pending)
     if fact.id in used:
         raise KnowledgeError(f"The id {fact.id} is taken by an earlier proposal. Choose another.")
     return change, workspace.read(lambda catalog: _conflicts(catalog, fact, pending))
-
-
-def _covers(old: Fact, new: Fact) -> bool:
-    return new.scope in (None, old.scope) and new.repo in (None, old.repo)
 
 
 def _refuse_echo(workspace: Workspace, fact: Fact) -> None:
@@ -56,4 +53,5 @@ def _conflicts(catalog: Catalog, fact: Fact, pending: Sequence[Proposal]) -> lis
     served = catalog.found(catalog.text.search(fact.body, limit=10, allow=catalog.allow(), lexical=True))
     waiting = [other for proposal in pending for other in proposal.claims() if other.topic == fact.topic]
     rivals = (other for other in (*served, *waiting[-_COMPARED:]) if other.id not in (*fact.supersedes, *fact.disputes))
-    return [other.id for other in rivals if relations.relate(fact.body, other.body) == "conflict"]
+    here = (other for other in rivals if overlap(fact.paths, other.paths))
+    return [other.id for other in here if relations.relate(fact.body, other.body) == "conflict"]

@@ -47,7 +47,8 @@ def _trial(workspace: Workspace, catalog: Catalog, proposal: Proposal) -> Trial:
         elif data is not None:
             problems += check_file(path, data, facts, partial(store.text_at, catalog.commit, path))
     problems += _beside_catalog(catalog, contents, facts)
-    for commit in store.git("rev-list", "--merges", proposal.commit, f"^{proposal.base}").split():
+    merges = "" if proposal.single else store.git("rev-list", "--merges", proposal.commit, f"^{proposal.base}")
+    for commit in merges.split():
         problems += unseen_words(store, commit, lambda path: store.read(proposal.commit, path))
     lines = {fact.path: fact.problem(("body",), "", "").line for fact in facts}
     return Trial(catalog.commit, merged.files, sorted(set(problems)), lines)
