@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 
 FOREIGN = ("KNOWLEDGE_", "GITHUB_", "GITEA_", "GH_", "GIT_AUTHOR", "GIT_COMMITTER")
 FOREIGN += ("CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "POSTER_", "BLUESKY_", "DISCORD_", "X_API_", "X_ACCESS_")
+FOREIGN += ("COPILOT_", "OPENCODE")
 # Downloads are kept between tests and runs.
 os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
 

@@ -21,9 +21,14 @@ VARIABLES = (
 _READS = ("get", "list", "topics", "search", "recall")
 
 
+def agent_variable() -> str | None:
+    """The one that shows this to be an agent's shell, if it is."""
+    return next(filter(os.environ.get, VARIABLES), None)
+
+
 def refuse_agent(command: str) -> None:
     """Raise KnowledgeError in an agent's shell."""
-    if variable := next(filter(os.environ.get, VARIABLES), None):
+    if variable := agent_variable():
         raise KnowledgeError(
             f"That is for a person to decide, and this is an agent's shell ({variable} is set). "
             f"Ask the user to run this in a terminal of their own: knowledge {command}"
@@ -35,7 +40,7 @@ def needs_review(workspace: Workspace, change: Change) -> bool:
 
     A script that fills a new store is no such agent, whatever started it.
     """
-    if not any(map(os.environ.get, VARIABLES)) or all(kind_of(path) != "fact" for path in change.files):
+    if not agent_variable() or all(kind_of(path) != "fact" for path in change.files):
         return False
     conversation = usage_log.here(workspace)
     logs = [conversation.records()] if conversation.known else (records for _, records in usage_log.logs(workspace))

@@ -5,6 +5,7 @@ from functools import partial
 
 from knowledge_lake import secrets
 from knowledge_lake.api import meaning
+from knowledge_lake.api.agent_shell import needs_review
 from knowledge_lake.api.validation import check_file
 from knowledge_lake.api.workspace import Change, Workspace, Written
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
@@ -26,7 +27,7 @@ def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
             change, trunk = workspace.read(lambda catalog: (plan(catalog), workspace.trunk))
             if not change.files:
                 return Written()
-            if trunk.settings["protected"]:
+            if for_review := trunk.settings["protected"] or needs_review(workspace, change):
                 from knowledge_lake.api.proposals import Proposals
 
                 proposals = Proposals(workspace)
@@ -35,7 +36,7 @@ def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
             commit = commit_of(workspace, change, trunk.commit)
             if commits.advance(workspace.store, trunk.name, trunk.local, commit):
                 break
-    if trunk.settings["protected"]:
+    if for_review:
         return Written(proposal=proposals.deliver(queued).where)  # Over the network, so outside the lock.
     after_commit(workspace)
     return Written(commit)

@@ -94,7 +94,8 @@ fact_options = options(
 
 def awaiting_review(where: str) -> str:
     later = "" if "://" in where else " `knowledge sync` delivers what has not reached the remote."
-    return f"The trunk is protected, so this awaits review at {where}{'.' if later else ''}{later}"
+    why = "The trunk is protected" if knowledge().workspace.settings["protected"] else "This is an agent's shell"
+    return f"{why}, so this awaits review at {where}{'.' if later else ''}{later}"
 
 
 def _done(verb: str, fact: "Fact") -> None:

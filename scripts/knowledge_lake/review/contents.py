@@ -10,7 +10,7 @@ from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.stamps import only_restamped
 from knowledge_lake.review.model import Proposal, action
-from knowledge_lake.store.layout import FILE_LIMIT, kind_of
+from knowledge_lake.store.layout import FILE_LIMIT, SETTINGS, kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode, decode_loosely, one_line
 
@@ -21,6 +21,7 @@ _MADE_HERE = re.compile(f"^{TRAILER}: ", re.MULTILINE)
 _MADE_AS = re.compile(rf"^(?:{TRAILER}|{EDIT}): (\S+)$", re.MULTILINE)
 _LOGGED = re.compile(r"commit (\w+)\n" + r"([^\0]*)\0" * 5)
 _DIFF = re.compile(r"([0-9a-f]+)\0|:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0")
+_FORMAT_1 = re.compile(rb"^format: 1\n", re.MULTILINE)
 _LATEST = 1 << 35  # In seconds. A commit may claim a time that no datetime can hold.
 
 # Given files by path, the facts of those that are already parsed, so that a sweep's thousands need not be again.
@@ -160,6 +161,8 @@ def _add_files(
             summary.blobs[path.removeprefix(store.prefix)] = new
         else:
             summary.outside.append(path)
+    if len(sides) > 1 and _only_upgraded(*sides.get(SETTINGS, (None, None))):
+        del sides[SETTINGS], summary.blobs[SETTINGS]
     verified = {path: new for path, (old, new) in sides.items() if new and only_restamped(old, new)}
     known = parsed(verified) if verified else {}
     for path, (before, after) in sides.items():
@@ -169,12 +172,19 @@ def _add_files(
             summary.actions[fact.id] = "verify" if path in verified else action(fact_in(path, before), fact)
 
 
+def _only_upgraded(old: bytes | None, new: bytes | None) -> bool:
+    """Whether the settings only take the format that a new kind of fact needs."""
+    before, after = _FORMAT_1.sub(b"", old or b"", 1), (new or b"").replace(b"format: 2\n", b"", 1)
+    return before == after and after != (new or b"")
+
+
 def _unless_leaking(path: str, data: bytes | None, before: bytes | None) -> Fact | None:
     """The fact, unless it holds a secret that it did not hold before."""
     from knowledge_lake import secrets
 
     fact = fact_in(path, data)
-    return None if fact and data and secrets.find(decode(data, path), lambda: decode_loosely(before or b"")) else fact
+    text = decode(data, path) if fact and data else ""
+    return None if fact and secrets.find(text, lambda: decode_loosely(before or b""), fact.not_secret) else fact
 
 
 def fact_in(path: str, data: bytes | None) -> Fact | None:

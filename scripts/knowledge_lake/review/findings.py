@@ -10,7 +10,7 @@ from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted
 
 COMPARED = 200  # So many claims of one proposal are compared with other facts.
-_SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at", "paths", "pinned")
+_SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at", "paths", "pinned", "not_secret")
 
 
 class Finding(NamedTuple):
@@ -29,6 +29,8 @@ class Finding(NamedTuple):
 
     def details(self) -> Iterator[tuple[str, str]]:
         """What a reviewer needs to know besides the claim, as labels and texts."""
+        for text in self.fact.not_secret:
+            yield "Not a secret?", f"This looks like one, and its author says that it is none: {text}"
         if self.rejected:
             yield "Rejected before", self.rejected
         if self.before:

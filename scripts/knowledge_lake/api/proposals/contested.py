@@ -98,7 +98,7 @@ def _standing(workspace: Workspace, rejection: Rejection, steps: list[_Step]) ->
             now, old = workspace.read(lambda catalog: held(catalog, stem(entry.path))), fact_in(path, before)  # noqa: B023
             if now and now.status in ("active", "upcoming") and not (old and old.body == now.body):
                 yield now.path, before
-        elif store.git.maybe("rev-parse", f"{tip}:{store.prefix}{path}") == entry.blob:
+        elif entry.blob in rejection.blobs and store.git.maybe("rev-parse", f"{tip}:./{path}") == entry.blob:
             yield path, before
 
 

@@ -11,10 +11,13 @@ from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
 from knowledge_lake.forges.model import NoToken, Pull
+from knowledge_lake.review.contents import fact_in
 from knowledge_lake.review.markup import unquoted
+from knowledge_lake.review.model import Place
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.refs import Ref
 from knowledge_lake.store.git import GitError
+from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
@@ -69,7 +72,7 @@ class Remote:
         trunk, refs = self.workspace.trunk, self.queue.refs
         # The trunk's is not forced: following a rewrite is for `sync`, and until then nothing may be pushed.
         wanted = [trunk_refspec(self.workspace), f"+{refs.local}*:{self.tracked}*"]
-        had, usual = refs.under(refs.rejected), refs.under(refs.usual(self.name))
+        had, usual, before = refs.under(refs.rejected), refs.under(refs.usual(self.name)), self.branches()
         try:
             self.transfer("fetch", [*wanted, f"+{refs.rejected}*:{refs.rejected}*"], "--prune", "--no-auto-maintenance")
             if self.workspace.store.is_shallow() and self._has_unrelated_proposals():
@@ -85,6 +88,22 @@ class Remote:
                 lost = had.keys() - refs.under(refs.rejected)
                 self.git.set_refs({refs.rejected + name: had[name].commit for name in lost})
         self.queue.remember("fetched", {"usual": [ref.commit for ref in usual.values()]})
+        for name, ref in self.branches().items():
+            if name in before and before[name].commit != ref.commit:
+                self._note_left_out(before[name].commit, ref.commit)
+
+    def _note_left_out(self, proposed: str, now: str) -> None:
+        """Record the claims that a reviewer dropped or reworded with git, or on the forge."""
+        store, known = self.workspace.store, self.git.commit_of(proposed)
+        summary = self.queue.summaries([proposed], self.workspace.trunk).get(proposed) if known else None
+        claims = summary.proposal("", proposed, "").claims() if summary and summary.made_as else []
+        files = self.git.blobs((f"{now}:{store.prefix}{fact.path}" for fact in claims), limit=FILE_LIMIT)
+        kept = (
+            fact_in(fact.path, data) if isinstance(data, bytes) else None
+            for fact, data in zip(claims, files, strict=True)
+        )
+        places = [Place.of(fact) for fact in kept if fact]
+        self.queue.rejections.leave_out([fact for fact in claims if Place.of(fact) not in places])
 
     def fetch_rejections(self) -> None:
         known, shared = self.queue.rejections.all(), self.queue.refs.rejected
@@ -127,6 +146,9 @@ class Remote:
         self._fetch_heads(list((known | {pull.number: pull for pull in news}).values()))
         moved = [pull for pull in news if pull.number not in known or known[pull.number].state != pull.state]
         rejected = self._record_closed(forge, [pull for pull in moved if pull.state == "closed"])
+        for pull in moved:
+            if pull.state == "merged" and known.get(pull.number, pull).commit != pull.commit:
+                self._note_left_out(known[pull.number].commit, str(self.workspace.trunk.tracking))
         with self.workspace.store.lock():
             self.git.set_refs(dict.fromkeys(self._outdated_refs(moved, known)))
             queue.note_pulls(news)

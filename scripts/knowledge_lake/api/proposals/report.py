@@ -16,12 +16,11 @@ from knowledge_lake.checks.gather.model import PROVENANCE
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.places import overlap
 from knowledge_lake.review.findings import COMPARED, Finding, Report
 from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store import commits
-from knowledge_lake.store.layout import kind_of
+from knowledge_lake.store.layout import SETTINGS, kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode, one_line
 
@@ -63,11 +62,13 @@ class Reporter:
         self, workspace: Workspace, proposals: Sequence[Proposal], pending: Sequence[Proposal], *, judge: bool = False
     ) -> None:
         self._workspace = workspace.alone()
-        texts = list(dict.fromkeys(fact.body for fact in _claims(proposals)))
+        claims = list(dict.fromkeys((fact.body, *fact.paths) for fact in _claims(proposals)))
+        texts, paths = [claim[0] for claim in claims], [claim[1:] for claim in claims]
         others = _claims([*pending, *proposals])
         # Two more, as a claim finds itself, and a rewritten one its old words.
-        found = similar(self._workspace, texts, limit=_NEAREST + 2, judge=judge, others=others) if texts else []
-        self._nearest = dict(zip(texts, found, strict=True))
+        limit = _NEAREST + 2
+        found = similar(self._workspace, texts, limit=limit, judge=judge, others=others, paths=paths) if texts else []
+        self._nearest = dict(zip(claims, found, strict=True))
         self._rejected = Verdicts(Queue(workspace.store), [])
         self._bundles_at: dict[str, Rendered] = {}
 
@@ -77,14 +78,15 @@ class Reporter:
                 return (other.id, other.proposal) != (fact.id, fact.proposal)
             return other.id != fact.id and other.id not in fact.supersedes
 
-        found = [_beside(fact, other) for other in self._nearest.get(fact.body, ()) if is_news(other)]
+        found = [_beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
         found.sort(key=lambda other: other.relation == "related")
         return [other for at, other in enumerate(found) if at < _NEAREST or other.relation != "related"]
 
     def report(self, proposal: Proposal) -> Report:
         merged, store = trial(self._workspace, proposal), self._workspace.store
         findings = self._workspace.read(lambda catalog: sorted(self._findings(catalog, proposal, merged), key=_ease))
-        others = [path for path in proposal.files if kind_of(path) != "fact"][:_DIFFED]
+        upgrade = {SETTINGS} & merged.files.keys() - {*proposal.files}  # To the format that its facts need.
+        others = [*upgrade, *(path for path in proposal.files if kind_of(path) != "fact")][:_DIFFED]
         diffs = {path: _file_diff(store, proposal, path) for path in others}
         if merged.problems or all(kind_of(path) == "draft" for path in merged.files):  # No bundle reads a draft.
             return Report(proposal, findings, merged.problems, diffs, {})
@@ -134,9 +136,7 @@ def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
 
 
 def _beside(fact: Fact, other: Fact) -> Fact:
-    """However they read, facts about different files do not clash, nor do those that were gathered together."""
-    if not overlap(fact.paths, other.paths):
-        return other._replace(relation="related")
+    """Facts that were gathered together all held at once, so they do not conflict however they read."""
     origins = {(each.status, each.provenance, each.repo, each.learned_at) for each in (fact, other)}
     together = len(origins) == 1 and fact.provenance == PROVENANCE
     return other._replace(relation="related") if together and other.relation == "conflict" else other
