@@ -10,19 +10,22 @@ import pytest
 import yaml
 
 from knowledge_lake import Knowledge
+from knowledge_lake.api.init import WORKFLOWS, init
 from tests.services.tools import ENVIRONMENT, conda_bin
 from tests.support import KNOWLEDGE, PROJECT, commit, fact_file, git
 
 WITH_TOOL = {"PATH": f"{Path(KNOWLEDGE).parent}{os.pathsep}{os.defpath}"}
 
 
-@pytest.fixture(params=["", "docs/team memory", "beside a Makefile"])
+@pytest.fixture(params=["", "a project", "docs/team memory", "beside a Makefile"])
 def repository(request, tmp_path):
     top = tmp_path / "host"
     git(tmp_path, "init", "--quiet", "-b", "main", top)
     beside = request.param == "beside a Makefile"
-    commit(top, {"Makefile" if beside else "README.md": "all:\n\tfalse\n"})
-    return top, Knowledge.init(top / ("" if beside else request.param))
+    if request.param:
+        commit(top, {"docs/Makefile" if beside else "README.md": "all:\n\tfalse\n"})
+    folder = {"beside a Makefile": "docs", "a project": ""}.get(request.param, request.param)
+    return top, Knowledge.open(init(top / folder, workflows=WORKFLOWS).store)
 
 
 def workflows(top):

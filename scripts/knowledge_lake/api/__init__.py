@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from knowledge_lake.api.upkeep import Upkeep
     from knowledge_lake.api.usage import Usage
     from knowledge_lake.bundles.model import Bundle
+    from knowledge_lake.bundles.render import Rendered
     from knowledge_lake.events import Events
     from knowledge_lake.lake.drafts import Checked
 
@@ -136,6 +137,14 @@ class Knowledge:
         from knowledge_lake.api import bundles
 
         return bundles.write_bundle(self.workspace, bundles.Request(name, **options), Path(file), as_block=as_block)
+
+    def render(
+        self, *readers: str, folder: AnyPath = ".", repo: str | None = None, budget: int = 6000, check: bool = False
+    ) -> "Rendered":
+        """Write this store's facts into the instruction files of `folder`'s repository; with `check`, only compare."""
+        from knowledge_lake.api import bundles
+
+        return bundles.render_rules(self.workspace, Path(folder), readers, repo, budget, check)
 
     def bundle_names(self) -> list[str]:
         from knowledge_lake.api import bundles

@@ -1,19 +1,25 @@
 """Rendering a bundle, and writing it to a file."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from knowledge_lake import config
 from knowledge_lake.api.bundle_variables import Request, Variables
+from knowledge_lake.api.preferences import unblocked
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.bundles.into import keep_block
 from knowledge_lake.bundles.model import Bundle, tokens
+from knowledge_lake.bundles.render import Rendered, render
+from knowledge_lake.bundles.rule_files import READERS
 from knowledge_lake.bundles.templates import ENDING, FOLDER, Templates
-from knowledge_lake.errors import Invalid
+from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.files import write_atomically
+from knowledge_lake.store.checkouts import top_of
 
-__all__ = ["Request", "bundle", "names", "write_bundle"]
+__all__ = ["Request", "bundle", "names", "render_rules", "write_bundle"]
 
 
 def names(workspace: Workspace) -> list[str]:
@@ -23,7 +29,7 @@ def names(workspace: Workspace) -> list[str]:
 def bundle(workspace: Workspace, request: Request) -> Bundle:
     source = workspace.alone() if request.portable else workspace
 
-    def render(catalog: Catalog) -> Bundle:
+    def rendered(catalog: Catalog) -> Bundle:
         if unreadable := [p for p in catalog.problems("template") if p.path == FOLDER + request.name + ENDING]:
             raise Invalid(unreadable)
         budget = catalog.settings["budget"] if request.budget is None else request.budget
@@ -31,7 +37,7 @@ def bundle(workspace: Workspace, request: Request) -> Bundle:
         text, left_out, reasons = fit(rendering, Variables(source, request).sources(), budget)
         return Bundle(request.name, text, tokens(text), left_out, catalog.commit, reasons)
 
-    return source.read(render)
+    return source.read(rendered)
 
 
 def write_bundle(workspace: Workspace, request: Request, file: Path, *, as_block: bool) -> Bundle:
@@ -41,6 +47,24 @@ def write_bundle(workspace: Workspace, request: Request, file: Path, *, as_block
     else:
         write_atomically(file, rendered.text.encode())
     return rendered
+
+
+def render_rules(
+    workspace: Workspace, folder: Path, readers: Sequence[str], repo: str | None, budget: int, check: bool
+) -> Rendered:
+    if not (top := top_of(folder.resolve())):
+        raise KnowledgeError(
+            f"{folder.resolve()} is in no git repository. Run this in the one that the agents work on."
+        )
+    if str(workspace.store.root) == config.registry().personal:
+        raise KnowledgeError(
+            "This is your personal store, which is not written to shared files. Name one with --store."
+        )
+    if unknown := [reader for reader in readers if reader not in READERS]:
+        raise KnowledgeError(f"There is no reader called {unknown[0]!r}. Use some of: {', '.join(READERS)}.")
+    source = workspace.alone()
+    facts = source.read(lambda catalog: unblocked(source, catalog.facts()))
+    return render(source.store, facts, top, readers or READERS, repo, budget, check)
 
 
 def _templates(catalog: Catalog) -> Templates:

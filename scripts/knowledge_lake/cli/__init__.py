@@ -31,7 +31,7 @@ SECTIONS = {
     "Review": dict.fromkeys(
         ("propose", "propose-invalidation", "pending", "approve", "reject", "share", "report", "review"), "review"
     ),
-    "Context": {"bundle": "context", "check": "context", "lake": "lake", "events": "events"},
+    "Context": {"bundle": "context", "render": "context", "check": "context", "lake": "lake", "events": "events"},
     "Agents and people": {
         "install": "agents",
         "mcp": "agents",

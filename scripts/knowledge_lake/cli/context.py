@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knowledge_lake.cli.completion import completing
-from knowledge_lake.cli.plumbing import Text, command, knowledge, show, table, text_argument
+from knowledge_lake.cli.plumbing import Text, command, knowledge, show, table, text_argument, warn
 from knowledge_lake.cli.read import name_bad_files, path_option, scope_filters
+from knowledge_lake.text import counted
 
 if TYPE_CHECKING:
     from knowledge_lake.bundles.model import Bundle
@@ -70,6 +71,39 @@ def _explained(rendered: "Bundle") -> Iterator[str]:
         yield from table(("  in" if it.included else "  out", it.item, it.why) for it in reasons if it not in unsaid)
         if unsaid:
             yield f"  and {len(unsaid):,} more that rank lower; --json lists them"
+
+
+@command()
+@click.argument("readers", nargs=-1, type=click.Choice(["agents", "claude", "copilot", "cursor"], case_sensitive=False))
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file is out of date.")
+@click.option("--repo", help="This repository's name in facts' `repo`, if not that of its origin.")
+@click.option(
+    "--budget", metavar="TOKENS", type=click.IntRange(1), default=6000, show_default=True, help="For each file."
+)
+def render(readers: tuple[str, ...], **wanted: Any) -> None:
+    """Write the facts into instruction files, for agents without hooks.
+
+    The readers, all unless you name some, are agents (a block in each folder's AGENTS.md), claude (.claude/rules),
+    copilot (.github/instructions) and cursor (.cursor/rules). Your own text is never changed.
+
+    \b
+    Examples:
+      knowledge render
+      knowledge render agents cursor --check
+    """
+    done = knowledge().render(*readers, **wanted)
+    outdated = sorted(done.written + done.removed) if wanted["check"] else []
+    if outdated:
+        lines = [*(f"{path} is out of date." for path in outdated), "Run this without --check, and commit the files."]
+    else:
+        lines = [*(f"Wrote {path}." for path in done.written), *(f"Removed {path}." for path in done.removed)]
+    show(done, lines or "The instruction files are up to date.")
+    for path, count in done.left_out.items():
+        warn(f"{counted(count, 'fact')} did not fit {path}. Give them paths, or raise --budget.")
+    if done.elsewhere:
+        warn(f"Left out {counted(done.elsewhere, 'fact')} about other repositories. --repo names this one.")
+    name_bad_files()
+    click.get_current_context().exit(bool(outdated))
 
 
 @command()

@@ -40,4 +40,4 @@ def _tidy_paths(fact: Document) -> Iterator[Problem]:
         try:
             fact.data["paths"] = tidy(fact.data["paths"])
         except BadPattern as error:
-            yield fact.problem(("paths",), *error.args)
+            yield fact.problem(("paths",), error.problems[0].cause, error.problems[0].mend)

@@ -1,10 +1,12 @@
 """Path patterns as people type them, made into those that gitignore means."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from pathspec import GitIgnoreSpec
+
+from knowledge_lake.errors import Invalid, Problem
 
 _LIMIT = 100
 _STARS = 8  # Matching takes time that grows with each.
@@ -20,11 +22,12 @@ _REFUSED = (
 )
 
 
-class BadPattern(ValueError):
-    """Its arguments are the cause and the mend."""
+class BadPattern(Invalid):
+    def __init__(self, cause: str, mend: str) -> None:
+        super().__init__([Problem("", 1, cause, mend)])
 
 
-def tidy(typed: Iterable[str]) -> list[str]:
+def tidy(typed: Sequence[str]) -> list[str]:
     """Gitignore patterns for `./src`, `src\\api`, `*.{ts,tsx}` and `a/**, b/**`. Raises BadPattern."""
     patterns: list[str] = []
     for text in typed:
@@ -33,7 +36,7 @@ def tidy(typed: Iterable[str]) -> list[str]:
             patterns.append(pattern)
             if len(patterns) > _LIMIT:
                 raise BadPattern(f"paths comes to more than {_LIMIT} patterns", "Name the folder that holds them.")
-    if all(pattern.startswith("!") for pattern in patterns):
+    if typed and all(pattern.startswith("!") for pattern in patterns):
         raise BadPattern("paths names no file, or only exceptions (!)", "Start with a pattern, such as **.")
     return [*reversed(dict.fromkeys(reversed(patterns)))]  # Of two that are equal, the later one decides.
 
