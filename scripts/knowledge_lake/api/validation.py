@@ -11,8 +11,8 @@ from knowledge_lake.facts.rules import check_together
 from knowledge_lake.lake.files import check_lake_file
 from knowledge_lake.store import documents
 from knowledge_lake.store.checkouts import is_sparse
-from knowledge_lake.store.formats import new_field
 from knowledge_lake.store.documents import not_secret
+from knowledge_lake.store.formats import new_field
 from knowledge_lake.store.layout import KNOWLEDGE, SETTINGS, kind_of, stem
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import decode
