@@ -62,7 +62,7 @@ def test_a_conflict_stops_the_sync_until_a_side_is_chosen(clones, keep, body, to
     two.facts.add("Second.", topic=topic, id="same")
     with pytest.raises(Invalid, match=r"same\.yaml.*--keep local"):
         two.sync()
-    assert two.facts.get("same").body == "Second."
+    assert "Second." in git(two.root, "show", f"main:facts/{topic}/same.yaml")
     two.sync(keep=keep)
     settle(one, two)
     assert one.facts.get("same").body == body
@@ -111,9 +111,11 @@ def test_sync_pushes_no_commit_that_touches_the_hosts_files(clones, tmp_path):
     commit(clone.root, {"app.py": "unfinished"})
     commit(clone.root, {"app.py": None})
     clone.facts.add("Logs are kept.", topic="ops")
-    with pytest.raises(KnowledgeError, match=r"outside the store, such as app\.py"):
-        clone.sync()
-    assert git(tmp_path / "remote.git", "rev-parse", "main") == before
+    assert clone.sync().pushed == 1
+    assert (
+        git(tmp_path / "remote.git", "log", "--format=", "--name-only", f"{before}..main")
+        == "facts/ops/logs-are-kept.yaml"
+    )
 
 
 def test_sync_publishes_none_of_the_users_tags(clones, tmp_path):
@@ -170,13 +172,13 @@ def test_a_remote_that_refuses_the_trunk_is_explained_and_still_gets_the_proposa
     assert "proposal/offer" in git(tmp_path / "remote.git", "branch")
 
 
-def test_status_says_when_unpushed_commits_hold_back_the_remotes(clones):
+def test_status_says_when_the_users_branch_lacks_what_is_served(clones):
     one, two = clones(2)
     one.facts.add("Logs are kept.", topic="ops")
     one.sync()
     two.facts.add("Builds are cached.", topic="ops")
     git(two.root, "fetch", "--quiet")
-    assert "1 commit of the remote's, not served" in Cli(two.root)("status").stdout
+    assert "1 commit of the remote's, served but not pulled" in Cli(two.root)("status").stdout
 
 
 def test_sync_fetches_the_mend_for_settings_that_stop_everything_else(clones):

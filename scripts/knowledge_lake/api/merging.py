@@ -1,23 +1,26 @@
 """Merging two lines of a store's history, with no work tree."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from posixpath import relpath
+from typing import NamedTuple
 
+from knowledge_lake.api.fact_merging import UNSEEN, Side, Version, conflict, merge_fact, settle, versions
 from knowledge_lake.api.lake.merging import LISTS, merge_additions, merge_identity
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
-from knowledge_lake.facts.merge import merge_fields, verifies_other_words
+from knowledge_lake.facts.merge import verifies_other_words
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import kind_of, stem
 from knowledge_lake.store.repository import Entry, Store
-from knowledge_lake.store.yaml_writer import edit
 
-Side = Literal["ours", "theirs"]
-_UNSEEN = "one side verified this fact while the other rewrote it"
-_MEND = "Choose one version."
+KEEP = "Run `knowledge sync --keep local` or `--keep remote`; history keeps the other version."
 
 
 class Merge(NamedTuple):
@@ -27,27 +30,66 @@ class Merge(NamedTuple):
     conflicts: list[Problem]
 
 
+def combine(
+    store: Store, ours: str, theirs: str, now: datetime, *, keep: Side | None = None, throwaway: bool = False
+) -> str:
+    """A commit that has both, on no branch. Raises Invalid at a conflict, unless `keep` settles it."""
+    base = store.git.merge_base(ours, theirs)
+    if base in (ours, theirs):
+        return ours if base == theirs else theirs
+    base = base or store.git("hash-object", "-t", "tree", "--stdin")  # A shallow clone may not see where they part.
+    files = carried(store, base, ours, theirs, keep)
+    return commits.build(store, files, "Merge knowledge from another clone", [theirs, ours], now, throwaway=throwaway)
+
+
+def carried(store: Store, base: str, ours: str, theirs: str, keep: Side | None) -> commits.Files:
+    """Like `merge`, but it raises conflicts, and takes our version of any file outside the store that we changed."""
+    files, conflicts = merge(store, base, ours, theirs, keep=keep)
+    if conflicts:
+        raise Invalid(each._replace(mend=KEEP) for each in conflicts)
+    if store.prefix:
+        outside = Store(store.top).changes(base, ours, [f":(exclude,literal){store.prefix}"])
+        files |= {relpath(entry.path, store.prefix): entry for entry in outside}
+    return files
+
+
 def merge(store: Store, base: str, ours: str, theirs: str, *, keep: Side | None = None) -> Merge:
     """Carry what `ours` did to the store since `base` over to `theirs`. `keep` settles every conflict one way."""
-    other = {entry.path: entry for entry in store.changes(base, theirs)}
-    added = {stem(path): path for path, entry in other.items() if entry.blob and kind_of(path) == "fact"}
-    result = Merge({}, [])
-    for entry in store.changes(base, ours):
-        path = entry.path
-        twin = added.get(stem(path), path) if entry.blob and kind_of(path) == "fact" else path
+    mine, yours = _by_subject(store.changes(base, ours)), _by_subject(store.changes(base, theirs))
+    disputed = {subject for subject, entries in mine.items() if yours.get(subject, entries) != entries}
+    agreed = (entry for subject, entries in mine.items() if subject not in disputed for entry in entries)
+    result = Merge({entry.path: entry for entry in agreed}, [])
+    if not disputed:
+        return result
+    sides = [_by_subject(store.changes(ours, base)), mine, yours]
+    read = [versions(store, [entry for subject in disputed for entry in side[subject]]) for side in sides]
+    before, own, other = ({_subject(version.path): version for version in side} for side in read)
+    for subject in sorted(disputed):
+        old, one, two = before.get(subject), own.get(subject), other.get(subject)
         try:
-            if twin != path and store.read(base, path) is None:
-                raise Invalid([Problem(path, 1, f"the other side has a fact with this id at {twin}", _MEND)])
-            if other.get(path, entry) == entry:
-                result.files[path] = entry
-            else:
-                result.files[path] = _merge_file(store, path, base, store.read(ours, path), store.read(theirs, path))
-        except Invalid as conflict:
-            if keep == "ours":
-                result.files.update({twin: None, path: entry})
-            elif keep is None:
-                result.conflicts.extend(conflict.problems)
+            merged: Version | None = _merge_file(store, base, mine[subject][0].path, old, one, two, keep)
+        except Invalid as error:
+            if keep is None:
+                result.conflicts.extend(error.problems)
+                continue
+            kept, dropped = (one, two) if keep == "ours" else (two, one)
+            merged = settle(kept, dropped) if subject.startswith("fact ") else kept
+        if merged != two:
+            result.files.update({entry.path: None for entry in (*mine[subject], *yours[subject])})
+            result.files.update([merged] if merged else [])
     return result
+
+
+def _subject(path: str) -> str:
+    """A fact is known by its id, so that a change follows it to another topic."""
+    return f"fact {stem(path)}" if kind_of(path) == "fact" else path
+
+
+def _by_subject(entries: list[Entry]) -> dict[str, list[Entry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[_subject(entry.path)].append(entry)
+    return grouped
 
 
 def unseen_words(store: Store, commit: str, read: Callable[[str], bytes | None]) -> Iterator[Problem]:
@@ -71,43 +113,31 @@ def unseen_words(store: Store, commit: str, read: Callable[[str], bytes | None])
         kept_both = now.body != old.body and now.last_verified_at == verifier.last_verified_at
         if kept_both and verifies_other_words(old, ours, theirs):
             mend = f"Set last_verified_at back to {writer.last_verified_at}; verify it afresh if the new words hold."
-            yield files[-1].problem(("last_verified_at",), _UNSEEN, mend)
+            yield files[-1].problem(("last_verified_at",), UNSEEN, mend)
 
 
-def _merge_file(store: Store, path: str, since: str, ours: bytes | None, theirs: bytes | None) -> bytes:
+def _merge_file(
+    store: Store,
+    since: str,
+    path: str,
+    base: Version | None,
+    ours: Version | None,
+    theirs: Version | None,
+    keep: Side | None,
+) -> Version:
     if ours is None or theirs is None:
-        raise Invalid([Problem(path, 1, "one side changed this file and the other removed it", _MEND)])
-    base = store.read(since, path)
-    kind, merged = kind_of(path), _merge_lines(store, ours, base or b"", theirs)
+        raise conflict(path, "one side changed this file and the other removed it")
+    kind, by_line = kind_of(path), partial(_merge_lines, store, ours.data, base.data if base else b"", theirs.data)
     if kind == "fact":
-        merged = _merge_fact(path, base, ours, theirs, merged)
-    elif kind == "identity":
-        merged = merge_identity(store, since, path, ours, theirs, merged)
-    elif kind in LISTS and ours and theirs and not merged:
-        merged = merge_additions(kind, path, base, ours, theirs)
+        return merge_fact(base, ours, theirs, keep, by_line)
+    merged = by_line()
+    if kind == "identity":
+        merged = merge_identity(store, since, path, ours.data, theirs.data, merged)
+    elif kind in LISTS and ours.data and theirs.data and not merged:
+        merged = merge_additions(kind, path, base.data if base else None, ours.data, theirs.data)
     if not merged:
-        raise Invalid([Problem(path, 1, "both sides changed the same part of this file", _MEND)])
-    return merged
-
-
-def _merge_fact(path: str, base: bytes | None, ours: bytes, theirs: bytes, by_line: bytes | None) -> bytes | None:
-    """Fields decide whether it merges. The merge by line is preferred, since it keeps both sides' comments."""
-    old = Fact.of(read_fact(path, base).data) if base else None
-    mine, yours = (Fact.of(read_fact(path, side).data) for side in (ours, theirs))
-    if old and verifies_other_words(old, mine, yours):
-        raise Invalid([Problem(path, 1, _UNSEEN, _MEND)])
-    fields = merge_fields(old, mine, yours)
-    if fields is None:
-        return None
-    return by_line if by_line and _is_fact(path, by_line) else edit(theirs, fields)
-
-
-def _is_fact(path: str, data: bytes) -> bool:
-    # Lines can merge cleanly into a file that has one field twice.
-    try:
-        return bool(read_fact(path, data))
-    except Invalid:
-        return False
+        raise conflict(path, "both sides changed the same part of this file")
+    return Version(path, merged)
 
 
 def _merge_lines(store: Store, *sides: bytes) -> bytes | None:

@@ -1,10 +1,11 @@
 """What `sync` will not push: the host's own files, secrets, and files that would stop every clone."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
 from knowledge_lake.api.validation import check_file, secret_problems
-from knowledge_lake.errors import Invalid, KnowledgeError
+from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, is_store_file, kind_of
 from knowledge_lake.store.repository import Store
@@ -22,23 +23,35 @@ def files_outside(store: Store, old: str | None, new: str) -> list[str]:
     return sorted({path for path, _, status in touched if not is_store_file(path, store.prefix, status == "A")})
 
 
+def differs_outside(store: Store, old: str, new: str) -> list[str]:
+    """The files outside the store that differ between the two commits."""
+    top = ("-C", str(store.top), "diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new)
+    fields = store.git(*top).split("\0")
+    files = zip(fields[::2], fields[1::2], strict=False)
+    return [path for status, path in files if not is_store_file(path, store.prefix, status == "A")]
+
+
 def refuse_outside_changes(store: Store, trunk: Trunk, old: str | None, new: str) -> None:
-    if outside := files_outside(store, old, new):
+    # A merge that kept only its own side touches nothing, and yet undoes the other's code.
+    if outside := files_outside(store, old, new) or (old and differs_outside(store, old, new)):
         raise NotPushed(
-            f"{trunk.name} has unpushed commits that touch {counted(len(outside), 'file')} outside the store, "
+            f"{trunk.branch} has unpushed commits that touch {counted(len(outside), 'file')} outside the store, "
             f"such as {outside[0]}. Those are yours to publish: merge any news with `git pull`, then run "
             f"`git push -u {trunk.remote} {trunk.name}`."
         )
 
 
-def refuse_harmful_files(store: Store, old: str | None, new: str) -> None:
-    """Of what was committed by hand. A bad fact is only left out, but these would leak or stop every clone."""
+def refuse_harmful_files(store: Store, old: str | None, new: str, left_out: Sequence[Problem]) -> None:
+    """Of what was committed by hand. These would leak, stop every clone, or take a fact from the whole team."""
     refuse_secrets(store, old, new)
-    vital = [entry for entry in store.changes(old, new, KNOWLEDGE) if kind_of(entry.path) in ("settings", "preference")]
+    changed = [entry for entry in store.changes(old, new, KNOWLEDGE) if entry.blob]
+    if bad := [problem for problem in left_out if any(entry.path == problem.path for entry in changed)]:
+        raise NotPushed(f"Nothing was pushed. Mend this, and commit it:\n{Invalid(bad)}")
+    vital = [entry for entry in changed if kind_of(entry.path) in ("settings", "preference")]
     for path, data in store.contents(vital):
         earlier = partial(store.text_at, old, path)
         if isinstance(data, bytes) and (problems := list(check_file(path, data, earlier=earlier))):
-            raise NotPushed(f"Nothing was pushed. Amend or drop the commit that has this:\n{Invalid(problems)}")
+            raise NotPushed(f"Nothing was pushed. Mend this, and commit it:\n{Invalid(problems)}")
 
 
 def refuse_secrets(store: Store, old: str | None, new: str) -> None:

@@ -24,7 +24,7 @@ class Status(NamedTuple):
     without_meaning: int
     pending: int
     unpushed: int
-    unmerged: int  # Commits that were fetched, and that unpushed ones here keep from being served.
+    unmerged: int  # Commits that were fetched, and are served, but that the user's own branch lacks.
     unserved: list[str]  # Files that differ on disk from what is served.
     problems: list[Problem]
     layers: list[Path]
@@ -54,8 +54,10 @@ def status(workspace: Workspace) -> Status:
             ranking="meaning" if model.installed() else "lexical",
             without_meaning=catalog.text.missing(),
             pending=pending,
-            unpushed=git.count(trunk.tracking, trunk.local) if trunk.tracking else 0,
-            unmerged=git.count(trunk.commit, trunk.tracking),
+            unpushed=sum(git.count(trunk.tracking, tip) for tip in (trunk.local, trunk.waiting))
+            if trunk.tracking
+            else 0,
+            unmerged=git.count(trunk.local, trunk.tracking) if trunk.local else 0,
             unserved=sorted(path for path in f"{edited}{stray}".split("\0") if kind_of(path)),
             problems=catalog.problems(),
             layers=layers,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from knowledge_lake import config
+from knowledge_lake.api.serving import served_trunk
 from knowledge_lake.errors import KnowledgeError, NotFound, Problem
 from knowledge_lake.facts import tables
 from knowledge_lake.facts.catalog import Catalog
@@ -15,7 +16,7 @@ from knowledge_lake.store.index import Index
 from knowledge_lake.store.layout import INDEXED, SETTINGS, kind_of
 from knowledge_lake.store.locate import follow
 from knowledge_lake.store.repository import Store
-from knowledge_lake.store.trunk import Settings, Trunk, find_trunk, settings_at
+from knowledge_lake.store.trunk import Settings, Trunk, settings_at
 from knowledge_lake.zones import zone_of
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Workspace:
 
     def __init__(self, store: Store, *, clock: Clock = config.now, layered: bool = True) -> None:
         self.store, self.layered = store, layered
+        self.personal = layered  # Whether what is the user's own is read too: their personal store, their outcomes.
         self.local_dir = store.local_dir
         self.index_dir = store.local_dir / "index"
         self.index = Index(self.index_dir / "catalog-5.db", self._create)
@@ -156,7 +158,7 @@ class Workspace:
         """The stores that are read together, topmost first: the personal one, this one, then their layers."""
         if not self.layered:
             return [self]
-        personal = config.registry().personal
+        personal = config.registry().personal if self.personal else None
         stores = [self._layer(Path(personal)) if personal else None, self]
         for top in filter(None, stores.copy()):
             stores += [self._layer(top.store.root / Path(path).expanduser()) for path in top.settings["layers"]]
@@ -183,7 +185,7 @@ class Workspace:
         if self.pinned:
             raise KnowledgeError("The index is damaged. Run `knowledge index --rebuild`.")
         with self.index.transaction("IMMEDIATE"):
-            self._follow(find_trunk(self.store))  # Under the lock, so that the index never steps back.
+            self._follow(served_trunk(self.store, self.now()))  # Under the lock, so the index never steps back.
 
     def _follow(self, trunk: Trunk) -> None:
         changed = [entry for entry in self.index.follow(self.store, trunk.commit, INDEXED) if kind_of(entry.path)]

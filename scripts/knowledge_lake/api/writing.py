@@ -6,6 +6,7 @@ from functools import partial
 from knowledge_lake import secrets
 from knowledge_lake.api import meaning
 from knowledge_lake.api.agent_shell import needs_review
+from knowledge_lake.api.landing import land
 from knowledge_lake.api.validation import check_file
 from knowledge_lake.api.workspace import Change, Workspace, Written
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
@@ -33,8 +34,8 @@ def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
                 proposals = Proposals(workspace)
                 queued = proposals.queue(change)
                 break
-            commit = commit_of(workspace, change, trunk.commit)
-            if commits.advance(workspace.store, trunk.name, trunk.local, commit):
+            change = _checked(workspace, change, trunk.commit)
+            if commit := land(workspace, trunk, change.files, change.message):
                 break
     if for_review:
         return Written(proposal=proposals.deliver(queued).where)  # Over the network, so outside the lock.
@@ -56,7 +57,12 @@ def after_commit(workspace: Workspace) -> None:
 
 def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:
     """A commit of `change`, on no branch yet. Raises Invalid, before any git object exists, if a file is not valid."""
-    change = change._replace(files=with_format(workspace.store, parents[0] if parents else None, change.files))
+    change = _checked(workspace, change, parents[0] if parents else None)
+    return commits.build(workspace.store, change.files, change.message, parents, workspace.now())
+
+
+def _checked(workspace: Workspace, change: Change, parent: str | None) -> Change:
+    change = change._replace(files=with_format(workspace.store, parent, change.files))
     index = workspace.index
 
     def needs_checking(path: str, data: bytes | None) -> bool:
@@ -64,12 +70,12 @@ def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:
         return not (data and new_stamp(index.db, path, data))
 
     new = index.run(lambda: [(path, data) for path, data in change.files.items() if needs_checking(path, data)])
-    parent, problems = parents[0] if parents else None, list[Problem]()
+    problems: list[Problem] = []
     for path, data in progress(new, "Checking"):
         problems += _check(path, data, partial(workspace.store.text_at, parent, path))
     if problems:
         raise Invalid(problems)
-    return commits.build(workspace.store, change.files, _message(change), parents, workspace.now())
+    return change._replace(message=_message(change))
 
 
 def _message(change: Change) -> str:

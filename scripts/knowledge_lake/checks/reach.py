@@ -12,6 +12,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import FILE_LIMIT
+from knowledge_lake.store.remote_branch import fetched_ref, newest
 
 if TYPE_CHECKING:
     from httpx2 import URL
@@ -36,7 +37,8 @@ def _tip(git: Git, branch: str) -> str:
     default = (git.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or "").removeprefix("refs/remotes/origin/")
     names = [branch] if branch else [default, "main", "master"]
     for name in filter(None, names):
-        local, tracking = git.commit_of(f"refs/heads/{name}"), git.commit_of(f"refs/remotes/origin/{name}")
+        refs = git.refs(f"refs/heads/{name}", f"refs/remotes/origin/{name}", fetched_ref("origin", name))
+        local, tracking = refs.get(f"refs/heads/{name}"), newest(git, "origin", name, refs)
         if tracking and (not local or git.is_ancestor(local, tracking)):
             return tracking
         if local:

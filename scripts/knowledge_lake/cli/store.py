@@ -96,7 +96,7 @@ def _status_rows(found: "Status") -> Iterator[tuple[str, object]]:
         served = ", not served while the remote lacks them" if found.protected else ""
         yield "Unpushed", f"{counted(found.unpushed, 'commit')}{served}; run `knowledge sync`"
     if found.unmerged:
-        yield "Behind", f"{counted(found.unmerged, 'commit')} of the remote's, not served until `knowledge sync`"
+        yield "Behind", f"{counted(found.unmerged, 'commit')} of the remote's, served but not pulled yet"
     yield from (("Layer", layer) for layer in found.layers)
     yield from (("Layer", f"{layer} is not there, so it is not read") for layer in found.absent_layers)
     yield from status_rows(found.agents)

@@ -21,14 +21,14 @@ def from_top(typed: str | Path, folder: Path = Path()) -> str:
 
 def shared_git_dir(top: Path) -> Path:
     """The one that all the worktrees of a repository share."""
-    own = _own_git_dir(top)
+    own = own_git_dir(top)
     return _named_in(own / "commondir") if (own / "commondir").is_file() else own
 
 
 def in_first_checkout(folder: Path) -> Path:
     """The same folder in the checkout that this one is a linked worktree of; otherwise `folder` itself."""
     with suppress(OSError, ValueError):
-        if (top := top_of(folder)) and (own := _own_git_dir(top)).parts[-3:-1] == (".git", "worktrees"):
+        if (top := top_of(folder)) and (own := own_git_dir(top)).parts[-3:-1] == (".git", "worktrees"):
             # The repository must name this worktree in turn, or any folder could claim to be one.
             return own.parents[2] / folder.relative_to(top) if _named_in(own / "gitdir") == top / ".git" else folder
     return folder
@@ -37,10 +37,10 @@ def in_first_checkout(folder: Path) -> Path:
 def is_sparse(folder: Path) -> bool:
     """Whether the checkout that `folder` is in, or would be in, may leave committed folders out."""
     top = top_of(folder)
-    return top is not None and (_own_git_dir(top) / "info" / "sparse-checkout").exists()
+    return top is not None and (own_git_dir(top) / "info" / "sparse-checkout").exists()
 
 
-def _own_git_dir(top: Path) -> Path:
+def own_git_dir(top: Path) -> Path:
     return _named_in(top / ".git") if (top / ".git").is_file() else top / ".git"
 
 

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.store.checkouts import own_git_dir
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.repository import Entry, Store
@@ -18,13 +19,25 @@ Files = Mapping[str, bytes | Entry | None]
 _NOBODY = "Knowledge Lake <knowledge-lake@localhost>"
 _SCRATCH = b"refs/knowledge/scratch"
 # Git's default leaves loose objects and refs in the disk's cache, where a power cut loses them.
-_FLUSH = ("-c", "core.fsync=added,reference")
+FLUSH = ("-c", "core.fsync=added,reference")
 # Our fast-forward runs none of the user's hooks, and starts nothing that would outlive it holding our lock.
 _QUIET = ("core.hooksPath=/dev/null", "core.fsmonitor=", "gc.auto=0", "maintenance.auto=false")
 _FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-autostash", "--no-verify-signatures", "--no-overwrite-ignore")
 # What git says when it has already found the files free of the user's edits, and has begun to write them.
 _PART_WAY = "(?i)unable to (write (file|new)|create file|unlink)|cannot create dir|write error|for ref 'HEAD'"
 _LOCKED = r"create '(.*\.lock)': File exists|cannot lock references"
+_IN_PROGRESS = {
+    "rebase-apply": "a rebase or `git am`",
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a cherry-pick or revert",
+    "BISECT_START": "a bisection",
+}
+
+
+class Busy(KnowledgeError):
+    """The user is in the middle of something on the branch."""
 
 
 def build(
@@ -32,7 +45,8 @@ def build(
 ) -> str:
     """A commit, on no branch, of the first parent's tree with `files` written, or removed where they are None."""
     stamp = f"{int(when.timestamp())} +0000"
-    people = {role: _identity(store.git, role) for role in ("author", "committer")}
+    known = dict(line.partition("=")[::2] for line in (store.git.maybe("var", "-l") or "").splitlines())
+    people = {role: _identity(store.git, role, known) for role in ("author", "committer")}
     stream = [b"commit %s\nmark :1\n" % _SCRATCH]
     stream += [os.fsencode(f"{role} {person} {stamp}\n") for role, person in people.items()]
     stream += [_data(f"{message.strip()}\n".encode())]
@@ -49,17 +63,23 @@ def build(
     stream.append(b"\nget-mark :1\nreset %s\ndone\n" % _SCRATCH)
     # glibc would hand zlib's buffers back to the kernel after every blob, which is most of a large commit's time.
     roomy = {"MALLOC_TOP_PAD_": str(1 << 20)}
-    commit = store.git(*_FLUSH, "fast-import", "--quiet", "--done", stdin=b"".join(stream), env=roomy)
-    if throwaway or store.git.maybe("config", "--type=bool", "commit.gpgsign") != "true":
+    commit = store.git(*FLUSH, "fast-import", "--quiet", "--done", stdin=b"".join(stream), env=roomy)
+    if (
+        throwaway
+        or "commit.gpgsign" not in known
+        or store.git.maybe("config", "--type=bool", "commit.gpgsign") != "true"
+    ):
         return commit
     # fast-import cannot sign. A throwaway commit is not worth a touch of the user's key.
     sign = ["commit-tree", "-S", *(word for parent in parents for word in ("-p", parent)), f"{commit}^{{tree}}"]
     dates = {"GIT_AUTHOR_DATE": f"@{stamp}", "GIT_COMMITTER_DATE": f"@{stamp}"}
-    return store.git(*_FLUSH, *sign, stdin=f"{message}\n".encode(), env=dates)
+    return store.git(*FLUSH, *sign, stdin=f"{message}\n".encode(), env=dates)
 
 
-def _identity(git: Git, role: str) -> str:
-    found = git.maybe("var", f"GIT_{role.upper()}_IDENT")
+def _identity(git: Git, role: str, known: Mapping[str, str]) -> str:
+    name = f"GIT_{role.upper()}_IDENT"
+    # The list has a guess even where git would refuse to commit.
+    found = known.get(name) if known.get("user.name") and known.get("user.email") else git.maybe("var", name)
     return found.rsplit(" ", 2)[0] if found else _NOBODY
 
 
@@ -75,9 +95,9 @@ def advance(store: Store, branch: str, old: str | None, new: str, *, rewrite: bo
     """Move a branch from `old` to `new`, with its checkout if it has one. False if someone else moved it first."""
     ref = f"refs/heads/{branch}"
     with store.lock():
-        _refuse_during_rebase(store, ref)
         for tries_left in range(20, -1, -1):
             checkout = _checkout_of(store, ref)
+            _refuse_if_busy(store, branch, checkout)
             if store.git.refs(ref).get(ref) != old:
                 return False
             try:
@@ -91,8 +111,9 @@ def advance(store: Store, branch: str, old: str | None, new: str, *, rewrite: bo
                 if checkout and re.search(_PART_WAY, str(error)):
                     with suppress(GitError, OSError):
                         _take_back(Git(Path(checkout)), old, new)
+                refusal = Busy if "unmerged files" in str(error) else KnowledgeError
                 why = _explained(store, error)
-                raise KnowledgeError(f"Nothing was written, because {branch} could not be moved. {why}") from None
+                raise refusal(f"Nothing was written, because {branch} could not be moved. {why}") from None
     return False
 
 
@@ -100,12 +121,17 @@ def _move(store: Store, branch: str, checkout: str | None, old: str | None, new:
     ref = f"refs/heads/{branch}"
     with store.lock() as lock:
         if checkout is None:
-            store.git.raw(*_FLUSH, "update-ref", "-m", "knowledge", ref, new, old or "", lock=lock)
+            store.git.raw(*FLUSH, "update-ref", "-m", "knowledge", ref, new, old or "", lock=lock)
             return True
         # Moving a checked-out ref alone would let the user's next `git commit -a` undo the change.
         options = [word for option in (*_QUIET, f"branch.{branch}.mergeOptions=") for word in ("-c", option)]
         move = ("reset", "--quiet", "--keep") if rewrite else _FAST_FORWARD
-        store.git.raw("-C", checkout, *_FLUSH, *options, *move, new, lock=lock)
+        git = Git(Path(checkout))
+        undo = git.maybe("rev-parse", "--quiet", "--verify", "ORIG_HEAD")  # The user's way back from their last reset.
+        try:
+            git.raw(*FLUSH, *options, *move, new, lock=lock)
+        finally:
+            git.maybe(*options, "update-ref", *(("ORIG_HEAD", undo) if undo else ("-d", "ORIG_HEAD")))
     return store.git.is_ancestor(new, ref)
 
 
@@ -141,11 +167,16 @@ def _checkout_of(store: Store, ref: str) -> str | None:
     return None
 
 
-def _refuse_during_rebase(store: Store, ref: str) -> None:
+def _refuse_if_busy(store: Store, branch: str, checkout: str | None) -> None:
     # The branch looks free while it is rebased, but `git rebase --abort` would drop our commit.
     for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
-        if any(file.read_bytes().strip() == os.fsencode(ref) for file in store.git_dir.glob(pattern)):
-            raise KnowledgeError(
-                f"Nothing was written, because {ref.removeprefix('refs/heads/')} is being rebased. "
+        if any(
+            file.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}") for file in store.git_dir.glob(pattern)
+        ):
+            raise Busy(
+                f"Nothing was written, because {branch} is being rebased. "
                 "Run `git rebase --continue` or `git rebase --abort`, then try again."
             )
+    for marker, what in _IN_PROGRESS.items():
+        if checkout and (own_git_dir(Path(checkout)) / marker).exists():
+            raise Busy(f"Nothing was written, because {what} is in progress on {branch}. Finish or abort it first.")

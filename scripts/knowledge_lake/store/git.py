@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.store.checkouts import top_of
 
 # Set when we run inside a git hook; they would point git at someone else's repository or index.
 _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
@@ -15,8 +16,9 @@ _PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "20"}
 # Tags are the user's to publish, and FETCH_HEAD belongs to their own `git pull`, which may be running.
 # Without an empty --refmap a fetch also moves origin/main, on which their `git push --force-with-lease` relies.
 _NOTHING_ELSE = {
-    "fetch": ("--no-tags", "--no-write-fetch-head", "--refmap="),
-    "push": ("--no-follow-tags", "--quiet"),
+    "fetch": ("--no-recurse-submodules", "--no-tags", "--no-write-fetch-head", "--refmap="),
+    "push": ("--no-recurse-submodules", "--no-follow-tags", "--quiet"),
+    "ls-remote": (),
 }
 # What a fetch says, by git's version, when another one moved the same ref first.
 _OVERTAKEN = ("cannot lock ref", "incorrect old value", "reference already exists")
@@ -32,6 +34,10 @@ class Touched(NamedTuple):
     status: str
 
 
+def is_id(revision: str) -> bool:
+    return len(revision) in (40, 64) and not revision.strip("0123456789abcdef")
+
+
 def span(old: str | None, new: str) -> list[str]:
     """The commits that `new` has and `old` lacks, as `rev-list` takes them."""
     return [new, f"^{old}"] if old else [new]
@@ -42,6 +48,17 @@ class Git:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._env: dict[str, str] = {}
+        self._bases: dict[frozenset[str], str] = {}
+        self._touched: tuple[object, dict[str, list[Touched]]] = None, {}
+
+    def write_objects_elsewhere(self, objects: Path) -> None:
+        """From now on, keep new objects in a folder that goes with this process."""
+        from tempfile import TemporaryDirectory
+
+        if not self._env:
+            self._scratch = TemporaryDirectory()
+            self._env = {"GIT_OBJECT_DIRECTORY": self._scratch.name, "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(objects)}
 
     def raw(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, lock: int | None = None
@@ -55,7 +72,7 @@ class Git:
                 ["git", "-C", self.folder, *args],
                 input=stdin,
                 capture_output=True,
-                env={**environment, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                env={**environment, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **self._env, **(env or {})},
                 start_new_session=lock is not None,
                 pass_fds=() if lock is None else (lock,),
             )
@@ -79,12 +96,12 @@ class Git:
         """Fetch or push the refs that are named, giving up on a remote that hangs. Only a person is ever prompted."""
         import git
 
-        git_dir, top = self("rev-parse", "--absolute-git-dir", "--show-toplevel").split("\n")
-        env = _PATIENCE | dict(os.environ) | {"GIT_DIR": git_dir, "LC_ALL": "C"}
+        top = top_of(self.folder.resolve()) or self.folder
+        env = _PATIENCE | dict(os.environ) | {"GIT_DIR": f"{top}/.git", "LC_ALL": "C"}
         if not os.isatty(0):
             env["GIT_TERMINAL_PROMPT"] = "0"
         options = [word for setting in config for word in ("-c", setting)]
-        command = ["git", *options, verb, "--no-recurse-submodules", *_NOTHING_ELSE[verb], *args]
+        command = ["git", *options, verb, *_NOTHING_ELSE[verb], *args]
         try:
             return str(git.Git(top).execute(command, env=env, kill_after_timeout=NETWORK_SECONDS))
         except git.GitCommandError as error:
@@ -99,7 +116,17 @@ class Git:
     def url_of(self, remote: str) -> str | None:
         return self.maybe("remote", "get-url", remote)
 
+    def merge_base(self, one: str, other: str) -> str | None:
+        """Remembered for two commit ids, of which it never changes."""
+        pair = frozenset((one, other))
+        base = one if one == other else self._bases.get(pair) or self.maybe("merge-base", one, other)
+        if base and is_id(one) and is_id(other):
+            self._bases[pair] = base
+        return base
+
     def is_ancestor(self, older: str, newer: str) -> bool:
+        if is_id(older):
+            return self.merge_base(older, newer) == older
         return older == newer or self.maybe("merge-base", "--is-ancestor", older, newer) is not None
 
     def count(self, old: str | None, new: str | None) -> int:
@@ -108,10 +135,23 @@ class Git:
 
     def touched(self, old: str | None, new: str) -> list[Touched]:
         """What each commit that `new` has and `old` lacks did to files; of a merge, what neither parent did."""
-        commits = self.raw("rev-list", *span(old, new))
-        raw = ("-r", "-z", "-c", "--raw", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
-        fields = self("diff-tree", "--stdin", *raw, stdin=commits).split("\0")
-        return [Touched(path, *head.split()[-2:]) for head, path in zip(fields[::2], fields[1::2], strict=False)]
+        return [file for files in self.touched_by_commit(old, new).values() for file in files]
+
+    def touched_by_commit(self, old: str | None, new: str, *options: str) -> dict[str, list[Touched]]:
+        """The same for each commit. `options` choose among them, as for `rev-list`."""
+        key, (asked, found) = (old, new, options), self._touched
+        if asked != key or not all(map(is_id, filter(None, (old, new)))):
+            commits = self.raw("rev-list", *options, *span(old, new))
+            raw = ("-r", "-z", "-c", "--raw", "--root", "--no-renames", "--ignore-submodules=none")
+            fields = iter(self("diff-tree", "--stdin", *raw, stdin=commits).split("\0")[:-1])
+            found = {}
+            for field in fields:
+                if field.startswith(":"):
+                    found[next(reversed(found))].append(Touched(next(fields), *field.split()[-2:]))
+                else:
+                    found[field] = []
+            self._touched = key, found  # One operation asks several times.
+        return found
 
     def refs(self, *patterns: str) -> dict[str, str]:
         """The commit of each ref that is, or is under, one of `patterns`."""

@@ -7,11 +7,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import remove_database
+from knowledge_lake.store.git import GitError
+from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Entry, Store
 
 T = TypeVar("T")
@@ -121,7 +124,7 @@ class Index:
     def follow(self, store: Store, commit: str, paths: Sequence[str], cursor: str = "commit") -> list[Entry]:
         """Move a cursor to `commit` and return what changed under `paths`, to be applied in the same transaction."""
         old = self.note(cursor)
-        if old and self.path and not store.git.is_ancestor(old, commit):
+        if old and self.path and _lost_files(store, old, commit):
             raise Outdated("history was rewritten")  # A fresh file also forgets whatever was purged.
         self.set_note(cursor, commit)
         return [] if old == commit else store.changes(old, commit, paths)
@@ -144,6 +147,25 @@ class Index:
         twin.db.execute("BEGIN IMMEDIATE")
         twin.db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else 0)
         return twin
+
+
+def _lost_files(store: Store, old: str, new: str) -> bool:
+    """Whether the history of `old` has a version of a store's file that the history of `new` lacks.
+
+    After a rebase it has none, nor when one merge that was only served gives way to the next.
+    """
+    if store.git.is_ancestor(old, new):
+        return False
+
+    def versions(lacking: str, having: str) -> set[str]:
+        files = chain(*store.git.touched_by_commit(lacking, having, "--no-merges").values())
+        return {blob for path, blob, _ in files if kind_of(path.removeprefix(store.prefix))}
+
+    try:
+        dropped = versions(new, old)
+        return bool(dropped and dropped - versions(old, new))
+    except GitError:
+        return True
 
 
 def _remove_earlier(path: Path | None) -> None:

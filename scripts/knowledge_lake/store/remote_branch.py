@@ -1,6 +1,6 @@
 """One branch of a remote, which several clones fetch from and push to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.store.git import Git, GitError
@@ -25,48 +25,56 @@ def newest(git: Git, remote: str, branch: str, refs: Mapping[str, str]) -> str |
 
 
 class RemoteBranch:
-    """`local`, `tracking` and `agreed` are the refs that this clone keeps for it."""
+    """`local` and `usual` are the user's refs for it; `tracking` and `agreed` are ours."""
 
     def __init__(self, git: Git, remote: str, name: str) -> None:
         self.git, self.remote, self.name = git, remote, name
-        self.local = f"refs/heads/{name}"
+        self.local, self.usual = f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
         self.tracking = fetched_ref(remote, name)
-        self.usual = f"refs/remotes/{remote}/{name}"
         # The remote's tip when we last built on it. The tracking ref cannot say, since any fetch moves that.
         self.agreed = f"refs/knowledge/synced/{name}"
+
+    def exchange(self, combined: Callable[[str | None], str | None]) -> tuple[str | None, str | None]:
+        """Fetch, and push what `combined` makes of the remote's tip; again if another clone was first. Gives both."""
+        remote, tries_left = self.fetch(), PUSH_ATTEMPTS
+        while (tip := combined(remote)) and tip != remote:
+            try:
+                self.send(tip)
+                break
+            except GitError:
+                tries_left, before = tries_left - 1, remote
+                if not tries_left or (remote := self.fetch()) == before:
+                    raise
+        return remote, tip
 
     def fetch(self) -> str | None:
         """The remote's tip, or None if it has no such branch."""
         try:
             self.git.network("fetch", "--quiet", self.remote, f"+{self.local}:{self.tracking}")
         except GitError as error:
-            if "couldn't find remote ref" not in str(error):
+            if not is_missing(error):
                 raise
             return None
         return self.git.commit_of(self.tracking)
 
-    def push(self, tip: str, fetched: str | None, attempt: int) -> bool:
-        """False if another clone has pushed since `fetched`. On the last `attempt`, counted from 0, that is raised."""
-        try:
-            self.send(tip)
-        except GitError:
-            if attempt == PUSH_ATTEMPTS - 1 or self.fetch() == fetched:
-                raise
-            return False
-        return True
-
     def send(self, tip: str) -> None:
         """Push. The user's origin/main follows only if their branch has all that it then holds."""
-        # Git moves it after any push, unless a refspec names the branch and another excludes it.
+        # Git moves it after any push, unless one refspec names the branch and another excludes it.
         unseen = [f"remote.{self.remote}.fetch={sign}{self.local}" for sign in ("", "^")]
         seen = self.git.is_ancestor(tip, self.local)
         self.git.network("push", self.remote, f"{tip}:{self.local}", config=() if seen else unseen)
         self.git.set_refs({self.agreed: tip, self.tracking: tip})
 
-    def lost(self, commit: str) -> KnowledgeError:
+    def lost(self, commit: str, remote: str | None) -> KnowledgeError:
+        self.git.set_refs({self.tracking: commit})  # What was served stays so until someone decides.
         return KnowledgeError(
             f"{self.name} on {self.remote} was rewritten or deleted: it no longer has {commit[:10]}. "
             "The branch here was neither changed nor pushed. If that was meant, as after purging a leak, run "
             "`knowledge sync --accept-rewrite`. If not, restore it: "
-            f"git push --force-with-lease {self.remote} {self.name}"
+            f"git push --force-with-lease={self.name}:{(remote or '')[:10]} {self.remote} {commit[:10]}:{self.local}"
         )
+
+
+def is_missing(error: KnowledgeError) -> bool:
+    """Whether a fetch failed because the remote has no such branch."""
+    return "couldn't find remote ref" in str(error)

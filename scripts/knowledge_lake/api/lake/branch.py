@@ -2,7 +2,7 @@
 
 from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.store.remote_branch import PUSH_ATTEMPTS, RemoteBranch, newest
+from knowledge_lake.store.remote_branch import RemoteBranch, newest
 from knowledge_lake.store.trunk import ref_stamp
 from knowledge_lake.text import counted
 
@@ -67,30 +67,24 @@ class _Branch(RemoteBranch):
 
     def sync(self, rewritten: bool) -> list[str]:
         before = self.git.commit_of(self.local)
-        for attempt in range(PUSH_ATTEMPTS):
-            remote = self.fetch()
-            if remote is None:
-                self.git.set_refs({self.tracking: None, self.usual: None})
-            with self.store.lock():
-                tip = self._take_in(remote, rewritten)
-            if tip is None or tip == remote or self.push(tip, remote, attempt):
-                break
+        remote, tip = self.exchange(lambda remote: self._take_in(remote, rewritten))
         came, went = self._added(before, remote), self._added(remote, tip)
         return [f"Branch {self.name}: took in {counted(came, 'file')} and sent {went:,}."] if came or went else []
 
     def _take_in(self, remote: str | None, rewritten: bool) -> str | None:
-        local, agreed = self.git.commit_of(self.local), self.git.commit_of(self.agreed)
-        dropped = agreed if agreed and not (remote and self.git.is_ancestor(agreed, remote)) else None
-        if dropped and not rewritten:
-            raise self.lost(dropped)
-        tip = self._combined(local, remote, dropped) if local else remote
-        if tip and tip != local:
-            self._advance(local, tip, rewrite=bool(dropped))
-        elif local and not tip:
-            self.git("update-ref", "-d", self.local, local)
-        self.git.set_refs({self.agreed: remote})
+        with self.store.lock():
+            refs = self.git.refs(self.local, self.agreed)
+            local, agreed = refs.get(self.local), refs.get(self.agreed)
+            dropped = agreed if agreed and not (remote and self.git.is_ancestor(agreed, remote)) else None
+            if dropped and not rewritten:
+                raise self.lost(dropped, remote)
+            tip = self._combined(local, remote, dropped) if local else remote
+            if tip and tip != local:
+                self._advance(local, tip, rewrite=bool(dropped))
+            elif local and not tip:
+                self.git("update-ref", "-d", self.local, local)
+            self.git.set_refs({self.agreed: remote, self.tracking: remote, self.usual: remote})
         if dropped:
-            self.git.set_refs({self.usual: remote})
             self.workspace.forget()
         return tip
 
@@ -98,7 +92,7 @@ class _Branch(RemoteBranch):
         """Files are only ever added, so a merge is a union. After a rewrite it takes only those never shared."""
         from knowledge_lake.store import commits
 
-        base = dropped or (remote and self.git.maybe("merge-base", local, remote))
+        base = dropped or (remote and self.git.merge_base(local, remote))
         if not dropped and base == remote:
             return local
         own = {entry.path: entry for entry in self.store.changes(base, local, FOLDERS) if entry.blob}

@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary, finalize
 
 from knowledge_lake.api.lake import branch, tables
 from knowledge_lake.api.lake.view import View
+from knowledge_lake.api.serving import served_trunk
 from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.lake.model import Record, digest
 from knowledge_lake.store.index import Index
-from knowledge_lake.store.trunk import find_trunk
 
 T = TypeVar("T")
 _PER_FILE = 500
@@ -43,7 +43,7 @@ def _catch_up(workspace: Workspace, index: Index, catalog: Catalog) -> None:
     with index.transaction("IMMEDIATE"):
         # Asked again under the lock: stepping back behind another process would look like a rewrite.
         moved = not workspace.pinned and not workspace.trunk.is_current(workspace.store)
-        trunk = find_trunk(workspace.store).commit if moved else catalog.commit
+        trunk = served_trunk(workspace.store, workspace.now()).commit if moved else catalog.commit
         tables.follow(workspace.store, index, {"trunk": trunk, **branch.tips(workspace)}, factor)
         index.set_note("seen", [trunk, stamp, factor])
 
