@@ -24,7 +24,10 @@ def adding(catalog: Catalog, fields: Mapping[str, Any], taken: Container[str] | 
     fact_id = given.get("id") or new_id(str(given["body"]), catalog if taken is None else taken)
     fact = draft({"learned_at": catalog.today, **given, "id": fact_id})
     if repeat := repeated(catalog, fact):
-        raise KnowledgeError(f"This repeats the fact {repeat.id}. If it still holds, run: knowledge verify {repeat.id}")
+        mend = f"If it still holds, run: knowledge verify {repeat.id}"
+        if fact.pinned > repeat.pinned or {*fact.paths} != {*repeat.paths}:
+            mend = f"To change its paths or pin it, add: --supersedes {repeat.id}"
+        raise KnowledgeError(f"This repeats the fact {repeat.id}. {mend}")
     if fact.id in catalog:
         raise KnowledgeError(f"The id {fact.id} is taken. Choose another; to replace that fact, supersede it.")
     if problems := list(check_links(Document("", fact.fields(), {}), catalog)):
