@@ -30,7 +30,9 @@ def is_name(value: object) -> bool:
     """Whether text is safe as the name of a file and of a branch."""
     if not isinstance(value, str):
         return True
-    return bool(re.fullmatch(r"\w(?:[\w-]|\.(?!\.|$|lock$))*", value)) and len(value.encode()) <= 160
+    # \w leaves out the vowel signs of Indian scripts and Thai.
+    letters = value[:1] + "".join("a" if unicodedata.category(char)[0] == "M" else char for char in value[1:200])
+    return bool(re.fullmatch(r"\w(?:[\w-]|\.(?!\.|$|lock$))*", letters)) and len(value.encode()) <= 160
 
 
 def as_field(key: str) -> str:

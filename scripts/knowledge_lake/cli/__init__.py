@@ -30,7 +30,8 @@ SECTIONS = {
     },
     "Review": dict.fromkeys(
         ("propose", "propose-invalidation", "pending", "approve", "reject", "share", "report", "review"), "review"
-    ),
+    )
+    | {"amend": "amend"},
     "Context": {"bundle": "context", "render": "context", "check": "context", "lake": "lake", "events": "events"},
     "Agents and people": {
         "install": "agents",

@@ -1,40 +1,70 @@
 """Commands that move facts in and out."""
 
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from knowledge_lake.cli.plumbing import command, knowledge, option, show
 from knowledge_lake.cli.read import filters, name_bad_files
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import write_atomically
-from knowledge_lake.text import counted
+from knowledge_lake.text import counted, one_line
+
+if TYPE_CHECKING:
+    from knowledge_lake.transfer.outcome import Imported
 
 
 @command("import")
 @click.argument("source", metavar="PATH", type=click.Path(path_type=Path))
 @click.option("--topic", help="The topic for records that name none.")
 @click.option("--reviewed/--propose", default=None, help="Commit all of it, or propose all of it, whatever its format.")
+@click.option("--dry-run", is_flag=True, help="Show each fact, and what would be passed over, and write nothing.")
 def import_(source: Path, **choices: Any) -> None:
-    """Bring in facts from a file or folder, all or none.
+    """Bring in a repository's instruction files, or facts from a file or folder.
 
-    Facts in JSON Lines, YAML, or Markdown with frontmatter become one commit. CSV, bullet lists and other tools'
-    memories become one proposal. A second import adds nothing.
+    AGENTS.md, CLAUDE.md, rule files, CSV and other tools' memories become one proposal. Facts in JSON Lines, YAML, or
+    Markdown with frontmatter become one commit. Importing again proposes only what has changed.
 
     \b
     Examples:
+      knowledge import . --dry-run
+      knowledge import .
       knowledge import facts.jsonl
-      knowledge import CLAUDE.md
     """
     done = knowledge().transfer.import_(source, **choices)
-    lines = []
-    if done.added or not done.proposed:
-        lines.append(f"Added {counted(len(done.added), 'fact')}.")
-    if done.proposed:
-        lines.append(f"Proposed {counted(len(done.proposed), 'fact')}: {', '.join(done.proposals)}")
+    show(done, chain(_listing(done.facts), _summary(done, choices["dry_run"]), _passed_over(done), done.notes))
+
+
+def _listing(facts: Sequence[Fact]) -> Iterator[str]:
+    for source, group in groupby(facts, lambda fact: (fact.source, fact.paths)):
+        yield one_line(f"{source[0] or 'No source'}" + (f" (in {', '.join(source[1])})" if source[1] else ""))
+        for fact in group:
+            notes = [fact.topic, *["pinned"] * fact.pinned, *(f"supersedes {old}" for old in fact.supersedes)]
+            yield "  " + one_line(f"{'-' if fact.invalidated_at else '+'} [{fact.id}] {fact.body} ({'; '.join(notes)})")
+
+
+def _summary(done: "Imported", dry_run: bool) -> Iterator[str]:
+    if done.added or not (done.proposed or done.proposals or done.retired):
+        yield f"{'Would add' if dry_run else 'Added'} {counted(len(done.added), 'fact')}."
+    if done.proposed or done.proposals:
+        where = f": {', '.join(done.proposals)}" if done.proposals else "."
+        yield f"{'Would propose' if dry_run else 'Proposed'} {counted(len(done.proposed), 'fact')}{where}"
+    for label, ids in (("Pinned", done.pinned), ("Superseded", done.superseded), ("Retired", done.retired)):
+        if ids:
+            yield f"{label}{' once approved' * bool(done.proposals)}: {', '.join(ids)}"
     if done.skipped:
-        lines.append(f"Skipped {done.skipped:,} already there, pending or rejected.")
-    show(done, lines + [f"Passed over {count:,}: {why}." for why, count in done.passed_over.items()])
+        yield f"Skipped {done.skipped:,} already there, pending, rejected or left out."
+
+
+def _passed_over(done: "Imported") -> Iterator[str]:
+    for why, count in done.passed_over.items():
+        yield one_line(f"Passed over {count:,}: {why}.")
+        for path, group in groupby((each for each in done.passed if each.why == why), lambda each: each.path):
+            lines = ", ".join(str(each.line) for each in group if each.line)
+            yield "  " + one_line(f"{path}:{lines}" if lines else path)
 
 
 @command()

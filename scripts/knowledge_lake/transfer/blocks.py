@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -9,13 +10,16 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 # Without HTML, since the bullets inside <important> are bullets to whoever wrote them.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["inline", "reference"])
+RENDERED = "rendered from a store"
 _CODE_SPAN = r"`[^`\n]*`"
 _OURS = r"<!-- knowledge:\S+ start -->(?:(?!<!-- knowledge:).)*+<!-- knowledge:\S+ end -->"
 _UNREAD = re.compile(rf"(?P<ours>{_OURS})|{_CODE_SPAN}|(?P<comment><!--(?:(?!<!--|-->).)*+-->)", re.DOTALL)
 _TAG = re.compile(r" {0,3}<(/?)([A-Za-z][\w-]*)((?:\s[^<>]*)?)>\s*")
 _SUMMARY = re.compile(r"\s*<summary>(.+)</summary>\s*")
 _BOLD = re.compile(rf"{_CODE_SPAN}|(?<![\w*/])\*\*(?![\s*/.])((?:{_CODE_SPAN}|[^*`]){{1,300}}+)\*\*(?![*/])")
+_CELL = re.compile(rf"(?!$)((?:\\.|{_CODE_SPAN}|[^|])*+)\|?")
+_LONGEST_HEADING = 200  # Past this it is a paragraph that happens to have a line of dashes below it.
 _LAYOUT = {"details", "div", "p", "center", "section"}
 
 
@@ -41,7 +45,7 @@ def parse(text: str) -> tuple[list[Block], list[Unread]]:
     text, unread = _without_comments(text, code)
     lines, tags = _without_tags(text.split("\n"), code)
     tree = SyntaxTreeNode(_PARSER.parse("\n".join(lines)))
-    return [block._replace(tags=tags[block.line - 1]) for block in _blocks(tree)], unread
+    return [block._replace(tags=tags[block.line - 1]) for block in _blocks(tree, lines)], unread
 
 
 def _without_comments(text: str, code: set[int]) -> tuple[str, list[Unread]]:
@@ -52,14 +56,14 @@ def _without_comments(text: str, code: set[int]) -> tuple[str, list[Unread]]:
         line, at = line + text.count("\n", at, found.start()), found.start()
         if not found.lastgroup or line in code:
             return found[0]
-        unread.append(Unread(line + 1, "rendered from a store" if found["ours"] else "a comment"))
+        unread.append(Unread(line + 1, RENDERED if found["ours"] else "a comment"))
         return "\n" * found[0].count("\n")
 
     return _UNREAD.sub(blanked, text), unread
 
 
 def _without_tags(lines: list[str], code: set[int]) -> tuple[list[str], list[tuple[str, ...]]]:
-    """The lines with blanks for those that only open or close a tag, and the tags that are open at each."""
+    """The lines, with a break in place of each that only opens or closes a tag, and the tags open at each."""
     found = [None if number in code else _TAG.fullmatch(line) for number, line in enumerate(lines)]
     closed = {tag[2] for tag in found if tag and tag[1]}
     around: tuple[tuple[str, str], ...] = ()
@@ -73,18 +77,18 @@ def _without_tags(lines: list[str], code: set[int]) -> tuple[list[str], list[tup
             around = (*around[:8], (tag[2], label))
         elif around and around[-1][0] == "details" and (summary := _SUMMARY.fullmatch(line)):
             around, line = (*around[:-1], ("details", re.sub("</?\\w+>", "", summary[1]))), ""
-        kept.append("" if tag and tag[2] in closed else line)
+        kept.append("***" if tag and tag[2] in closed else line)
         tags.append(tuple(label for _, label in around if label))
     return kept, tags
 
 
-def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
+def _blocks(parent: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
     for node in parent.children:
-        start = node.map[0] if node.map else 0
+        start, end = node.map or (0, 0)
         match node.type:
-            case "heading":
-                yield Block("heading", start + 1, _plain(node.children[0].content), level=int(node.tag[1]))
-            case "paragraph":
+            case "heading" if len(text := _plain(node.children[0].content)) <= _LONGEST_HEADING:
+                yield Block("heading", start + 1, text, level=int(node.tag[1]))
+            case "paragraph" | "heading":
                 text = node.children[0].content
                 bold = _BOLD.match(text)
                 yield Block("paragraph", start + 1, _plain(text), label=(bold and bold[1]) or "")
@@ -92,9 +96,9 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
                 fence = node.markup or "```"
                 yield Block("code", start + 1, f"{fence}{node.info}\n{dedent(node.content).rstrip()}\n{fence}")
             case "table":
-                yield _table(node, start + 1)
+                yield _table(lines[start:end], start + 1)
             case "bullet_list" | "ordered_list" | "list_item" | "blockquote":
-                yield _container(node, start + 1, tuple(_blocks(node)))
+                yield _container(node, start + 1, tuple(_blocks(node, lines)))
 
 
 def _container(node: SyntaxTreeNode, line: int, children: tuple[Block, ...]) -> Block:
@@ -107,15 +111,14 @@ def _container(node: SyntaxTreeNode, line: int, children: tuple[Block, ...]) -> 
     return Block("item", line, text, children, label=f"{node.info}." if node.info else "")
 
 
-def _table(table: SyntaxTreeNode, line: int) -> Block:
-    head, *body = (row for part in table.children for row in part.children)
-    names = [_plain(cell.children[0].content) for cell in head.children]
+def _table(lines: list[str], line: int) -> Block:
+    """From its lines, since the parser drops the end of a row that has a bar in its code or a cell too many."""
+    cells = (_CELL.findall(text.lstrip("> \t").removeprefix("|")) for text in lines)
+    names, _, *body = ([_plain(cell).replace("\\|", "|") for cell in row] for row in cells)
     rows = []
     for number, row in enumerate(body, line + 2):
-        cells = zip(names, (_plain(cell.children[0].content) for cell in row.children), strict=False)
-        rows.append(
-            Block("row", number, "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell))
-        )
+        named = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(names, row) if cell)
+        rows.append(Block("row", number, "; ".join(named)))
     rows = rows or [Block("row", line, "; ".join(names))]
     return Block("table", line, "\n".join(row.text for row in rows), tuple(rows))
 

@@ -60,13 +60,16 @@ def _records(path: str, line: int, value: Any) -> Iterator[Found]:
             for item in items:
                 yield from _records(path, line, item)
             if isinstance(value, dict) and (others := sorted(value.keys() - {"results", "facts"})):
-                yield Passed(f"not facts: {', '.join(others)}")
+                yield Passed(f"not facts: {', '.join(others)}", path, line)
         case {"type": "entity", "name": str(name), "observations": list(observations), **rest}:
             topic = topic_from(rest.get("entityType", ""))
             for observation in observations:
-                yield unreviewed(rest, topic, entity=name, body=about(name, str(observation)))
+                if isinstance(observation, str) and observation.strip():
+                    yield unreviewed(rest, topic, entity=name, body=about(name, observation))
+                else:
+                    yield Passed("an observation that is not text", path, line)
             if not observations:
-                yield Passed("an entity with no observations")
+                yield Passed("an entity with no observations", path, line)
         case {"type": "relation", "from": str(source), "to": str(target), "relationType": str(relation), **rest}:
             yield unreviewed(rest, "relations", body=related(source, relation, target))
         case {"memory": _, **rest}:

@@ -6,13 +6,15 @@ from pathlib import PurePosixPath
 
 from knowledge_lake.transfer import blocks, scopes, wording
 from knowledge_lake.transfer.passages import Passage, passages
-from knowledge_lake.transfer.records import Passed, Record, topic_from
+from knowledge_lake.transfer.records import Passed, Record, digest, topic_from
 
-INCLUDE = re.compile(r"(?:(?:See|Read|Follow) )?(?:@\S+ ?)+")
+TASK_OR_LINK = re.compile(r"\[.\] |\[[^\]]*\]\([^)]*\)\s*($|[-—–:])")
+# The second is how git checks out a link where it may not make one.
+_INCLUDE = re.compile(r"(?:(?:See|Read|Follow) )?(?:@\S++ ?)++|[\w./-]*(?:AGENTS|CLAUDE)\.md")
 _ONLY_LINKS = re.compile(r"(?:\W*?\[[^\]]*\]\(#[^)]*\)|\W*?\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?)++\W*")
 _ABOUT_ITSELF = re.compile(r"This (file|document) (provides|contains|gives) (guidance|instructions)[^\n]{0,110}")
 _CONTAINERS = {"src", "source", "lib", "libs", "packages", "apps", "crates", "services", "modules", "pkg", "internal"}
-_OWN_TOPICS = 5  # A file with more sections that have no usual topic gets none of its own.
+_OWN_TOPICS = 5  # A file with more sections than this that have no usual topic, or a long file, names none.
 
 
 def read_instructions(source: str, text: str, place: str | None = None) -> Iterator[Record | Passed]:
@@ -25,20 +27,27 @@ def read_instructions(source: str, text: str, place: str | None = None) -> Itera
     is_titled = headings and headings[0] is tree[0] and all(other.level > headings[0].level for other in headings[1:])
     title = headings[0].text if is_titled else None
     found = list(passages(tree))
+    is_note = not scopes.is_instructions(place or source) and not scopes.is_rule(source)
+    emptied = any(why == blocks.RENDERED for _, why in unread) and len(found) <= 3
     for passage, topic in zip(found, _topics(found, title, scope), strict=True):
-        if why := _says_nothing(passage, title):
+        if why := _says_nothing(passage, title, is_note):
             yield Passed(why, source, passage.line)
             continue
         body = wording.body_of(passage, title if scope.paths or not scope.name else None)
-        extra = {"heading": " > ".join(passage.headings), "line": passage.line}
-        fields = {"body": body, "source": source, "paths": scope.paths, "extra": {k: v for k, v in extra.items() if v}}
+        mark = f"{digest(body)}-{digest(' '.join(scope.paths))[:4]}"
+        extra = {"line": passage.line, "passage": mark}
+        extra = {"heading": " > ".join(passage.headings), **extra} if passage.headings else extra
+        fields = {"body": body, "source": source, "paths": scope.paths, "extra": extra}
         pin = wording.pin_rank(passage, body, always=scope.always) if scope.standing else None
-        yield Record(source, passage.line, fields, False, topic, wording.id_of(passage, body, source), pin)
+        name = f"{wording.name_of(passage)}-{digest(f'{source} {mark}')[:4]}"
+        yield Record(source, passage.line, fields, False, topic, name, pin, emptied)
 
 
-def _says_nothing(passage: Passage, title: str | None) -> str | None:
-    if INCLUDE.fullmatch(passage.text):
+def _says_nothing(passage: Passage, title: str | None, is_note: bool) -> str | None:
+    if _INCLUDE.fullmatch(passage.text):
         return "it only includes another file"
+    if is_note and TASK_OR_LINK.match(passage.text):  # In instructions, these are a checklist and a reading list.
+        return "a task or a link, not a claim"
     if _ONLY_LINKS.fullmatch(passage.text):
         return "a picture, or a table of contents"
     if passage.text == title or _ABOUT_ITSELF.fullmatch(passage.text):
@@ -54,6 +63,6 @@ def _topics(found: Sequence[Passage], title: str | None, scope: scopes.Scope) ->
         return [topic] * len(found)
     sections = [[each for each in passage.headings if each != title] or passage.headings or [""] for passage in found]
     own = {names[0]: wording.own_topic(names[0]) for names in sections if not wording.usual_topic(names)}
-    if len(set(own.values()) - {None}) > _OWN_TOPICS:
+    if len(set(own.values()) - {None}) > _OWN_TOPICS or len(found) > 20 * _OWN_TOPICS:
         own = {}
     return [wording.usual_topic(names) or own.get(names[0]) or "general" for names in sections]

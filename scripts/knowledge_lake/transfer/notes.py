@@ -1,89 +1,82 @@
-"""Markdown: facts with frontmatter, basic-memory's notes, Claude's memories, and bullet lists."""
+"""Markdown whose frontmatter says what it is: a fact, one of Claude's memories, or a basic-memory note."""
 
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
-from textwrap import dedent
-from typing import Any, NamedTuple
+from typing import Any
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.store.yaml_reader import parse
+from knowledge_lake.transfer import blocks
+from knowledge_lake.transfer.instructions import TASK_OR_LINK
+from knowledge_lake.transfer.passages import passages
 from knowledge_lake.transfer.records import Found, Passed, Record, about, related, topic_from
+from knowledge_lake.transfer.wording import body_of
 from knowledge_lake.typed import as_field
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_OUR_BLOCK = re.compile(r"(?s)<!-- knowledge:\S+ start -->(?:(?!<!-- knowledge:).)*+<!-- knowledge:\S+ end -->")
-_OBSERVATION = re.compile(r"\[([^\[\]]+)\] +(.+)", re.DOTALL)
+_OPENED = re.compile(r"\s*---[ \t]*\n\W*\w.*:")
+_RULE = re.compile(r"(?m)^(globs|alwaysApply|applyTo|paths):")
+_FACT = re.compile(r"(?im)^\W*(id|topic|learned.at)\W*:")
+_OBSERVATION = re.compile(r"\[([^\[\]]{2,})\] +(.+)", re.DOTALL)
 _RELATION = re.compile(r'(\w+|"[^"]+") \[\[([^\]]+)\]\]')
-_NOT_A_CLAIM = re.compile(r"\[[ xX-]\] |\[[^\]]*\]\([^)]*\)\s*($|[-—–:])|@\S+$")  # A task, an index entry, an include.
 
 
-class _Bullet(NamedTuple):
-    line: int
-    heading: str
-    text: str
+def is_plain(text: str) -> bool:
+    """Whether it is read as an instruction file is: it has no frontmatter, or a rule's."""
+    text = _tidy(text)
+    if found := _FRONTMATTER.match(text):
+        return ":" not in found[1] or bool(_RULE.search(found[1]) and not _FACT.search(found[1]))
+    return not _OPENED.match(text)
 
 
 def read_markdown(path: str, text: str) -> Iterator[Found]:
-    fields, body, offset = _split(path, re.sub("\r\n?", "\n", text).replace("\xa0", " "))
+    fields, body = _split(path, _tidy(text))
     if fields.keys() & {"id", "topic", "learned_at"} and "permalink" not in fields:
         if "body" in fields and body.strip():
             raise Invalid([Problem(path, 1, "there is a body in the frontmatter and one below it", "Keep one.")])
-        yield Record(path, 1, {"id": PurePath(path).stem, "body": body, **fields}, reviewed=True)
-    elif fields.keys() & {"name", "description"} and "permalink" not in fields:
+        yield Record(path, 1, {"id": PurePath(path).stem, "body": body.lstrip("\n"), **fields}, reviewed=True)
+        return
+    # The tools that write these do not quote a text such as `Tracking PR #12`.
+    for name in fields.keys() & {"name", "title", "description"}:
+        if comment := getattr(fields[name], "comment", ""):
+            fields[name] = f"{fields[name]} {comment.strip()}".strip()
+    if fields.keys() & {"name", "description"} and "permalink" not in fields:
         nested = fields.pop("metadata") if isinstance(fields.get("metadata"), dict) else {}
         memory = {**nested, **fields, "body": body.strip() or fields.get("description")}
         yield Record(path, 1, memory, False, topic_from(memory.get("type", "")))
     else:
-        yield from _from_bullets(path, fields, body, offset)
+        yield from _from_note(path, fields, body)
 
 
-def _split(path: str, text: str) -> tuple[dict[str, Any], str, int]:
-    """The frontmatter's fields, the text below it, and how many lines come before that text."""
+def _tidy(text: str) -> str:
+    return re.sub("\r\n?", "\n", text).replace("\xa0", " ")
+
+
+def _split(path: str, text: str) -> tuple[dict[str, Any], str]:
+    """The frontmatter's fields, and the text with blank lines in its place."""
     found = _FRONTMATTER.match(text)
     if not found:
-        if re.match(r"\s*---[ \t]*\n\w+:", text):
-            raise Invalid([Problem(path, 1, "the frontmatter is never closed", "End it with a line of ---.")])
-        return {}, text, 0
+        raise Invalid([Problem(path, 1, "the frontmatter is never closed", "End it with a line of ---.")])
     fields = parse(("\n" * text.count("\n", 0, found.start(1)) + found[1]).encode(), path).data or {}
     if not isinstance(fields, dict):
         raise Invalid([Problem(path, 2, "the frontmatter is not a set of fields", "Write each as `name: value`.")])
-    return {as_field(key): value for key, value in fields.items()}, text[found.end() :], found[0].count("\n")
+    return {as_field(key): value for key, value in fields.items()}, "\n" * found[0].count("\n") + text[found.end() :]
 
 
-def _from_bullets(path: str, note: dict[str, Any], body: str, offset: int) -> Iterator[Found]:
-    bullets, prose = _bullets(_OUR_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), body))
+def _from_note(path: str, note: dict[str, Any], body: str) -> Iterator[Found]:
     title = str(note.get("title", ""))
-    if title and not bullets and prose:
-        yield Record(path, offset + 1, {**note, "body": body}, False, topic_from(title))
-        return
-    for line, heading, text in bullets:
-        fields = {"source": f"{PurePath(path).name}:{offset + line}", **note, "body": text}
-        if _NOT_A_CLAIM.match(text):
-            yield Passed("a task or a link, not a claim")
+    tree, unread = blocks.parse(body)
+    yield from (Passed(why, path, line) for line, why in unread)
+    for passage in passages(tree):
+        fields = {"source": f"{PurePath(path).name}:{passage.line}", **note}
+        if TASK_OR_LINK.match(passage.text):
+            yield Passed("a task or a link, not a claim", path, passage.line)
             continue
-        if title and (relation := _RELATION.fullmatch(text)):
+        if relation := _RELATION.fullmatch(passage.text):
             fields["body"] = related(title, relation[1].strip('"'), relation[2])
-        elif title and (observation := _OBSERVATION.fullmatch(text)):
+        elif observation := _OBSERVATION.fullmatch(passage.text):
             fields |= {"kind": observation[1], "body": about(title, observation[2])}
-        yield Record(path, offset + line, fields, False, topic_from(title or heading))
-    yield from [Passed("a paragraph outside any list")] * prose
-
-
-def _bullets(text: str) -> tuple[list[_Bullet], int]:
-    """Each top-level list item, with whatever is nested in it, and the number of paragraphs outside lists."""
-    from markdown_it import MarkdownIt
-
-    lines, tokens = text.split("\n"), MarkdownIt().disable("inline").parse(text)
-    bullets, heading, prose = [], "", 0
-    for place, token in enumerate(tokens):
-        if token.type == "heading_open" and token.level == 0:
-            heading = tokens[place + 1].content
-        elif token.type == "list_item_open" and token.level == 1 and token.map:
-            first, *rest = lines[slice(*token.map)]
-            item = "\n".join([first.partition(token.markup)[2].strip(), dedent("\n".join(rest))]).strip()
-            if item:
-                bullets.append(_Bullet(token.map[0] + 1, heading, item))
-        elif token.type == "paragraph_open" and token.level == 0:
-            prose += 1
-    return bullets, prose
+        else:
+            fields["body"] = about(title, body_of(passage, title))
+        yield Record(path, passage.line, fields, False, topic_from(title or "".join(passage.headings[-1:])))

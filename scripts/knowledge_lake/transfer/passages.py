@@ -9,12 +9,14 @@ from knowledge_lake.transfer.blocks import Block
 
 _SHORT = 400  # Characters. Up to this, a bullet keeps its children and a code block is not cut.
 _LONG = 1200  # Past this, nothing is joined that can be understood apart.
+_LISTS = ("bullets", "steps", "table")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z`\[])|(?<=。)(?=.)")
 _REFERS_BACK = re.compile(
     r"\(?(This|That|These|Those|It|They|Both|Such|Otherwise|Instead|However|Therefore|But|So|Then|Or|And|In other words"
     r"|In (this|that) case|For example|The (same|former|latter|above)|Why|Reason|Rationale|Exception)\b"
     r"(?! (file|document|guide|folder|directory|package|module|repo|repository|project)\b)"
 )
+_POINTS_ON = re.compile(r"(?i)\b(the following|as follows|below|these(?= ?\w*[.!]?$))\b")
 _IN_ORDER = re.compile(r"(?i)\b(steps?|order|sequence|(work)?flow|process|procedure|precedence|priority|how to)\b")
 _IN_ANY_ORDER = re.compile(r"(?i)\b(rules|principles|practices|guidelines|conventions|pitfalls|gotchas|notes|tips)\b")
 _SHELL = re.compile(r"(```+|~~~+)(bash|sh|shell|zsh|console)?\n")
@@ -44,7 +46,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
 
 
 def _cut(blocks: Sequence[Block], leads: tuple[str, ...], heading: str) -> list[Passage]:
-    """Neighbouring blocks. A line that is only a bold label is a small heading, down to the next such line."""
+    """Neighbouring blocks. A line that is only a bold label is a heading for one list, or up to the next label."""
     found: list[Passage] = []
     outer, before = leads, None
     for block, after in zip(blocks, [*blocks[1:], None], strict=True):
@@ -52,9 +54,12 @@ def _cut(blocks: Sequence[Block], leads: tuple[str, ...], heading: str) -> list[
         if _is_label(block) and after and not _is_label(after):
             leads, before = (*outer, block.text), None
             continue
-        if block.kind in ("bullets", "steps", "table"):
+        if before and block.kind == "paragraph" and (block.label or before.kind in _LISTS):
+            leads = outer
+        if block.kind in _LISTS:
             intro = found.pop() if last and before and before.kind == "paragraph" and _introduces(last.text) else None
-            found += _listed(block, intro, leads, heading)
+            subject = [before.label] if before and before.label and not intro else []
+            found += _listed(block, intro, (*leads, *subject), heading)
         elif block.kind == "quote" and len(block.text) > _SHORT and not (last and _introduces(last.text)):
             found += _cut(block.children, leads, heading)
         elif last and before and _continues(last, before, block):
@@ -70,8 +75,9 @@ def _is_label(block: Block) -> bool:
 
 
 def _introduces(text: str) -> bool:
-    """It ends in a colon, or is a few words with no full stop, such as `Never do these`."""
-    return text.endswith((":", "：", "...", "…")) or (len(text) < 60 and text[-1:].isalpha())
+    """It ends in a colon, speaks of what follows, or is a few words with no full stop."""
+    points_on = text.endswith((":", "：", "...", "…")) or _POINTS_ON.search(_SENTENCE_END.split(text)[-1])
+    return bool(points_on) or (len(text) < 60 and text[0] != "@" and text[-1].isalpha())
 
 
 def _continues(last: Passage, before: Block, block: Block) -> bool:
@@ -100,7 +106,7 @@ def _listed(block: Block, intro: Passage | None, leads: tuple[str, ...], heading
     if _stays_whole(block, lead, " ".join([heading, *leads, lead])):
         whole = intro._replace(text=f"{intro.text}\n{block.text}") if intro else Passage(block.line, block.text, leads)
         return [whole]
-    if intro and earlier and (len(lead) < 30 or _REFERS_BACK.match(lead)):  # "For example:" names no subject.
+    if intro and earlier and (len(lead) < 25 or _REFERS_BACK.match(lead)):  # "For example:" names no subject.
         lead = f"{earlier.pop()} {lead}"
     found = [intro._replace(text=" ".join(earlier))] if intro and earlier else []
     for item in block.children:

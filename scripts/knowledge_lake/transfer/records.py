@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import date, timedelta
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from knowledge_lake.dates import parse_date
 from knowledge_lake.errors import Problem
 from knowledge_lake.facts.model import STORED
-from knowledge_lake.typed import as_field, as_name, is_null
+from knowledge_lake.text import canonical
+from knowledge_lake.typed import as_field, as_name, is_name, is_null
 
 # Other names for a field, the likeliest first.
 ALIASES = {
@@ -32,6 +34,7 @@ class Record(NamedTuple):
     topic: str | None = None  # A guess, for when neither the record nor the user names one.
     name: str | None = None  # The id that a passage of an instruction file would like.
     pin: int | None = None  # Its place in the queue for a pin.
+    emptied: bool = False  # Its file was cut down to what a store renders, so a lost line is no lost fact.
 
 
 class Passed(NamedTuple):
@@ -45,10 +48,14 @@ class Passed(NamedTuple):
 Found = Record | Passed | Problem
 
 
+def digest(text: str) -> str:
+    return sha256(canonical(text).encode(errors="replace")).hexdigest()[:10]
+
+
 def about(subject: str, observation: str) -> str:
     """An observation that can be understood on its own."""
     named = re.search(rf"(?<!\w){re.escape(subject)}(?!\w)", observation)
-    return observation if named else f"{subject}: {observation}"
+    return observation if named or not subject else f"{subject}: {observation}"
 
 
 def related(source: str, relation: str, target: str) -> str:
@@ -58,7 +65,8 @@ def related(source: str, relation: str, target: str) -> str:
 def topic_from(title: object) -> str | None:
     # Not \w, which leaves out the vowel signs of Indian scripts and Thai.
     words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in str(title)[:200]).split()
-    return as_name(" ".join(words[:4]))[:40].rstrip("-") or None
+    name = as_name(" ".join(words[:4]))[:40].rstrip("-")
+    return name if is_name(name) else None
 
 
 def fact_fields(record: Record, today: date) -> dict[str, Any]:

@@ -5,16 +5,22 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-_BY_FOLDER = (
-    r"(?:AGENTS?|CLAUDE|GEMINI)(?:\.local|\.override)?\.md|copilot-instructions\.md|\.(?:cursor|windsurf|cline)rules"
-)
-_RULES = (
-    r"(?:\.(?:cursor|claude|windsurf)/rules|\.clinerules)/.+\.mdc?|\.clinerules/.+\.txt|\.github/instructions/.+\.md"
-)
+from knowledge_lake.facts.places import literal
+
+AGENT_FOLDERS = (".agents", ".claude", ".codex", ".cursor", ".gemini", ".github", ".windsurf", ".clinerules")
 _KNOWN = re.compile(
-    rf"(?P<folder>(?:[^/]+/)*?)(?:(?:\.(?:agents|claude|codex|gemini|github)/)?(?:{_BY_FOLDER})"
-    rf"|(?P<rule>{_RULES}|(?:\.cursor/)?[^/]+\.(?:mdc|instructions\.md)))",
-    re.IGNORECASE,
+    r"""(?P<folder>(?:[^/]+/)*?)(?:
+        (?:\.(?:agents|claude|codex|gemini)/)? (?:AGENTS?|CLAUDE|GEMINI) (?:\.local|\.override)? \.(?i:md)
+        | \.github/copilot-instructions\.md
+        | \.(?:cursor|cline|windsurf)rules
+        | (?P<rule>
+            \.(?:claude|cursor|windsurf)/rules/.+\.mdc?
+            | \.cursor/[^/]+\.mdc
+            | \.github/instructions/.+\.instructions\.md
+            | \.clinerules/(?!workflows/|hooks/|skills/).+\.(?:md|txt)
+        )
+    )""",
+    re.VERBOSE,
 )
 _HEADER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\s*\n)*+[\w-]+:.*\n(?:.*\n)*?)---[ \t]*$", re.MULTILINE)
 _SETTING = re.compile(r"^([\w-]+):(.*(?:\n(?![\w-]+:).*)*)", re.MULTILINE)
@@ -35,6 +41,11 @@ def is_instructions(path: str) -> bool:
     return bool(_KNOWN.fullmatch(path))
 
 
+def is_rule(path: str) -> bool:
+    """Whether it is named as a rule file is, though it may lie where no agent looks."""
+    return path.endswith((".mdc", ".instructions.md"))
+
+
 def split_header(text: str) -> tuple[dict[str, str], str]:
     """The frontmatter's settings, and the text with blank lines in its place.
 
@@ -52,14 +63,14 @@ def split_header(text: str) -> tuple[dict[str, str], str]:
 def scope_of(path: str, settings: Mapping[str, str]) -> Scope:
     known = _KNOWN.fullmatch(path)
     folder = known["folder"] if known else ""
-    name = "" if known and not known["rule"] else PurePosixPath(path).name.partition(".")[0]
+    name = PurePosixPath(path).name.partition(".")[0] if (known and known["rule"]) or is_rule(path) else ""
     globs = _patterns(next(filter(None, map(settings.get, ("globs", "applyto", "paths"))), ""))
     marked = settings.get("alwaysapply", "").strip("\"'").lower() == "true" or settings.get("trigger") == "always_on"
     always = marked or bool(_EVERYTHING.intersection(globs))
-    base = re.sub(r"[\[\]*?\\]|^[!#]", r"\\\g<0>", folder)  # A folder may be named [id].
+    base = literal(folder)
     paths = [_under(base, glob) for glob in globs if not always] or ([f"{base}**"] if folder else [])
-    on_request = not always and (path.endswith((".mdc", ".instructions.md")) or "trigger" in settings)
-    return Scope(folder, name, paths, bool(known) and not paths and not on_request, always)
+    on_request = not always and (is_rule(path) or "trigger" in settings)
+    return Scope(folder, name, paths, not paths and (always or bool(known)) and not on_request, always)
 
 
 def _patterns(value: str) -> list[str]:

@@ -1,10 +1,9 @@
 """What a passage becomes as a fact: its text, its id, its topic, and its claim to a pin."""
 
 import re
-import zlib
 from collections.abc import Sequence
 
-from knowledge_lake.text import canonical, slug
+from knowledge_lake.text import slug
 from knowledge_lake.transfer.passages import Passage
 from knowledge_lake.transfer.records import topic_from
 
@@ -12,15 +11,17 @@ from knowledge_lake.transfer.records import topic_from
 _FILLER = re.compile(
     "an?|about|additional|agents?|ai|and|architecture|assistants?|basics|best|claude|code|codex|common|concepts"
     "|contracts|conventions|copilot|core|critical|cursor|details|development|essential|for|gemini|general|guid.+"
-    "|important|in|info|information|instructions|introduction|is|key|main|md|misc|notes|of|other|overview|patterns"
+    "|important|in|info|information|instructions|introduction|is|key|main|md|misc.*|notes|of|other|overview|patterns"
     "|practices|principles|project|purpose|quick|reference|repo|repository|rules?|scope|summary|the|this|tips|to"
 ).fullmatch
 _SMALL = re.compile(".|all|any|are|as|at|be|by|each|every|from|has|have|if|its?|on|or|that|when|with|your?").fullmatch
-_BINDING = re.compile(r"(?i)\b(never|not|no|don.t|avoid|forbidden|anti|deprecated|when|if|before|after|only|unless)\b")
+_BINDING = re.compile(
+    r"(?i)\b(never|not?|don.?t.?s?|avoid|forbidden|prohibit\w+|banned|anti|bad|wrong|incorrect|mistakes|deprecated"
+    r"|when|if|before|after|only|unless)\b|[❌🚫⛔]"
+)
 _FIRM = re.compile(r"(?i)(^|[.:;—] |\n)\W*(never|always|do not|don.t|avoid|no)\b|\bmust\b|(?-i:\b(NEVER|ALWAYS|NOT)\b)")
 _ORDER = re.compile(r"(?i)\W*(use|prefer|run|keep|write|follow|only)\b")
-_CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in)\b")
-_NUMBERING = re.compile(r"^(\d+(\.\d+)*[.)]|\d+(\.\d+)+) ")
+_CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in|adding|creating|modifying)\b")
 _PART = re.compile(r"(?i)\W*(step|phase|option|example|good|bad|\d)")
 _PIN_LENGTH = 240
 _TOPICS = {
@@ -44,19 +45,21 @@ def body_of(passage: Passage, title: str | None) -> str:
     above: list[str] = []
     needed = True
     for heading in reversed(passage.headings):
-        adds = any(word not in known and not _FILLER(word) for word in _words(heading))
-        if _BINDING.search(heading) or (needed and adds and (heading != title or heading == passage.headings[-1])):
-            above.insert(0, _NUMBERING.sub("", heading).rstrip(":："))
-        # `SQLite` or `Step 2` needs the heading above it. In other languages we cannot tell which one forbids.
-        needed = needed and (len(_words(heading)) < 2 or bool(_PART.match(heading)) or not _is_english(heading))
-    leads = [lead if lead.endswith((":", "：", ".", "…", "。")) else f"{lead}:" for lead in passage.leads]
+        words = [word for word in _words(heading) if not _FILLER(word)]
+        is_far_title = heading == title and heading != passage.headings[-1]
+        if _BINDING.search(heading) or (needed and not known.issuperset(words) and not is_far_title):
+            above.insert(0, heading.rstrip(":："))
+        # `Key files` or `Step 2` needs the heading above it. In other languages we cannot tell which one forbids.
+        is_part = len(words) == 1 or len(_words(heading)) == 1 or _PART.match(heading)
+        needed = needed and bool(is_part or not _is_english(heading))
+    leads = [lead if lead.endswith(tuple(":：.?…。")) else f"{lead}:" for lead in passage.leads]
     start = " ".join([f"{' > '.join(above)}:", *leads] if above else leads)
     gap = "\n" if re.match(r"```|~~~|- |\d+\. ", passage.text) else " "
     return f"{start}{gap}{passage.text}".strip()
 
 
-def id_of(passage: Passage, body: str, source: str) -> str:
-    """Short, since agents are given it with the fact, and the same in every clone."""
+def name_of(passage: Passage) -> str:
+    """The start of its id, which is short since agents are given it with the fact."""
     text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*|^[\w ]{1,10}: (?=.*; [^:;]+: )", " ", passage.text[:300])
     name = ""
     for word in dict.fromkeys(slug(text).split("-")):
@@ -64,18 +67,18 @@ def id_of(passage: Passage, body: str, source: str) -> str:
             if len(name) > 8 and len(name) + len(word) > 20:
                 break
             name += f"{word[:20]}-"
-    return f"{name or 'fact-'}{zlib.crc32(f'{source} {canonical(body)}'.encode(errors='replace')) >> 16:04x}"
+    return name.rstrip("-") or "fact"
 
 
 def usual_topic(names: Sequence[str]) -> str | None:
     """The usual name for what the first of these headings that has one is about."""
-    found = (topic for name in names for topic, words in _TOPICS.items() if re.search(rf"(?i)\b({words})\b", name))
+    found = (topic for name in names for topic, words in _TOPICS.items() if re.search(rf"(?i)\b({words})\b", name[:99]))
     return next(found, None)
 
 
 def own_topic(heading: str) -> str | None:
     """A heading that is short enough to be a topic whole."""
-    words = [word for word in _words(heading) if not word.isdigit()]
+    words = [word for word in _words(heading[:99]) if not word.isdigit()]
     fits = len(words) <= 2 and not all(map(_FILLER, words)) and not _BINDING.search(heading)
     return topic_from(" ".join(words)) if fits else None
 
@@ -83,12 +86,14 @@ def own_topic(heading: str) -> str | None:
 def pin_rank(passage: Passage, body: str, *, always: bool) -> int | None:
     """Lower ranks are pinned first. `always` is for a file whose author marked all of it so."""
     above = (*passage.headings, *passage.leads)
-    if len(body) <= _PIN_LENGTH and not any(_CONDITION.match(text) for text in (*above, passage.text)):
-        if _FIRM.search(body):
-            return 0 if always else 1
-        if _ORDER.match(passage.text):
-            return 2 if always else 4
-    return 3 if always else None
+    if len(body) > _PIN_LENGTH or any(map(_CONDITION.match, (*above, passage.text))):
+        return 3 if always else None
+    claims = (any(map(_FIRM.match, (*above, passage.text))), _FIRM.search(body), _ORDER.match(passage.text))
+    strength = next((rank for rank, claim in enumerate(claims) if claim), None)
+    if always:
+        return 3 if strength is None else strength
+    # The deeper a rule is buried, the likelier that it is about one kind of work.
+    return None if strength is None else 4 + 2 * strength + 3 * (len(above) > 2)
 
 
 def _is_english(text: str) -> bool:

@@ -201,3 +201,15 @@ def test_a_fact_that_its_source_has_since_invalidated_is_not_skipped_in_silence(
     source.facts.invalidate("readme", reason="Wrong.")
     with pytest.raises(Invalid, match="knowledge invalidate readme"):
         store.transfer.import_("code")
+
+
+def test_other_tools_memories_keep_their_words_and_their_subjects(store, tmp_path):
+    people = {"Al": ["Usually remote", None], "Ally": ["Usually remote", "Ally likes tea"]}
+    files = {
+        "in/graph.jsonl": lines(*({"type": "entity", "name": n, "observations": o} for n, o in people.items())),
+        "in/memory.md": "---\nname: Retry\ndescription: Tracking PR #12 and its fix\n---\n",
+        "in/note.md": "---\ntitle: Cache\npermalink: cache\n---\nIt is warm.\n\n- [/] rewrite it\n- [>] drop it\n",
+    }
+    expected = {"Al: Usually remote", "Ally: Usually remote", "Ally likes tea", "Tracking PR #12 and its fix"}
+    assert proposed(store, tmp_path, files, "in").keys() == expected | {"Cache: It is warm."}
+    assert [each.line for each in store.transfer.import_("in").passed] == [1, 7, 8]

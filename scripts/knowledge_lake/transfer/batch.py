@@ -1,0 +1,159 @@
+"""Working out what some records would change in a store. Nothing here writes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
+from typing import NamedTuple
+
+from knowledge_lake.errors import Invalid, Problem
+from knowledge_lake.facts import places
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.files import draft
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.rules import check_links, new_id
+from knowledge_lake.progress import progress
+from knowledge_lake.store.yaml_reader import Document
+from knowledge_lake.text import canonical
+from knowledge_lake.transfer.following import GONE, Earlier, digest_of
+from knowledge_lake.transfer.records import Passed, Record, fact_fields
+
+_DEFAULT_TOPIC = "imported"
+
+
+class History(NamedTuple):
+    """What the catalog cannot tell of earlier imports."""
+
+    pending: Sequence[Fact]
+    known_among: Callable[[list[Fact]], Container[str]]  # The ids of those pending, rejected or left out before.
+    deleted: Container[str]  # Ids.
+    is_there: Callable[[str], bool]  # Whether an instruction file still has text of its own.
+
+
+class Batch:
+    """The new facts among some records, by whether they were reviewed, and the facts to retire."""
+
+    def __init__(self, catalog: Catalog, history: History, topic: str | None) -> None:
+        self.reviewed: list[Fact] = []
+        self.unreviewed: list[Fact] = []
+        self.retired: list[Fact] = []
+        self.passed: list[Passed] = []
+        self._catalog, self._history, self._topic = catalog, history, topic
+        self._by_id: dict[str, tuple[Record, Fact]] = {}
+        self._said: dict[str, list[Fact]] = defaultdict(list)
+        self._leaving: set[str] = set()
+
+    def __contains__(self, fact_id: object) -> bool:
+        return fact_id in self._by_id or fact_id in self._catalog
+
+    def take(self, records: Sequence[Record]) -> Iterator[Problem]:
+        """It works only as far as its problems are asked for."""
+        # Those with ids first, so that no id that we make up is one that a later record needs.
+        others = sorted((each for each in records if not each.name), key=lambda record: not record.fields.get("id"))
+        for record in progress([*others, *self._changed([each for each in records if each.name])], "Importing"):
+            try:
+                self._take(record)
+            except Invalid as error:
+                if record.name:  # Nobody wrote it as a fact, so one such passage must not keep the others out.
+                    self.passed.append(Passed(error.problems[0].cause, record.path, record.line))
+                else:
+                    yield from (problem._replace(path=record.path, line=record.line) for problem in error.problems)
+            except (ValueError, RecursionError, OverflowError) as error:
+                yield Problem(record.path, record.line, str(error), "Mend it, then import again.")
+        self.unreviewed, self.retired = self._never_proposed(self.unreviewed), self._never_proposed(self.retired)
+        # Otherwise, what a person vouches for is committed even if someone also proposed it.
+        if self._catalog.settings["protected"]:
+            self.reviewed = self._never_proposed(self.reviewed)
+        self._pin()
+        yield from self._dangling()
+
+    def _changed(self, passages: Sequence[Record]) -> list[Record]:
+        by_file, changed = defaultdict(list), []
+        for record in passages:
+            by_file[record.path].append(record)
+        earlier, waiting = Earlier(self._catalog.facts(every=True) if by_file else []), Earlier(self._history.pending)
+        for path, records in by_file.items():
+            now = {record.fields["extra"]["passage"] for record in records}
+            pending = {digest_of(fact) for fact in waiting.of(records[0]) if fact.id not in self._catalog}
+            if pending - now:
+                self.passed.append(Passed("it has changed since an import that is pending; decide on that first", path))
+                continue
+            renamed = earlier.renamed(records, self._history.is_there)
+            new, gone = earlier.compare(records, [*earlier.of(records[0]), *renamed])
+            changed += [record for record in new if record.fields["extra"]["passage"] not in pending]
+            if not records[0].emptied:
+                ended = {"invalidated_at": self._catalog.today, "invalidation_reason": f"{GONE}{path}."}
+                self.retired += [
+                    fact._replace(status="invalidated", marks=[], **ended) for fact in gone if fact.source == path
+                ]
+        self._leaving = {fact.id for fact in self.retired}
+        self._leaving.update(old for record in changed for old in record.fields.get("supersedes", ()))
+        return changed
+
+    def _take(self, record: Record) -> None:
+        fields = fact_fields(record, self._catalog.today)
+        fact_id = fields["id"] if "id" in fields else new_id(record.name or str(fields.get("body", "")), self)
+        fact = draft({"id": fact_id, "topic": self._topic or record.topic or _DEFAULT_TOPIC} | fields)
+        if fact.id in self:
+            other = self._by_id[fact.id][1] if fact.id in self._by_id else self._catalog.get(fact.id)
+            if canonical(other.body) != canonical(fact.body):
+                raise Invalid([Problem("", 1, f"the id {fact.id} belongs to another fact", "Give this one a new id.")])
+            if fact.invalidated_at and not other.invalidated_at:
+                mend = f"Run `knowledge invalidate {fact.id}`, or leave this record out."
+                raise Invalid([Problem("", 1, f"{fact.id} is invalidated here, but not in the store", mend)])
+        elif self._is_new(record, fact, has_id="id" in fields):
+            self._by_id[fact.id] = record, fact
+            self._said[canonical(fact.body)].append(fact)
+            batch = self.reviewed if record.reviewed else self.unreviewed
+            batch.append(fact)
+
+    def _is_new(self, record: Record, fact: Fact, *, has_id: bool) -> bool:
+        same = self._catalog.repeats(fact.body)
+        live = [old for old in same if old.status in ("active", "upcoming")]
+        if has_id:  # It is its own record, even where one that was invalidated says the same.
+            return bool(fact.invalidated_at) or not any(_covers(o, fact) for o in live if o.id not in fact.supersedes)
+        if record.name:
+            replaced = map(self._catalog.get, fact.supersedes)
+            if fact.id in self._history.deleted or any(old.status not in ("active", "upcoming") for old in replaced):
+                return False
+            if fact.supersedes:
+                return True
+            same = [old for old in same if old.id not in self._leaving and (old in live or not digest_of(old))]
+        return not any(_covers(old, fact) for old in (*same, *self._said[canonical(fact.body)]))
+
+    def _never_proposed(self, facts: list[Fact]) -> list[Fact]:
+        known = self._history.known_among(facts) if facts else ()
+        return [fact for fact in facts if fact.id not in known]
+
+    def _pin(self) -> None:
+        """Pin the strongest claims for which the store's budget has room."""
+        new = [*self.reviewed, *self.unreviewed]
+        ranks = {fact.id: rank for fact in new if (rank := self._by_id[fact.id][0].pin) is not None}
+        standing = [*self._catalog.pinned(), *self._history.pending, *new] if ranks else []
+        taken = {fact.id: _tokens(fact) for fact in standing if fact.pinned and fact.id not in self._leaving}
+        room = self._catalog.settings["agents"]["pin_budget"] - sum(taken.values())
+        pins = set()
+        for fact in sorted((fact for fact in new if fact.id in ranks), key=lambda fact: ranks[fact.id]):
+            if _tokens(fact) <= room:
+                room -= _tokens(fact)
+                pins.add(fact.id)
+        for batch in (self.reviewed, self.unreviewed):
+            batch[:] = [fact._replace(pinned=True) if fact.id in pins else fact for fact in batch]
+
+    def _dangling(self) -> Iterator[Problem]:
+        for record, fact in self._by_id.values():
+            if fact.supersedes or fact.disputes:
+                for problem in check_links(Document(record.path, fact.fields(), {}), self):
+                    yield problem._replace(line=record.line)
+            for target in (*fact.supersedes, *fact.disputes):
+                if record.reviewed and target in self._by_id and not self._by_id[target][0].reviewed:
+                    cause = f"this would be committed, but names {target}, which would only be proposed"
+                    yield Problem(record.path, record.line, cause, "Import both with --propose or with --reviewed.")
+
+
+def _covers(old: Fact, new: Fact) -> bool:
+    """Whether a fact with the same words already holds wherever the new one would."""
+    inside = (path in old.paths or places.applies(old.paths, path) for path in new.paths or ["any/file"])
+    return new.scope in (None, old.scope) and new.repo in (None, old.repo) and all(inside)
+
+
+def _tokens(fact: Fact) -> float:
+    return len(f"- {fact.line()}\n".encode()) / 4

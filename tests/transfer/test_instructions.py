@@ -1,0 +1,135 @@
+"""Cutting one instruction file into facts that stand alone."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from knowledge_lake.transfer.instructions import read_instructions
+from knowledge_lake.transfer.records import Passed, Record
+
+LONG = "Say this at such a length that a bullet with a few of them is a long one, which is then cut into its parts"
+
+
+def records(text, path="AGENTS.md"):
+    return [found for found in read_instructions(path, text) if isinstance(found, Record)]
+
+
+def bodies(text, path="AGENTS.md"):
+    return [record.fields["body"] for record in records(text, path)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("## Never do these\n- Force-push\n- Skip CI", ["Never do these: Force-push", "Never do these: Skip CI"]),
+        ("# A\n## Don'ts\n### Git history\n- Force-push", ["Don'ts > Git history: Force-push"]),
+        ("# A\n## 禁止事項\n### Git の 操作\n- force push", ["禁止事項 > Git の 操作: force push"]),
+        ("# A\n## ❌\n- Force-push", ["❌: Force-push"]),
+        ("# A\n## Migrations\n### SQLite\nUse batches.", ["Migrations > SQLite: Use batches."]),
+        ("## General guidelines\n- **Use** `**/*.ts`\n  globs", ["Use `**/*.ts` globs"]),
+        ("**Never:**\n- Force-push\n\n**Always**\n- Rebase", ["Never: Force-push", "Always: Rebase"]),
+        ("**Never:**\n- Force-push\n\nRebase often.", ["Never: Force-push", "Rebase often."]),
+        ("Do not edit:\n- `a.lock`\n- `dist/`", ["Do not edit:\n- `a.lock`\n- `dist/`"]),
+        ("Never do any of the following.\n\n- Force-push", ["Never do any of the following.\n- Force-push"]),
+        (f"Be kind. When you are on call, never:\n- {LONG}", ["Be kind.", f"When you are on call, never: {LONG}"]),
+        ("- Use pnpm\n  - Even in CI", ["Use pnpm\n- Even in CI"]),
+        ("- Never:\n" + f"  - {LONG}\n" * 4, [f"Never: {LONG}"] * 4),
+        ("| Task | Run |\n|--|--|\n| Lint | `a \\| b` |\n| Test | |", ["Task: Lint; Run: `a | b`", "Task: Test"]),
+        ("|A|B|\n|-|-|\n||`a | b`|c|", ["B: `a | b`; c"]),
+        ("To test, run:\n\n```sh\n# all\n- make\n```", ["To test, run:\n```sh\n# all\n- make\n```"]),
+        ("## Release\n1. Tag\n2. Push", ["Release:\n1. Tag\n2. Push"]),
+        ("## Rules\n1. Be brief\n2. Be kind", ["Be brief", "Be kind"]),
+        ("Cache builds.\n\nThis saves an hour.\n\nLint.", ["Cache builds.\nThis saves an hour.", "Lint."]),
+        ("> [!WARNING]\n> Never deploy on Fridays.", ["[!WARNING] Never deploy on Fridays."]),
+        ('<important if="testing">\n- Use fakes\n</important>\n- Lint', ["important if testing: Use fakes", "Lint"]),
+        ("<details>\n<summary>On Windows</summary>\n\nUse WSL.\n</details>", ["On Windows: Use WSL."]),
+        ("# A\n## Never use tabs\n## Style\nBe brief.", ["Never use tabs", "Style: Be brief."]),
+        ("## Before a PR\n- [ ] Tests pass", ["Before a PR: [ ] Tests pass"]),
+        ("Write `<!-- a -->` here.\n```\n<!-- b -->\n```", ["Write `<!-- a -->` here.\n```\n<!-- b -->\n```"]),
+    ],
+)
+def test_each_fact_stands_alone(text, expected):
+    assert bodies(text) == expected
+    assert bodies(text.replace("\n", "\r\n")) == expected
+
+
+def test_what_is_passed_over_has_its_line():
+    ours = "<!-- knowledge:rules start -->\n- [a] Served.\n<!-- knowledge:rules end -->"
+    text = f"---\nowner: ops\n---\n@docs/a.md\n\n<!-- note\nto self -->\n- [Top](#top)\n\n{ours}\n\n## Git\nRebase."
+    found = list(read_instructions("CLAUDE.md", text))
+    assert sorted(each.line for each in found if isinstance(each, Passed)) == [4, 6, 8, 10]
+    (record,) = records(text)
+    assert record.fields["extra"].items() >= {"heading": "Git", "line": 15}.items()
+
+
+@pytest.mark.parametrize(
+    ("path", "header", "paths", "topic"),
+    [
+        ("AGENTS.md", "", [], "general"),
+        (".claude/CLAUDE.md", "", [], "general"),
+        (".github/copilot-instructions.md", "", [], "general"),
+        (".github/workflows/AGENTS.md", "", [".github/workflows/**"], "github"),
+        ("packages/web/app/[id]/GEMINI.md", "", ["packages/web/app/\\[id\\]/**"], "web"),
+        (".cursor/rules/ts.mdc", "globs: *.ts, src/**/*.{js,jsx}", ["*.ts", "src/**/*.js", "src/**/*.jsx"], "ts"),
+        (".cursor/rules/ts.mdc", 'globs: ["*.ts", "app/[id]/*"]', ["*.ts", "app/[id]/*"], "ts"),
+        (".cursor/rules/010-ts.mdc", "globs: *.ts\nalwaysApply: true", [], "ts"),
+        (".cursor/rules/ts.mdc", "description: a: b\nglobs:\nalwaysApply: false", [], "ts"),
+        ("web/.cursor/rules/ts.mdc", "globs: *.ts,src/*", ["web/**/*.ts", "web/src/*"], "web"),
+        (".github/instructions/unit-tests.instructions.md", "applyTo: '**/*.py,a/*'", ["**/*.py", "a/*"], "testing"),
+        (".claude/rules/a/api.md", 'paths:\n  - "api/**" # ours\n  - lib/*', ["api/**", "lib/*"], "api"),
+        (".clinerules/api.md", "paths:\n- api/**", ["api/**"], "api"),
+    ],
+)
+def test_a_files_folder_or_globs_are_its_paths(path, header, paths, topic):
+    (record,) = records(f"---\n{header}\n---\n" * bool(header) + "Be brief.", path)
+    assert (record.fields["paths"], record.fields["source"], record.topic) == (paths, path, topic)
+
+
+def test_topics_are_few_and_whole():
+    assert {each.topic for each in records("".join(f"## Part{n}\nSay {n}.\n" for n in range(30)))} == {"general"}
+    text = "## परीक्षण नियम\nOne.\n## How we run our tests\nTwo.\n## What to do when it breaks\nThree."
+    assert [record.topic for record in records(text)] == ["परीक्षण-नियम", "testing", "general"]
+
+
+def test_only_standing_rules_ask_for_a_pin():
+    text = "- Never force-push\n- The API is in Go\n## When releasing\n- Never skip CI"
+    assert [each.pin is not None for each in records(text)] == [True, False, False]
+    assert not any(each.pin is not None for each in records(text, "web/AGENTS.md") + records(text, "docs/notes.md"))
+    assert all(each.pin is not None for each in records(f"---\nalwaysApply: true\n---\n{text}", ".cursor/rules/a.mdc"))
+
+
+SHAPES = [
+    "@",
+    "@:",
+    "@. @:",
+    "**@**",
+    "**@:** @.",
+    "This @.",
+    "- @",
+    "- @:",
+    "  - @",
+    "    - @",
+    "  @",
+    "1. @",
+    "2. @:",
+]
+SHAPES += ["> @", "> - @", "```sh\n# @\n@\n\n# @\n```", "    @", "| a | b |\n|-|-|\n| @ | @ |", "| @ | @ | @ |", ""]
+SHAPES += ["# @ @", "## @", "### @ @", "  ## @", "<rule>", "</rule>", "<rule>@</rule>", "---", "[@]: http://a.example"]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(SHAPES), st.sampled_from([1, 30]), st.sampled_from(["\n", "\n\n"])), max_size=20)
+)
+def test_no_word_is_lost_or_put_out_of_order(pieces):
+    numbers = iter(range(1_000_000))
+    text = "Start.\n\n"
+    for shape, length, end in pieces:
+        text += re.sub("@", lambda _, n=length: " ".join(f"w{next(numbers)}" for _ in range(n)), shape) + end
+    kept = set()
+    for record in records(text):
+        said = [int(number) for number in re.findall(r"w(\d+)", record.fields["body"])]
+        assert said == sorted(said)
+        kept.update(said, map(int, re.findall(r"w(\d+)", record.fields["extra"].get("heading", ""))))
+    assert kept == set(range(next(numbers)))
