@@ -18,6 +18,7 @@ from knowledge_lake.review.model import Proposal
 from knowledge_lake.store.layout import kind_of, stem
 from knowledge_lake.store.repository import Entry
 from knowledge_lake.store.yaml_reader import Document
+from knowledge_lake.typed import as_name
 
 Contents = Mapping[str, bytes | Problem | None]
 
@@ -84,10 +85,26 @@ def _beside_catalog(catalog: Catalog, contents: Contents, facts: Sequence[Docume
     known = written | {name for name in linked if name in catalog}
     yield from (problem for problem in check_together([*facts, *neighbours], known) if problem.path in contents)
 
+    yield from _past_owners(catalog, contents, facts)
     for fact in facts:
         new = fact.data["id"] not in catalog and not fact.data.get("invalidated_at")
         if new and (old := repeated(catalog, Fact.of(fact.data))) and old.path not in contents:
             yield fact.problem(("body",), f"this repeats the fact {old.id}", "Reject it, or leave it out.")
+
+
+def _past_owners(catalog: Catalog, contents: Contents, facts: Sequence[Document]) -> Iterator[Problem]:
+    """A forge asks the owners of the files that change, and retiring a fact by a successor changes none of theirs."""
+    owners = {
+        as_name(topic): [who] if isinstance(who, str) else who for topic, who in catalog.settings["owners"].items()
+    }
+    asked = [set(owners.get(path.split("/")[1], ())) for path in contents if kind_of(path) == "fact"]
+    for fact in facts:
+        before = held(catalog, fact.data["id"])
+        for name in set(fact.data.get("supersedes", ())) - set(before.supersedes if before else ()):
+            old = held(catalog, name)
+            if old and owners.get(old.topic) and not any(each and each <= set(owners[old.topic]) for each in asked):
+                cause = f"this retires {old.id}, but the owners of {old.topic} would not be asked"
+                yield fact.problem(("supersedes",), cause, f"File it under the topic {old.topic}.")
 
 
 def held(catalog: Catalog, fact_id: str) -> Fact | None:
