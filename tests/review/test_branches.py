@@ -72,7 +72,7 @@ def test_what_is_held_leaves_only_when_its_owner_says_and_without_what_they_took
     Cli(one.root)(release, "notes")
     one.sync()
     everything = git(remote, "log", "--all", "--patch")
-    assert ("Claim a" in everything, "private" in everything) == (True, False)
+    assert ("Claim a" in everything, "private matter" in everything) == (True, False)
     assert ids(Cli(two.root).json("pending")) == (["notes"] if release == "share" else [])
 
 

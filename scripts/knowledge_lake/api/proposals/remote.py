@@ -122,12 +122,12 @@ class Remote:
 
     def transfer(self, verb: str, refspecs: list[str], *options: str) -> None:
         """Fetch or push."""
-        # After a push git moves the user's origin/BRANCH, unless one refspec names the branch and another excludes it.
-        local = self.queue.refs.local
-        unseen = [f"remote.{self.name}.fetch={spec}" for spec in (f"{local}*:{self.tracked}*", f"^{local}*")]
         for start in range(0, len(refspecs), _AT_ONCE):
             some = refspecs[start : start + _AT_ONCE]
-            self.git.network(verb, *options, self.name, *some, config=unseen if verb == "push" else ())
+            # A push moves the user's origin/BRANCH, unless a refspec names the branch and another excludes it.
+            pushed = (spec.partition(":")[2] for spec in some if verb == "push")
+            unseen = [f"remote.{self.name}.fetch={sign}{ref}" for ref in pushed for sign in ("", "^")]
+            self.git.network(verb, *options, self.name, *some, config=unseen)
 
     def push(self, refs: Mapping[str, str], expected: Mapping[str, str] | None = None) -> None:
         """Set refs on the remote, or delete those given no commit. Only one that is as `expected` is overwritten."""
