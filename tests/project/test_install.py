@@ -54,8 +54,10 @@ def test_the_demo_runs_from_a_wheel_for_a_user_with_no_git_identity(source, tmp_
     knowledge = installed(tmp_path / "env", next(tmp_path.glob("dist/*.whl")))
     (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
     shown = run(knowledge, "demo", env=None)
-    before, _, after = shown.partition("knowledge approve")
+    before, _, after = shown.partition("knowledge approve retries")
     assert ("[retries]" in before, "[retries]" in after) == (False, True)
+    at_the_file = shown.partition("It opens web/api/client.gen.ts")[2].partition("It opens")[0]
+    assert ("make openapi" in at_the_file, "migration" in at_the_file) == (True, False)
     assert not (home / ".config").exists()
 
 
