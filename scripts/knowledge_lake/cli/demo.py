@@ -73,7 +73,7 @@ def _tour(guide: "_Guide") -> Iterator[Step]:
 
 
 class _Guide:
-    """Runs the real commands and the real hook as a person would, with none of their stores and no model to download."""
+    """Runs the real commands and hook as a person would, with none of their stores and no model to download."""
 
     def __init__(self, home: Path) -> None:
         from knowledge_lake.api.agent_shell import VARIABLES
