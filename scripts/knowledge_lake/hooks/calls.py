@@ -54,7 +54,7 @@ def tool_used(fields: dict[str, Any], folder: str) -> Tool:
         files, only_shows = shown(command, os.path.join(folder, str(given.get("dir_path") or "")))
         failure = failure or (output if re.search(_FAILED, output[-300:]) else "")
         return Tool("read" if files and only_shows else "command", files, output, command, failure)
-    named = next((given[key] for key in _FILES if given.get(key)), []) if kind else []
+    named: Any = next((given[key] for key in _FILES if given.get(key)), []) if kind else []
     if kind == "edit":
         edits = [edit for edit in (given, *(given.get("edits") or ())) if isinstance(edit, dict)]
         output = "\n".join(str(edit[key]) for edit in edits for key in _WRITTEN if edit.get(key))
