@@ -118,6 +118,7 @@ async def test_facts_are_read_by_where_they_apply(store):
     async with over_stdio("mcp", "--store", store.root, "--project", store.root) as call:
         assert named(await call("list_facts", path="pay/main.py")) == ["pay"]
         assert named(await call("search_facts", query="amounts", path="web/app.ts")) == ["web"]
+        assert re.findall("cents|euros", await call("get_bundle", query="amounts", path="pay/main.py")) == ["cents"]
 
 
 async def test_a_fact_that_is_not_active_is_explained_and_not_served(call, store):

@@ -60,15 +60,16 @@ class Tools:
         self,
         name: str = "session",
         query: str = "",
+        path: str = "",
         budget: int = 0,
         persona: str = "",
         channel: str = "",
         template: str = "",
     ) -> str:
-        """Ready-made context for the task in `query`, within `budget` tokens: `session` to work, `post` to write."""
+        """Context for the task in `query` at `path`, within `budget` tokens: `session` to work, `post` to write."""
         knowledge = self._to.knowledge
         budget = min(budget or knowledge.workspace.settings["budget"], PAGE // 4)
-        given = _given(query=query, persona=persona, channel=channel, template=template)
+        given = _given(query=query, path=self._to.path(path), persona=persona, channel=channel, template=template)
         return knowledge.bundle(name, budget=budget, **given).text
 
     def check_draft(self, text: str, persona: str = "", channel: str = "") -> str:
