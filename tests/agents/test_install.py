@@ -64,6 +64,7 @@ def test_install_can_be_previewed_repeated_and_removed(cli, project, home, tmp_p
 @pytest.mark.parametrize("user", [False, True])
 async def test_what_is_written_for_claude_code_runs_with_nothing_on_path(cli, store, project, home, user, monkeypatch):
     fill(store)
+    store.lake.follow("http://127.0.0.1/feed.xml")  # So that the posting tools are listed.
     cli("install", "claude", *["--user"] * user)
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     settings = json.loads(((home if user else project) / ".claude/settings.json").read_text())

@@ -1,22 +1,23 @@
 """The steps that the skill gives for tidying an import, run as it words them."""
 
 import re
-import shlex
+import subprocess
 from importlib.resources import files
+from textwrap import dedent
 
 import pytest
 
 from knowledge_lake import Knowledge
-from tests.support import Cli, commit, git
+from tests.support import KNOWLEDGE, Cli, commit, git
 
 SKILL = files("knowledge_lake.install").joinpath("skill.md").read_text()
-RULES = "# Rules\n- Always run make test before you push\n- It is generated, so do not edit it\n- Be kind to everybody\n"
-REWORDED = "The API client is generated, so do not edit it"
+RULES = "# Rules\n- Always run make test before you push\n- It is generated, so do not edit it\n- Be kind to people\n"
+REWORDED = "The API client is generated. Never edit it."
 
 
 @pytest.mark.parametrize("remote", [False, True])
 def test_a_tidied_import_is_what_gets_approved_and_outlasts_the_next_import(tmp_path, monkeypatch, remote):
-    project, apart, cli = tmp_path / "app", tmp_path / "facts-review", Cli()
+    project, cli = tmp_path / "app", Cli()
     git(tmp_path, "init", "--quiet", "--initial-branch=main", "app")
     commit(project, {"AGENTS.md": RULES})
     monkeypatch.chdir(project)
@@ -27,21 +28,12 @@ def test_a_tidied_import_is_what_gets_approved_and_outlasts_the_next_import(tmp_
         git(project, "push", "--quiet", "-u", "origin", "main")
     cli("import", ".")
     (proposal,) = cli.json("pending")
-    steps = (shlex.split(line.replace("BRANCH", proposal["branch"])) for line in re.findall(r"`git (.+?)`", SKILL))
-    add, save, push, remove = steps
-
-    git(project, *add)
-    for name in proposal["files"]:
-        text = (file := apart / "knowledge" / name).read_text()
-        if "kind" in text:
-            file.unlink()
-        elif "generated" in text:
-            file.write_text(text.replace("It is generated", "The API client is generated") + "paths: [web/api/**]\n")
-    git(apart, *save)
-    if proposal["delivered"]:
-        git(apart, *push)
+    _, generated, kind = sorted(proposal["facts"], key=lambda fact: int(fact["extra"]["line"]))
+    script = dedent(re.search(r"```sh\n(.*?) *```", SKILL, re.DOTALL)[1]).replace("knowledge", KNOWLEDGE, 1)
+    for name, real in {"PROPOSAL": proposal, "FACT-ID": generated, "OTHER-ID": kind}.items():
+        script = script.replace(name, real["id"])
+    subprocess.run(script, shell=True, check=True)
     assert REWORDED in cli("report", proposal["id"]).stdout
-    git(project, *remove)
 
     cli("approve", proposal["id"])
     served = {fact.body: [*fact.paths] for fact in Knowledge.open().facts.list()}

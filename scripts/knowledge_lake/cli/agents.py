@@ -112,6 +112,7 @@ def _usage_rows(found: "Usage") -> Iterator[tuple[str, object]]:
     yield "Read on their own", _share(found.read_on_their_own, "conversation")
     yield "Fetched a fact after listing", _share(found.fetched_after_listing, "conversation")
     yield "Recall found something", _share(found.recall_hits, "prompt")
+    yield "Tokens added", ", ".join(f"{moment}: {count:,}" for moment, count in found.tokens_by_moment.items())
     yield "Reads happen at", ", ".join(f"{name}: {count:,}" for name, count in found.reads_by_prompt.items())
     yield "Reads outside conversations", f"{found.reads_outside_conversations:,}"
     yield "Proposals", ", ".join(f"{count:,} {status}" for status, count in found.proposals.items())
