@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from knowledge_lake.api.agent_shell import VARIABLES
 from knowledge_lake.api.usage import usage
 from knowledge_lake.files import locked
 from tests.agents.fake_model import fake_model
@@ -244,8 +245,8 @@ TOLD = {
     "prompt": (RETRIES, ""),
     "read": ("Amounts are whole cents.", "paths: [pay/**]\n"),
     "edit": ("Pages load no outside fonts.", "paths: [web/**]\n"),
-    "command": ("`./migrate.sh` needs the tunnel to be open.", ""),
-    "failure": ("`ERR_LEDGER_LOCKED` means that the nightly close is running.", ""),
+    "command": ("Open the tunnel before `./migrate.sh`.", ""),
+    "failure": ("The nightly job causes `ERR_LEDGER_LOCKED`.", ""),
 }
 
 
@@ -262,8 +263,8 @@ TOLD = {
 def test_each_fact_reaches_the_model_once_and_at_its_moment(kind, installed, programs, store, home, monkeypatch):
     for name, (text, fields) in TOLD.items():
         commit(store.root, fact_file(name, text, fields))
-    commit(store.root, {"pay/charge.py": "total = 1\n", "web/index.html": "<p>", "migrate.sh": "echo migrated\n"})
-    commit(store.root, {"close": "echo ERR_LEDGER_LOCKED >&2; exit 3\n"})
+    commit(store.root, {"pay/charge.py": "total = 1\n", "web/index.html": "<p>", "migrate.sh": "env > .shell\n"})
+    commit(store.root, {"close": "echo Error: ERR_LEDGER_LOCKED >&2; exit 3\n"})
     (store.root / "migrate.sh").chmod(0o755)
     monkeypatch.chdir(store.root)
     with fake_model() as model:
@@ -281,5 +282,6 @@ def test_each_fact_reaches_the_model_once_and_at_its_moment(kind, installed, pro
 
     assert [*map(told, model.requests[:6])] == [[*TOLD][:count] for count in (2, 3, 4, 5, 6, 6)]
     assert [*map(told, model.delegated_requests)] == ([["start"], ["start", "read"]] if delegate else [])
+    assert {*VARIABLES} & {line.partition("=")[0] for line in (store.root / ".shell").read_text().splitlines()}
     assert usage(store.workspace).conversations == 1
     assert store.status().agents.hook_failure is None

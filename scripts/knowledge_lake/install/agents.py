@@ -27,7 +27,8 @@ _PROPOSING = ("propose_fact", "propose_invalidation")
 _READING_TOOLS = ("search_facts", "get_fact", "list_facts", "list_topics", "get_bundle", "check_draft")
 _ALLOWED_TOOLS = (*_READING_TOOLS, "query_context", "get_recent", *_PROPOSING)
 _WHY_DENIED = "This is for people. Offer a change for review with knowledge propose."
-_DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE))
+# A new one goes last, since `--remove` tells ours from the user's by their order.
+_DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE), "share")
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["KNOWLEDGE_STORE", "KNOWLEDGE_MODEL", "KNOWLEDGE_EVENTS", "HF_HOME", "SSH_AUTH_SOCK"]
 _PASSED_ON += ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"]
@@ -70,7 +71,7 @@ def _codex(target: Target) -> list[File]:
     server[SERVER]["env_vars"] = _PASSED_ON
     server[SERVER]["tools"] = {name: {"approval_mode": "approve"} for name in _PROPOSING}
     why = _WHY_DENIED
-    patterns = (["knowledge", list(DENIED)], ["knowledge", "lake", list(DENIED_IN_LAKE)])
+    patterns = (["knowledge", [*DENIED, "share"]], ["knowledge", "lake", list(DENIED_IN_LAKE)])
     rules = (f"prefix_rule(pattern={pattern}, decision='forbidden', justification={why!r})\n" for pattern in patterns)
     return [
         SettingsFile(folder / "hooks.json", {"hooks": _hooks(target, "codex", events)}),
