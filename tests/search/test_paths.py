@@ -32,3 +32,18 @@ def test_commands_leave_out_what_applies_elsewhere(placed, cli, command):
     shown = cli(*command, "--path", str(placed.root / "web/src/a.ts")).stdout
     assert "[web]" in shown
     assert "[api]" not in shown
+
+
+def test_recall_of_a_file_alone_gives_what_reading_it_brings(placed, cli):
+    (placed.root / "web/src/a.ts").write_text("export const a = 1\n")
+    assert [fact["id"] for fact in cli.json("recall", "--path", "src/a.ts")] == ["web"]
+    assert [fact.id for fact in placed.facts.recall(path="src")] == ["web"]
+    assert placed.facts.recall(path="src/a.ts", topic="api") == []
+
+
+def test_recall_gives_the_prompts_facts_before_the_files(placed):
+    assert [fact.id for fact in placed.facts.recall("are dogs welcome?", path="src/a.ts")] == ["anywhere", "web"]
+
+
+def test_recall_needs_a_prompt_or_a_path(cli):
+    assert "Give a prompt, or --path" in cli("recall", code=2).output

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.search import other_scripts
 from tests.search.samples import FACTS, PROMPTS, SMALL_TALK, found, index_of
 
 
@@ -58,6 +59,29 @@ def test_works_in_other_languages(make):
     assert found(index.recall, "数据库什么时候备份？") == ["zh"]
     assert found(index.recall, "где резервные копии?") == ["ru"]
     assert found(index.recall, "我们的这个函数可以改一下吗") == found(index.recall, "это не то, он для другого") == []
+
+
+@pytest.mark.parametrize("language", other_scripts.FACTS)
+def test_answers_questions_in_other_scripts(make, language):
+    facts = other_scripts.FACTS[language]
+    index = make({text: text for text in facts})
+    answers = {text: found(index.recall, question) for text, question in facts.items()}
+    assert all(given in ([text], []) for text, given in answers.items())
+    assert sum(map(len, answers.values())) >= len(facts) - 1
+
+
+def test_is_nearly_always_silent_on_unrelated_prompts_in_other_scripts(make):
+    spoken = []
+    for language, prompts in other_scripts.UNRELATED.items():
+        index = make({text: text for text in other_scripts.FACTS[language]})
+        spoken += [prompt for prompt in prompts if found(index.recall, prompt)]
+    assert len(spoken) <= 1, spoken
+
+
+def test_a_word_of_any_project_is_not_enough_but_a_name_is(make):
+    index = make(FACTS | {"cookies": "Session cookies expire after 14 days.", "okta": "Okta signs staff in."})
+    assert found(index.recall, "print the session next to the branch name in that warning") == []
+    assert found(index.recall, "print the okta next to the branch name in that warning") == ["okta"]
 
 
 def test_a_close_match_in_a_small_store_outscores_a_loose_one_in_a_large_store(make):

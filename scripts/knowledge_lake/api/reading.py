@@ -5,16 +5,20 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.search.index import Hit
-from knowledge_lake.store.checkouts import from_top
+from knowledge_lake.store.checkouts import from_top, top_of
 from knowledge_lake.text import one_line
 from knowledge_lake.typed import as_name
+
+if TYPE_CHECKING:
+    from knowledge_lake.delivery.explaining import Explained
+    from knowledge_lake.delivery.ranking import Judged
 
 FactList = list[Fact]
 T = TypeVar("T")
@@ -94,11 +98,14 @@ class FactReader:
 
         for layer in self._workspace.stack:
             meaning.learn(layer)
-        return self._ranked(lambda catalog: catalog.text.search, text, limit, _where(topic, scope, repo, path))
+        where = _where(topic, scope, repo, path)
+        return self._ranked(
+            lambda _, catalog: catalog.text.search(text, limit=limit, allow=catalog.allow(where)), limit
+        )
 
     def recall(
         self,
-        text: str,
+        text: str = "",
         *,
         limit: int = 5,
         topic: str | None = None,
@@ -110,24 +117,57 @@ class FactReader:
     ) -> FactList:
         """The few facts that bear on a prompt, or none. It loads no model.
 
+        With `path`, only those that apply there, and after them those that an agent is given on reading that file.
         A fact is marked if a file check of it fails in `checkout`, by default the current folder. With `lexical`
         the result is the same on every machine: it is ranked by words alone, and no checkout is read.
         """
         where = _where(topic, scope, repo, path, checkout)
-        return self._ranked(lambda catalog: catalog.text.recall, text, limit, where, lexical=lexical, checkout=checkout)
 
-    def similar(self, text: str, *, limit: int = 5, judge: bool = False) -> FactList:
-        """This store's nearest facts, each with its `relation` to the text: duplicate, conflict or related."""
+        def for_prompt(_: Workspace, catalog: Catalog) -> Sequence[Hit]:
+            return catalog.text.recall(text, limit=limit, allow=catalog.allow(where), lexical=lexical)
+
+        def for_file(layer: Workspace, catalog: Catalog) -> Sequence[Hit]:
+            from knowledge_lake.delivery.ranking import BAR
+
+            judged = _at_file(layer, catalog, text, where, path, checkout)
+            return [Hit(each.id, each.score) for each in judged if each.score >= BAR]
+
+        facts = self._ranked(for_prompt, limit, lexical=lexical, checkout=checkout)
+        if path and not lexical:
+            had = {(fact.origin, fact.id) for fact in facts}
+            more = self._ranked(for_file, limit, checkout=checkout)
+            facts += [fact for fact in more if (fact.origin, fact.id) not in had]
+        return whole_disputes(facts, limit)
+
+    def explain(self, text: str = "", **wanted: Any) -> "Sequence[Explained]":
+        """What `recall` gives for the same arguments, then the nearest facts that it does not, each with the reason."""
+        from knowledge_lake.delivery.explaining import explained, reasons
+
+        path, checkout, limit = wanted.get("path"), wanted.get("checkout"), wanted.get("limit", 5)
+        where = _where(wanted.get("topic"), wanted.get("scope"), wanted.get("repo"), path, checkout)
+        lexical = wanted.get("lexical", False)
+
+        def near(layer: Workspace, catalog: Catalog) -> Sequence[tuple[Fact, str]]:
+            at_file = [] if lexical else _at_file(layer, catalog, text, where, path, checkout)
+            return reasons(catalog, text, at_file, where, limit=limit, lexical=lexical)
+
+        nearby = [(fact._replace(origin=origin), why) for _, origin, found in self._each(near) for fact, why in found]
+        return explained(self.recall(text, **wanted), nearby, limit)
+
+    def similar(self, text: str, *, limit: int = 5, judge: bool = False, paths: Sequence[str] = ()) -> FactList:
+        """This store's nearest facts, each with its `relation` to the text: duplicate, conflict or related.
+
+        Given the text's `paths`, facts that apply only elsewhere are left out.
+        """
         from knowledge_lake.api.similar import similar
+        from knowledge_lake.facts.patterns import tidy
 
-        return similar(self._workspace, [text], limit=limit, judge=judge)[0]
+        return similar(self._workspace, [text], limit=limit, judge=judge, paths=[tidy(paths)])[0]
 
     def _ranked(
         self,
-        ranker: Callable[[Catalog], Callable[..., Sequence[Hit]]],
-        text: str,
+        rank: Callable[[Workspace, Catalog], Sequence[Hit]],
         limit: int,
-        where: Where,
         *,
         lexical: bool = False,
         checkout: Path | None = None,
@@ -138,7 +178,7 @@ class FactReader:
             local = not lexical and not layer.pinned
             if local:
                 meaning.learn_later(layer)
-            hits = catalog.found(ranker(catalog)(text, limit=limit, allow=catalog.allow(where), lexical=lexical))
+            hits = catalog.found(rank(layer, catalog))
             facts = with_rivals(hits, catalog)
             if local and any(fact.checks for fact in facts):
                 from knowledge_lake.checks.marks import marked
@@ -159,8 +199,6 @@ class FactReader:
                 named = fact._replace(origin=origin, marks=[*fact.marks, f"from {origin}"])
                 found.setdefault((fact.id, fact.body), named)
         return [*found.values()]
-
-    _gather = gather
 
     def _each(self, read: Callable[[Workspace, Catalog], T]) -> Sequence[tuple[Workspace, str, T]]:
         """The answer of this store and then of each layer, with a name that tells that store from the others."""
@@ -192,6 +230,23 @@ def _where(
 ) -> Where:
     name = from_top(path, folder or Path()) if path else "/"
     return Where(topic, scope, repo, None if name == "/" else name)
+
+
+def _at_file(
+    layer: Workspace, catalog: Catalog, prompt: str, where: Where, path: str | Path | None, folder: Path | None
+) -> "list[Judged]":
+    """As the hook judges a read of `path` after that prompt. A folder is judged as a new file in it."""
+    if not path:
+        return []
+    from knowledge_lake.delivery.ranking import Work, checksums
+    from knowledge_lake.delivery.work import for_file
+
+    name = where.path or "/"
+    top = top_of(((folder or Path()) / path).expanduser().resolve()) or layer.store.top
+    file = top / (f"{name}_" if name.endswith("/") else name).lstrip("/")
+    judged = for_file(layer.store, catalog, file, Work(asked=checksums(prompt)))
+    wanted = catalog.allow(where._replace(path=None))([each.id for each in judged])  # One from elsewhere may name it.
+    return [each for each in judged if each.id in wanted]
 
 
 def with_rivals(hits: FactList, catalog: Catalog) -> FactList:

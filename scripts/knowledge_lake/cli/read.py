@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knowledge_lake.cli.completion import id_argument, topic_names
-from knowledge_lake.cli.plumbing import Function, command, knowledge, options, show, table, text_argument, warn
-from knowledge_lake.text import counted
+from knowledge_lake.cli.plumbing import Function, Text, command, knowledge, options, show, table, text_argument, warn
+from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
+    from knowledge_lake.delivery.explaining import Explained
     from knowledge_lake.facts.model import Fact
 
 scope_filters = options(
@@ -122,24 +123,42 @@ def search(text: str, **wanted: Any) -> None:
 
 
 @command()
-@text_argument
+@click.argument("text", type=Text(), required=False)
 @limit(5)
 @filters
-@path_option
-def recall(text: str, **wanted: Any) -> None:
-    """Print the few facts that bear on a prompt, or nothing.
+@click.option("--path", type=click.Path(), help="For work on this file or folder: also what reading it brings.")
+@click.option("--explain", is_flag=True, help="Say why each near fact came or did not.")
+def recall(text: str | None, explain: bool, **wanted: Any) -> None:
+    """Print the few facts that bear on a prompt or a file, or nothing.
 
     \b
     Example:
       knowledge recall "add a retry to the charge call"
+      knowledge recall --path src/billing/charge.py --explain
     """
-    show_facts(_note("recall", knowledge().facts.recall(text, **wanted)))
+    if text is None and not wanted["path"]:
+        raise click.UsageError("Give a prompt, or --path FILE.")
+    if explain:
+        near = knowledge().facts.explain(text or "", **wanted)
+        show(near, _reasons(near), empty="No fact shares a word with the prompt, or is about the path.")
+        name_bad_files()
+    else:
+        show_facts(_note("recall", knowledge().facts.recall(text or "", **wanted)))
+
+
+def _reasons(near: Sequence["Explained"]) -> Iterator[str]:
+    for given, title in ((True, "Given"), (False, "Not given")):
+        if group := [each for each in near if each.given == given]:
+            yield click.style(title, bold=True)
+        for each in group:
+            yield f"  {one_line(each.fact.line(), 200)}\n    {one_line(each.why)}"
 
 
 @command()
 @text_argument
 @limit(5)
 @click.option("--judge", is_flag=True, help="Also ask an inference model; needs the judge extra.")
+@click.option("--path", "paths", metavar="PATTERN", multiple=True, help="Where the text applies; repeatable.")
 def similar(text: str, **wanted: Any) -> None:
     """Show the facts that a text duplicates, contradicts or is near.
 

@@ -1,4 +1,4 @@
-"""What the index knows of English without a model, and the small words of other languages."""
+"""What the index knows of English without a model."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -47,17 +47,6 @@ FILLER = _words(
 )
 
 MONTHS = _words("january february march april may june july august september october november december")
-
-# The small words of other languages. They are not stop words, since some are words in English too.
-FOREIGN_FILLER = _words(
-    """auf aus bei bitte das dass dem den der des die diese ein eine einen es fur ich im ist kann mit nicht oder
-    sich sie sind und von wer werden wie wir wird wo zu zum zur au aux avec ce cette dans de du elle en est et
-    il je la le les ne nous ou par pas pour que qui se sont sur un une vous al com como con cual da del dos el
-    em esta este las lo los na nao para por su um uma una che di gli non sono dat een het niet op van voor zijn
-    без бы был была было быть вот все вы где да для до его если есть же за из или их как какой когда кто ли мне
-    можно мы на надо не нет но нужно он она они от по пожалуйста почему при так там то только ты уже чем что
-    чтобы это этот 我们 你们 这个 那个 什么 怎么 可以 一个 一下 没有 です ます して この"""
-)
 
 # Words of programming in general, which turn up in prompts about any project.
 TRADE = _words(

@@ -87,6 +87,14 @@ class TextIndex:
         with self._meaning(lexical) as meaning:
             return recall(self._postings, meaning, text, limit=limit, allow=allow, exact=lexical)
 
+    def explain(self, text: str, *, limit: int, allow: Allow, lexical: bool = False) -> dict[str, str]:
+        """For each entry that `recall` weighs, nearest first, why it bears on `text` or does not."""
+        from knowledge_lake.search.reasons import reasons
+        from knowledge_lake.search.recall import weigh
+
+        with self._meaning(lexical) as meaning:
+            return reasons(weigh(self._postings, meaning, text, limit=limit, allow=allow, exact=lexical), text)
+
     def nearest(self, texts: Sequence[str], *, limit: int, allow: Allow) -> list[list[Hit]]:
         """For each text, the entries most like it, scored by cosine: of meaning with the model, else of terms."""
         from knowledge_lake.search import ranking
