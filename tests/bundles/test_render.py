@@ -91,3 +91,17 @@ def test_nothing_is_written_if_a_file_is_in_the_way_or_a_link_leaves_the_checkou
     (shop / "web/api/AGENTS.md").symlink_to(tmp_path / "outside.md")
     assert "leaves the checkout" in run("render", "agents", code=1).stderr
     assert not (tmp_path / "outside.md").exists()
+
+
+def test_a_block_repeats_nothing_that_was_imported_from_its_file_and_is_not_imported_itself(shop):
+    commit(shop, {"db/AGENTS.md": "# Migrations\n\n- Never change one that is merged.\n"})
+    run("import", shop, "--reviewed")
+    facts = run.json("list")
+    run("render")
+    assert "db/AGENTS.md" not in texts(shop)
+    assert any("Never change one" in text for path, text in texts(shop).items() if path.startswith(".cursor"))
+    run("import", shop, "--reviewed")
+    assert run.json("list") == facts
+    write(shop, {"db/AGENTS.md": "# Migrations\n"})
+    run("render")
+    assert "Never change one" in texts(shop)["db/AGENTS.md"]

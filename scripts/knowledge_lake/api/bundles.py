@@ -1,6 +1,6 @@
 """Rendering a bundle, and writing it to a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from knowledge_lake.bundles.model import Bundle, tokens
 from knowledge_lake.bundles.render import Rendered, render
 from knowledge_lake.bundles.rule_files import READERS
 from knowledge_lake.bundles.templates import ENDING, FOLDER, Templates
+from knowledge_lake.delivery.loaded import Loaded
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.files import write_atomically
@@ -64,7 +65,11 @@ def render_rules(
         raise KnowledgeError(f"There is no reader called {unknown[0]!r}. Use some of: {', '.join(READERS)}.")
     source = workspace.alone()
     facts = source.read(lambda catalog: unblocked(source, catalog.facts()))
-    return render(source.store, facts, top, readers or READERS, repo, budget, check)
+
+    def finder(text: str) -> Callable[[str], bool]:
+        return Loaded("", top, seen=text).has
+
+    return render(source.store, facts, top, readers or READERS, repo=repo, budget=budget, check=check, finder=finder)
 
 
 def _templates(catalog: Catalog) -> Templates:

@@ -1,8 +1,9 @@
 """Bringing a repository's instruction files into step with the facts. Only our own marked blocks are touched."""
 
 import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode, decode_loosely
 
 _START, _END = markers("rules")
+Finder = Callable[[str], Callable[[str], bool]]  # Given a text, tells whether it has a fact's words.
 
 
 class Rendered(NamedTuple):
@@ -28,7 +30,15 @@ class Rendered(NamedTuple):
 
 
 def render(
-    store: Store, facts: Sequence[Fact], top: Path, readers: Sequence[str], repo: str | None, budget: int, check: bool
+    store: Store,
+    facts: Sequence[Fact],
+    top: Path,
+    readers: Sequence[str],
+    *,
+    repo: str | None,
+    budget: int,
+    check: bool,
+    finder: Finder,
 ) -> Rendered:
     """Every file is read and checked before any is written."""
     git = Git(top)
@@ -40,7 +50,8 @@ def render(
     present = {*tracked, *git("ls-files", "-z", "--others", "--exclude-standard").split("\0")}
     present |= {str(file.relative_to(top)) for folder, _ in RULES.values() for file in (top / folder).glob("*")}
     folders = _folders(tracked, store, top)
-    wanted = {file.path: file for reader in readers for file in rule_files(reader, ours, folders)}
+    files = (_unsaid(top, file, finder) for reader in readers for file in rule_files(reader, ours, folders))
+    wanted = {file.path: file for file in files if file.facts}
     outdated = {path for path in present - wanted.keys() if any(is_ours(reader, path) for reader in readers)}
     real = {(top / path).resolve() for path in wanted}
     if len(real) < len(wanted):
@@ -60,6 +71,20 @@ def render(
         left_out={path: count for path, (_, count) in sorted(blocks.items()) if count},
         elsewhere=len(facts) - len(ours),
     )
+
+
+def _unsaid(top: Path, wanted: RuleFile, finder: Finder) -> RuleFile:
+    """Without the facts that were imported from this very file, for as long as its own text says them."""
+    file = (top / wanted.path).resolve()
+    if not file.is_file():
+        return wanted
+    says = finder(without_block(decode_loosely(file.read_bytes()), _START, _END, wanted.path))
+
+    def is_said(fact: Fact) -> bool:
+        source = re.split("[:#]", fact.source or "")[0]
+        return not fact.marks and os.path.realpath(top / source) == str(file) and says(fact.body)
+
+    return wanted._replace(facts=[fact for fact in wanted.facts if not is_said(fact)])
 
 
 def _repo_name(name_or_url: str) -> str:
