@@ -2,12 +2,14 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from knowledge_lake.store.remote_branch import fetched_ref
 from knowledge_lake.store.repository import Store
 
 _FORMAT = "--format=%(refname)%00%(objectname)%00%(worktreepath)%00%(contents:body)%00"
+_listed: dict[Path, tuple[object, list[list[str]]]] = {}  # By store, with the stamp that it holds for.
 
 
 class Ref(NamedTuple):
@@ -27,7 +29,6 @@ class Refs:
         self.rejected = f"refs/knowledge/rejected{store.suffix}/"
         self.rejecting = f"refs/knowledge/rejecting{store.suffix}/"  # Not delivered yet.
         self._folders = (self.local, self.held, self.pulls, self.rejected, self.rejecting)
-        self._listed: tuple[object, list[list[str]]] = (None, [])
 
     def fetched(self, remote: str) -> str:
         return fetched_ref(remote, self.branches)
@@ -38,11 +39,11 @@ class Refs:
 
     def under(self, folder: str) -> dict[str, Ref]:
         """By name."""
-        now, (then, rows) = self._stamp(), self._listed
+        now, (then, rows) = self._stamp(), _listed.get(self._store.root, (None, []))
         if now != then:
             listed = self._store.git("for-each-ref", _FORMAT, *self._folders, f"refs/**/{self.branches}**") + "\n"
             rows = [row.split("\0") for row in listed.split("\0\n") if row.strip()]
-            self._listed = now, rows
+            _listed[self._store.root] = now, rows
         found = (Ref(ref[len(folder) :], tip, bool(at), body) for ref, tip, at, body in rows if ref.startswith(folder))
         return {ref.name: ref for ref in found}
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
+from knowledge_lake.api.unpushed import start_with
 from knowledge_lake.api.workspace import Change, Workspace
 from knowledge_lake.api.writing import commit_of
 from knowledge_lake.errors import KnowledgeError, NotFound
@@ -15,7 +16,7 @@ from knowledge_lake.review.markup import defused
 from knowledge_lake.review.model import Place, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store import commits
-from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, SETTINGS, stem
+from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_writer import edit
 from knowledge_lake.text import slug
@@ -144,5 +145,5 @@ def _starting_point(workspace: Workspace, change: Change) -> str:
         return trunk.commit
     unpushed = {entry.path for entry in store.changes(trunk.tracking, trunk.commit, KNOWLEDGE)}
     links = [data for data in change.files.values() if data and (b"supersedes:" in data or b"disputes:" in data)]
-    builds_on = any(path in change.files or any(stem(path).encode() in data for data in links) for path in unpushed)
-    return trunk.commit if builds_on or store.read(trunk.tracking, SETTINGS) is None else trunk.tracking
+    needed = {path for path in unpushed if path in change.files or any(stem(path).encode() in data for data in links)}
+    return start_with(store, trunk, needed)

@@ -12,6 +12,7 @@ from knowledge_lake.review.contents import EDIT, TRAILER, fact_in
 from knowledge_lake.review.model import digest, fact_digest, id_digest
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.rejections import Rejection
+from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import KNOWLEDGE, kind_of, stem
 from knowledge_lake.store.repository import Entry
 
@@ -60,6 +61,13 @@ def contests(workspace: Workspace, queue: Queue) -> list[Contest]:
     return list(found.values())
 
 
+def may_push_approval(workspace: Workspace, queue: Queue) -> bool:
+    """If not, there is no need to ask the remote for rejections before a push."""
+    trunk = workspace.trunk
+    unpushed = ("--extended-regexp", f"--grep={_NAMING}", *span(trunk.tracking, trunk.commit))
+    return bool(queue.recall("approved") or workspace.store.git("rev-list", "-1", *unpushed))
+
+
 def take_back(workspace: Workspace, contest: Contest, reason: str) -> str | None:
     """Invalidate the facts that it added, and put back what it changed. Returns where that awaits review."""
 
@@ -75,10 +83,11 @@ def take_back(workspace: Workspace, contest: Contest, reason: str) -> str | None
 
 def _steps(workspace: Workspace, tip: str, since: str | None) -> dict[str, list[_Step]]:
     """By the digest of the proposal's id, oldest first."""
-    span = ["--ignore-missing", tip, *([f"^{since}"] if since else [])]
     how = ("--topo-order", "--reverse", "--extended-regexp", f"--grep={_NAMING}", "--format=%P%x00%B%x00")
     steps: dict[str, list[_Step]] = {}
-    for commit, parent, message in _LOGGED.findall(workspace.store.git("rev-list", *how, *span)):
+    for commit, parent, message in _LOGGED.findall(
+        workspace.store.git("rev-list", *how, "--ignore-missing", *span(since, tip))
+    ):
         for name in {name for _, name in re.findall(_NAMING + r"(\S+)$", message, re.MULTILINE)}:
             steps.setdefault(id_digest(name), []).append(_Step(name, parent, commit))
     return steps

@@ -196,7 +196,7 @@ class Delivery:
         """Make anew, on the remote's tip, each proposal that stands on history which the remote does not have."""
         trunk, pending, notes = self.workspace.trunk, self._pending(), []
         asked = "".join(f"{each.base}\n" for each in pending) + f"^{trunk.tracking}\n"
-        missing = set(self.git("rev-list", "--stdin", stdin=asked.encode()).split())
+        missing = set(self.git("rev-list", "--stdin", stdin=asked.encode()).split() if pending else ())
         for proposal in (each for each in pending if each.base in missing and each.ours and not each.outside):
             unshared = self.workspace.store.changes(trunk.tracking, trunk.commit, KNOWLEDGE)
             if unshared and self.git.is_ancestor(proposal.base, trunk.commit):
