@@ -1,19 +1,16 @@
 """The review queue: proposing changes, and deciding on them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knowledge_lake.api.facts import FactFields
 from knowledge_lake.api.proposals import records
 from knowledge_lake.api.proposals.reading import ProposalReader, changed
-from knowledge_lake.api.workspace import Change, Workspace
-from knowledge_lake.errors import KnowledgeError, NotFound
-from knowledge_lake.facts.model import Fact
+from knowledge_lake.api.workspace import Change
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review.findings import Report
 from knowledge_lake.review.model import Proposal, Verdict, held_back
-from knowledge_lake.review.queue import Queue
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:

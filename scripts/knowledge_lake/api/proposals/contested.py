@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from knowledge_lake.api import edits
@@ -104,7 +105,7 @@ def _standing(workspace: Workspace, rejection: Rejection, steps: list[_Step]) ->
     for path, (parent, entry) in written.items():
         before = store.read(parent, path)
         if kind_of(path) == "fact":
-            now, old = workspace.read(lambda catalog: held(catalog, stem(entry.path))), fact_in(path, before)  # noqa: B023
+            now, old = workspace.read(partial(held, fact_id=stem(path))), fact_in(path, before)
             if now and now.status in ("active", "upcoming") and not (old and old.body == now.body):
                 yield now.path, before
         elif entry.blob in rejection.blobs and store.git.maybe("rev-parse", f"{tip}:./{path}") == entry.blob:
