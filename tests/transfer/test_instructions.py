@@ -52,7 +52,7 @@ def bodies(text, path="AGENTS.md"):
 )
 def test_each_fact_stands_alone(text, expected):
     assert bodies(text) == expected
-    assert bodies(text.replace("\n", "\r\n")) == expected
+    assert bodies(text.replace("\n", " \r\n")) == expected
 
 
 def test_what_is_passed_over_has_its_line():

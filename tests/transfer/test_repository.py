@@ -123,6 +123,12 @@ def test_importing_again_follows_the_file_there_and_back(shop):
     assert (served(shop), shop.validate()) == (first, [])
 
 
+def test_an_invalidated_fact_does_not_come_back_through_another_file(shop):
+    move_in(shop, {"AGENTS.md": RULES, "web/AGENTS.md": "- Logs are kept for a month"})
+    shop.facts.invalidate(named(shop.facts.list(), "Logs").id, reason="Wrong.")
+    assert move_in(shop).proposed == []
+
+
 def test_a_renamed_file_is_still_followed(shop):
     move_in(shop, {"CLAUDE.md": RULES})
     move_in(shop, {"CLAUDE.md": "@AGENTS.md", "AGENTS.md": RULES.replace("Tuesdays", "Fridays")})
@@ -198,14 +204,15 @@ def test_outside_text_is_not_pushed_unseen_and_notes_about_the_user_never_are(sh
     remote = with_remote(tmp_path)
     memory = "---\nname: a\ntype: {}\n---\n{}\n".format
     write(home, {"memory/me.md": memory("user", "Is on leave."), "memory/ci.md": memory("project", "CI is slow.")})
-    write(home, {".claude/CLAUDE.md": "Call me Captain."})
-    for source in (home / "memory", home / ".claude/CLAUDE.md", "."):
+    write(home, {".claude/CLAUDE.md": "Call me Captain.", "notes.json": '[{"text": "Owes rent."}]'})
+    for source in (home / "notes.json", home / "memory", home / ".claude/CLAUDE.md", "."):
         shop.transfer.import_(source)
     shop.transfer.import_(home / "memory/me.md", reviewed=True)
     shop.sync()
     pushed = git(remote, "log", "--all", "-p")
-    assert ("CI is slow" in pushed, "source: AGENTS.md" in pushed) == (False, True)
-    assert sorted(fact.body for each in shop.proposals.pending() for fact in each.facts) == ["Be brief.", "CI is slow."]
+    assert ("CI is slow" in pushed or "rent" in pushed, "source: AGENTS.md" in pushed) == (False, True)
+    waiting = sorted(fact.body for each in shop.proposals.pending() for fact in each.facts)
+    assert waiting == ["Be brief.", "CI is slow.", "Owes rent."]
     assert served(shop) == []
     personal = Knowledge.init(home / "mine")
     config.register(personal.root, personal=True)

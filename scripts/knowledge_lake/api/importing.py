@@ -26,6 +26,8 @@ def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: boo
     store, proposals, protected = workspace.store, Proposals(workspace), workspace.settings["protected"]
     found, origin = reading.read(source, store.root), Origin(source, store, workspace.settings)
     records, passed, problems = sorted_out(origin.placed(each) if isinstance(each, Record) else each for each in found)
+    if reviewed is None and workspace.remote and origin.is_unseen(records):
+        reviewed = False  # A commit would leave with the next sync.
     if reviewed is not None:
         records = [record._replace(reviewed=reviewed) for record in records]
     if protected or not all(record.reviewed for record in records):
@@ -33,7 +35,7 @@ def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: boo
     batch: Batch
 
     def change(catalog: Catalog, facts: Sequence[Fact], retired: Sequence[Fact]) -> Change:
-        files = {fact.path: file_of(fact) for fact in facts}
+        files: dict[str, bytes | None] = {fact.path: file_of(fact) for fact in facts}
         for fact in retired:
             files |= invalidating(store, catalog, fact.id, str(fact.invalidation_reason))[1].files
         name = source.resolve().name

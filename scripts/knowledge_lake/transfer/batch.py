@@ -13,7 +13,7 @@ from knowledge_lake.facts.rules import check_links, new_id
 from knowledge_lake.progress import progress
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import canonical
-from knowledge_lake.transfer.following import GONE, Earlier, digest_of
+from knowledge_lake.transfer.following import Earlier, digest_of, retired
 from knowledge_lake.transfer.records import Passed, Record, fact_fields
 
 _DEFAULT_TOPIC = "imported"
@@ -70,6 +70,7 @@ class Batch:
         for record in passages:
             by_file[record.path].append(record)
         earlier, waiting = Earlier(self._catalog.facts(every=True) if by_file else []), Earlier(self._history.pending)
+        echoes = set(_echoes(passages))
         for path, records in by_file.items():
             now = {record.fields["extra"]["passage"] for record in records}
             pending = {digest_of(fact) for fact in waiting.of(records[0]) if fact.id not in self._catalog}
@@ -78,12 +79,10 @@ class Batch:
                 continue
             renamed = earlier.renamed(records, self._history.is_there)
             new, gone = earlier.compare(records, [*earlier.of(records[0]), *renamed])
-            changed += [record for record in new if record.fields["extra"]["passage"] not in pending]
+            fresh = (record for record in new if record.fields["extra"]["passage"] not in pending)
+            changed += [record for record in fresh if "supersedes" in record.fields or record.name not in echoes]
             if not records[0].emptied:
-                ended = {"invalidated_at": self._catalog.today, "invalidation_reason": f"{GONE}{path}."}
-                self.retired += [
-                    fact._replace(status="invalidated", marks=[], **ended) for fact in gone if fact.source == path
-                ]
+                self.retired += [retired(fact, self._catalog.today) for fact in gone if fact.source == path]
         self._leaving = {fact.id for fact in self.retired}
         self._leaving.update(old for record in changed for old in record.fields.get("supersedes", ()))
         return changed
@@ -151,8 +150,22 @@ class Batch:
 
 def _covers(old: Fact, new: Fact) -> bool:
     """Whether a fact with the same words already holds wherever the new one would."""
-    inside = (path in old.paths or places.applies(old.paths, path) for path in new.paths or ["any/file"])
-    return new.scope in (None, old.scope) and new.repo in (None, old.repo) and all(inside)
+    return new.scope in (None, old.scope) and new.repo in (None, old.repo) and _within(new.paths, old.paths)
+
+
+def _within(inner: Sequence[str], outer: Sequence[str]) -> bool:
+    return all(path in outer or places.applies(outer, path) for path in inner or ["any/file"])
+
+
+def _echoes(passages: Sequence[Record]) -> Iterator[str | None]:
+    """The names of those that an earlier file says too. They must not bring back what a reviewer did away with."""
+    said: dict[str, list[Record]] = defaultdict(list)
+    for record in passages:
+        same = said[canonical(record.fields["body"])]
+        if any(_within(record.fields["paths"], other.fields["paths"]) for other in same if other.path != record.path):
+            yield record.name
+        elif not same or same[-1].path != record.path:
+            same.append(record)
 
 
 def _tokens(fact: Fact) -> float:

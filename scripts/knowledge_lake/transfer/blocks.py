@@ -43,7 +43,7 @@ def parse(text: str) -> tuple[list[Block], list[Unread]]:
     fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
     code = {number for start, end in fences for number in range(start, end)}
     text, unread = _without_comments(text, code)
-    lines, tags = _without_tags(text.split("\n"), code)
+    lines, tags = _without_tags([line.rstrip() for line in text.split("\n")], code)
     tree = SyntaxTreeNode(_PARSER.parse("\n".join(lines)))
     return [block._replace(tags=tags[block.line - 1]) for block in _blocks(tree, lines)], unread
 

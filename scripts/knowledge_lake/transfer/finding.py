@@ -42,7 +42,7 @@ def files_in(folder: Path, top: Path) -> list[str]:
     return [(Path(inner) / name).relative_to(top).as_posix() for inner, _, names in os.walk(folder) for name in names]
 
 
-def committed(top: Path) -> set[Path]:
+def tracked(top: Path) -> set[Path]:
     """The files that a checkout shares with whoever can read its repository."""
     return {top / path for path in _listed(top, "--cached")}
 

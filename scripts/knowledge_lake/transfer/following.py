@@ -6,19 +6,24 @@ A fact keeps a digest of the passage that it came from, so it is recognised howe
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from itertools import product
 from typing import Any
 
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.transfer.records import Record
 
-GONE = "It is no longer in "  # How the reason for a retirement starts.
+_GONE = "It is no longer in "  # How the reason for a retirement starts.
 _ALIKE = 0.4  # The share of their words that a changed line has in common with the line that it was.
 _MOST_PAIRS = 1_000_000
 
 
 def digest_of(fact: Fact) -> str | None:
     return str(fact.extra["passage"]) if fact.extra and "passage" in fact.extra else None
+
+
+def retired(fact: Fact, today: date) -> Fact:
+    return fact._replace(status="invalidated", invalidated_at=today, invalidation_reason=f"{_GONE}{fact.source}.")
 
 
 class Earlier:
@@ -62,7 +67,7 @@ class Earlier:
         return changed, [fact for fact in gone if fact.id not in kept]
 
     def _followed(self, fact: Fact) -> bool:
-        return (fact.invalidation_reason or "").startswith(GONE) if fact.invalidated_at else fact.id in self._replaced
+        return (fact.invalidation_reason or "").startswith(_GONE) if fact.invalidated_at else fact.id in self._replaced
 
     def _bare_bullets(self, new: Sequence[Record]) -> Iterator[tuple[int, Fact]]:
         """Stores hold bullets that came without heading or place, with a source such as CLAUDE.md:9."""

@@ -39,9 +39,15 @@ class Origin:
         return record._replace(fields={**record.fields, "extra": extra})
 
     def is_shared(self, records: list[Record]) -> bool:
-        """Whether all this is committed where the store or its pointer is, so that the team has it already."""
-        files = {(self._top / record.path if record.name else Path(record.path)).resolve() for record in records}
-        return (self._is_own or self._points_here()) and files <= finding.committed(self._top)
+        """Whether git tracks all this where the store or its pointer is, so that the team has it already."""
+        paths = {(bool(record.name), record.path) for record in records}
+        files = ((self._top / path if from_top else Path(path)).resolve() for from_top, path in paths)
+        return (self._is_own or self._points_here()) and finding.tracked(self._top).issuperset(files)
+
+    def is_unseen(self, records: list[Record]) -> bool:
+        """Whether these come from outside the repository, and look like facts without having been a store's."""
+        looks = (record.fields.keys() for record in records if record.reviewed)
+        return not self._is_own and not all(fields >= {"id", "topic", "learned_at"} for fields in looks)
 
     def is_there(self, path: str) -> bool:
         """Whether an instruction file is more than a link, or a line that includes another."""

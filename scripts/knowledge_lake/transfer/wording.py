@@ -13,6 +13,7 @@ _FILLER = re.compile(
     "|contracts|conventions|copilot|core|critical|cursor|details|development|essential|for|gemini|general|guid.+"
     "|important|in|info|information|instructions|introduction|is|key|main|md|misc.*|notes|of|other|overview|patterns"
     "|practices|principles|project|purpose|quick|reference|repo|repository|rules?|scope|summary|the|this|tips|to"
+    "|how|work"
 ).fullmatch
 _SMALL = re.compile(".|all|any|are|as|at|be|by|each|every|from|has|have|if|its?|on|or|that|when|with|your?").fullmatch
 _BINDING = re.compile(
@@ -21,7 +22,7 @@ _BINDING = re.compile(
 )
 _FIRM = re.compile(r"(?i)(^|[.:;—] |\n)\W*(never|always|do not|don.t|avoid|no)\b|\bmust\b|(?-i:\b(NEVER|ALWAYS|NOT)\b)")
 _ORDER = re.compile(r"(?i)\W*(use|prefer|run|keep|write|follow|only)\b")
-_CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in|adding|creating|modifying)\b")
+_CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in|adding|creating|modifying|.*[ -]specific)\b")
 _PART = re.compile(r"(?i)\W*(step|phase|option|example|good|bad|\d)")
 _PIN_LENGTH = 240
 _TOPICS = {
