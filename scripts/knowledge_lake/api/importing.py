@@ -49,7 +49,7 @@ def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: boo
             raise refusal(all_problems)
         return change(catalog, batch.reviewed, batch.retired if reviewed else ())
 
-    queued, notes = [], []
+    queued, notes = list[str](), []
     if dry_run:
         workspace.read(plan)
     else:
@@ -58,7 +58,8 @@ def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: boo
         offered = workspace.read(lambda catalog: change(catalog, batch.unreviewed, () if reviewed else batch.retired))
         if offered.files:
             proposal = proposals.submit(offered, held=not origin.is_shared(records))
-            queued, notes = [*queued, proposal.where], [proposal.note] if proposal.note else []
+            queued.append(proposal.where)
+            notes.append(proposal.note or f"Next: `knowledge review`, or `knowledge approve {proposal.id}`.")
         meaning.learn(workspace)
     new, passed = [*batch.reviewed, *batch.unreviewed], sorted(passed + batch.passed, key=lambda each: each[1:])
     added = [] if protected else [fact.id for fact in batch.reviewed]

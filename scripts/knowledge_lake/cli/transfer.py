@@ -50,7 +50,8 @@ def _summary(done: "Imported", dry_run: bool) -> Iterator[str]:
     if done.added or not (done.proposed or done.proposals or done.retired):
         yield f"{'Would add' if dry_run else 'Added'} {counted(len(done.added), 'fact')}."
     if done.proposed or done.proposals:
-        where = f": {', '.join(done.proposals)}" if done.proposals else "."
+        links = [where for where in done.proposals if "://" in where or not done.notes]  # A note names its proposal.
+        where = f": {', '.join(links)}" if links else "."
         yield f"{'Would propose' if dry_run else 'Proposed'} {counted(len(done.proposed), 'fact')}{where}"
     for label, ids in (("Pinned", done.pinned), ("Superseded", done.superseded), ("Retired", done.retired)):
         if ids:
