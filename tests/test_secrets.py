@@ -280,6 +280,7 @@ def test_a_person_overrules_a_false_alarm_for_that_text_alone(store, cli, tmp_pa
     cli("propose", f"Visitors sign in with password {DEMO}.", "--id", "visitors", *flags)
     cli("sync")
     assert store.facts.get("demo").not_secret == [DEMO]
+    assert f"is none: {DEMO}" in cli("report", "visitors").stdout.replace("`", "")
     cli("approve", "visitors")
     cli("validate")
     cli("sync")

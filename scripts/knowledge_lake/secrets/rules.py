@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from knowledge_lake.secrets.values import is_key, is_literal, is_password, is_random
 
+# A value is in quotes, or runs to a space, a separator or a URL's next parameter. Comments call it X.
 QUOTED = r"""\\?["']([^\n"'\\]{4,200})\\?["']"""
 VALUE = rf"""(?:{QUOTED}|\\?["'`]?((?:(?!&\w+=)[^\s"'`,;<\\]){{4,}})(?<![.:)]))"""
 # What joins a name to its value: name = X, "name": X, <name>X, getenv("NAME", X) and `the name for staging is X`.
@@ -19,6 +20,7 @@ KEY = "(?:secret(?:_key_base)?|" + "".join(f"(?<!{word}.)" for word in HARMLESS_
 KEY_BLOCK = r"-----BEGIN [\w ]{0,20}PRIVATE KEY[\w ]{0,6}-----(?=(?:\s|\\[nr]){0,40}(?:[\w+/]{16}|[\w-]{1,20}: ))"
 # Kingfisher passes a token that is cut short or looks made up.
 PREFIXES = "ghp_|gho_|ghs_|ghu_|ghr_|github_pat_|glpat-|sk-ant-|sk-proj-|xoxa-|xoxb-|xoxp-"
+ARGUMENTS = r"[^\n|;]{0,200}?"
 # Commands, and what comes before a password among their arguments.
 COMMANDS = {
     "mysql|mariadb|7z": "-p",
@@ -45,7 +47,7 @@ RULES: dict[str, list[tuple[str, str, Callable[[str], bool]]]] = {
         # ://user:X@host, unless X is the user's name again, or a plain word for this machine.
         ("@", r"""://([^\s:/?#@"']*+):(?!\1@|[a-z]+@localhost|[a-z]+@127\.)([^\s/?#"']+)@""", is_literal),
         ("@", r"""://[^\s:/?#@"']*+:(?!\d+/)([^\s@"']{6,80}+)@""", is_password),  # X has an unescaped / ? or #
-        ("@", r"://([\w-]{36,}+)@", is_key),
+        ("@", r"://([\w-]{36,}+)@", is_key),  # https://X@host
         ("sig=|signature=", r"[?&][\w-]{0,8}sig(?:nature)?=([\w%+/-]+)", is_key),  # A signed link.
     ],
     "authorization header": [
@@ -53,20 +55,18 @@ RULES: dict[str, list[tuple[str, str, Callable[[str], bool]]]] = {
         ("cookie", r"cookie: .{0,200}?(?:sess|sid|auth|token)[\w.-]{0,20}=([\w%.+/-]+)", is_key),
     ],
     "password": [
-        ("pass|pw", f"{PASSWORD}(?:{SET}|{IS}| ){VALUE}", is_password),
+        ("pass|pw", f"{PASSWORD}(?:{SET}|{IS}| ){VALUE}", is_password),  # DB_PASS=X, with password X
         ("pass|pw", f"{PASSWORD}(?:{SET}|{IS}){QUOTED}", is_literal),  # In quotes, even plain words count.
+        # SQL's IDENTIFIED BY 'X' and WITH PASSWORD 'X'
         ("identified|password", rf"(?:identified (?:with \w+ )?by|with password|--password) {QUOTED}", is_literal),
-        ("is the", rf"(?<!\S){VALUE}\W? is the (?:\w+ )?password", is_password),
-        ("log|sign|cred|auth", f"{ACCOUNT}{VALUE}", is_password),
-        *(
-            (names, rf"(?:{names})[^\n|;]{{0,200}}? (?-i:{flag}){VALUE}", is_password)
-            for names, flag in COMMANDS.items()
-        ),
+        ("is the", rf"(?<!\S){VALUE}\W? is the (?:\w+ )?password", is_password),  # X is the root password
+        ("log|sign|cred|auth", f"{ACCOUNT}{VALUE}", is_password),  # Sign in as admin / X
+        *((name, f"(?:{name}){ARGUMENTS} (?-i:{flag}){VALUE}", is_password) for name, flag in COMMANDS.items()),
     ],
     "key or token": [
-        ("secret|key|token", f"{KEY}(?:{SET}|{IS}){VALUE}", is_key),
-        ("secret|key|token", f"(?:secret|token|(?:api|access|-).?key) {VALUE}", is_key),
-        ("secret", f"(?:secret.?key|[_.]secret){SET}{VALUE}", is_password),
+        ("secret|key|token", f"{KEY}(?:{SET}|{IS}){VALUE}", is_key),  # API_KEY=X, the deploy token is X
+        ("secret|key|token", f"(?:secret|token|(?:api|access|-).?key) {VALUE}", is_key),  # --token X
+        ("secret", f"(?:secret.?key|[_.]secret){SET}{VALUE}", is_password),  # JWT_SECRET=X
     ],
 }
 # However a sentence is put, a random word that is close to one of these is a credential.
