@@ -5,7 +5,7 @@ import pytest
 from knowledge_lake.lake.model import Outcome
 from knowledge_lake.lake.performance import performance
 from tests.lake.feeds import counts, pull
-from tests.support import NOW, TOKEN
+from tests.support import NOW, TOKEN, git
 
 
 def rated(*verdicts, days_apart=0.01):
@@ -75,3 +75,14 @@ def test_outcomes_from_the_command_line_reach_the_bundle(store, cli):
 def test_a_bad_outcome_is_refused(store, cli, words, said):
     assert said in cli("lake", "outcome", *words, code=1).stderr
     assert store.lake.drafts() == []
+
+
+def test_what_an_agent_reports_stays_in_its_clone(store, cli, monkeypatch):
+    before = git(store.root, "for-each-ref")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "1")
+    cli("lake", "outcome", "published", "--template", "tip", "--text", "Acme is acquiring Globex next week.")
+    assert git(store.root, "for-each-ref") == before
+    assert not store.lake.check("Acme is acquiring Globex next week.").ok
+    assert "Globex" in store.bundle("post").text
+    cli("bundle", "post", "--out", store.root / "post.md")
+    assert "Globex" not in (store.root / "post.md").read_text()

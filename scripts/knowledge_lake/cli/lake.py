@@ -133,8 +133,12 @@ def outcome(status: Any, **fields: Any) -> None:
       knowledge lake outcome rejected --template launch --reason "too salesy"
       knowledge lake outcome published --template tip --text "Label your cables."
     """
-    recorded = knowledge().lake.outcome(status, **fields)
-    show(recorded, f"Recorded a draft of {recorded.template} as {recorded.status}.")
+    from knowledge_lake.api.agent_shell import agent_variable
+
+    by_agent = bool(agent_variable())
+    recorded = knowledge().lake.outcome(status, shared=not by_agent, **fields)
+    where = ", in this clone only, since this is an agent's shell" if by_agent else ""
+    show(recorded, f"Recorded a draft of {recorded.template} as {recorded.status}{where}.")
 
 
 @lake.command()

@@ -59,16 +59,19 @@ class Lake:
         persona: str | None = None,
         channel: str | None = None,
         url: str | None = None,
+        shared: bool = True,
     ) -> Outcome:
         """Record what became of a draft. The text of a published one flows back into the lake.
 
         Outcomes with one `draft` id, or else one template and text, are one draft's: a later one may leave out what
         an earlier one said. `item` is the id of the item that the draft is about, which is then no longer fresh.
+        What an agent reports, and nobody has reviewed, should not be `shared`: then it stays in this clone.
         """
         from knowledge_lake.api.lake.notes import outcome
 
         fields = {"template": template, "text": text, "reason": reason, "draft": draft, "item": item}
-        return outcome(self._workspace, status, fields | {"persona": persona, "channel": channel, "url": url})
+        fields |= {"persona": persona, "channel": channel, "url": url}
+        return outcome(self._workspace, status, fields, shared)
 
     def decay(self) -> "Decayed":
         """Commit a snapshot, unless today has one and nothing is new. Scores decay whether or not this runs."""

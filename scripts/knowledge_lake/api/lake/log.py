@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 from weakref import WeakKeyDictionary, finalize
 
-from knowledge_lake.api.lake import branch, tables
+from knowledge_lake.api.lake import branch, tables, unshared
 from knowledge_lake.api.lake.view import View
 from knowledge_lake.api.serving import served_trunk
 from knowledge_lake.api.workspace import Change, Workspace
@@ -25,7 +26,9 @@ def read(workspace: Workspace, work: Callable[[View], T]) -> T:
     index = _index(workspace)
 
     def attempt(catalog: Catalog) -> T:
-        view = View(index, catalog, workspace.now())
+        view = View(
+            index, catalog, workspace.now(), partial(unshared.outcomes, workspace) if workspace.personal else list
+        )
         if index.db.in_transaction:
             return work(view)
         _catch_up(workspace, index, catalog)

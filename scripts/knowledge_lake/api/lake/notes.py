@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 
 from knowledge_lake import secrets
-from knowledge_lake.api.lake import log
+from knowledge_lake.api.lake import log, unshared
 from knowledge_lake.api.lake.intake import distil
 from knowledge_lake.api.lake.view import View
 from knowledge_lake.api.workspace import Workspace
@@ -40,7 +40,8 @@ def observe(workspace: Workspace, text: str, entities: Sequence[str], topic: str
     return log.read(workspace, lambda view: view.item(record["id"]))
 
 
-def outcome(workspace: Workspace, status: str, fields: Mapping[str, str | None]) -> Outcome:
+def outcome(workspace: Workspace, status: str, fields: Mapping[str, str | None], shared: bool) -> Outcome:
+    workspace.refuse_past()
     now = workspace.now()
     given = {field: value.strip() for field, value in fields.items() if value}
     record = _drafted({"id": "0", "at": stamp(now), "kind": "outcome", "status": status, **given})
@@ -49,9 +50,11 @@ def outcome(workspace: Workspace, status: str, fields: Mapping[str, str | None])
 
     with workspace.store.lock():
         record, flows = log.read(workspace, partial(_completed, record))
-        if flows:
-            (record,) = distil(workspace, [record])
-        log.append(workspace, [record], f"Record a draft as {record['status']}")
+        if shared:
+            (record,) = distil(workspace, [record]) if flows else [record]
+            log.append(workspace, [record], f"Record a draft as {record['status']}")
+        else:
+            unshared.add(workspace, record)
     return Outcome.of(record)
 
 
@@ -60,7 +63,8 @@ def _completed(given: Record, view: View) -> tuple[Record, bool]:
     this = Outcome.of(given)
     # Nothing tells two drafts with no id and no text apart, so each one counts even under a stopped clock.
     ids = (digest("outcome", view.now, given, number) for number in count())
-    record = given | {"id": next(each for each in ids if this.draft or this.text or each not in view.ledger)}
+    taken = {outcome.id for outcome in view.outcomes}
+    record = given | {"id": next(each for each in ids if this.draft or this.text or each not in taken)}
     earlier = standing(each for each in view.outcomes if each.key == this.key)
     for last in earlier:
         record |= {field: value for field in _CARRIED if field not in record and (value := getattr(last, field))}

@@ -11,7 +11,7 @@ from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.lake.ledger import Ledger
-from knowledge_lake.lake.model import DAY, Current, Item, Outcome
+from knowledge_lake.lake.model import DAY, Current, Item, Outcome, Record
 from knowledge_lake.lake.performance import Performance, performance, standing
 from knowledge_lake.lake.scores import Scores
 from knowledge_lake.store.index import Index
@@ -24,7 +24,8 @@ FRESH_LIMIT = 2000
 class View:
     """Valid only inside the `log.read` that passed it."""
 
-    def __init__(self, index: Index, catalog: Catalog, now: datetime) -> None:
+    def __init__(self, index: Index, catalog: Catalog, now: datetime, unshared: Callable[[], list[Record]]) -> None:
+        self._unshared = unshared
         self.index, self.catalog, self.now = index, catalog, now
         self.settings: dict[str, Any] = catalog.settings["lake"]
         self.ledger = Ledger(index.db, self.settings["decay"])
@@ -65,7 +66,7 @@ class View:
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
-        return [Outcome.of(record) for record in self.ledger.latest(outcomes=True, limit=OUTCOME_LIMIT)]
+        return [*map(Outcome.of, [*self._unshared(), *self.ledger.latest(outcomes=True, limit=OUTCOME_LIMIT)])]
 
     def drafts(self, persona: str | None, channel: str | None) -> list[Outcome]:
         """Each draft's last word. One that names no persona or channel belongs to all of them."""
