@@ -1,7 +1,10 @@
+import os
+import socket
+
 import httpx2
 import pytest
 
-from knowledge_lake import Events
+from knowledge_lake import Events, peers
 from knowledge_lake.web.app import create_app
 from knowledge_lake.web.server import listen
 from tests.support import Cli, commit, fact_file, ids
@@ -46,6 +49,7 @@ def test_events_go_in_come_back_and_are_deleted(client):
         ("POST", "/ingest", b'{"type": "a", "\\ud83d": 1}', "no field"),
         ("GET", "/context?limit=-1", b"", "limit"),
         ("GET", "/recent?since=soon", b"", "not a time"),
+        ("POST", "/ingest?relevance=2", b'{"type": "a"}', "no parameter"),
         ("DELETE", "/events?tpye=ci", b"", "tpye"),
     ],
     ids=lambda value: str(value)[:20],
@@ -96,6 +100,42 @@ def test_with_a_token_only_health_is_open(events):
         description = client.get("/openapi.json", headers=bearer).json()
     assert description["security"] == [{"token": []}]
     assert {"/ingest", "/context", "/recent", "/count", "/health", "/events"} <= description["paths"].keys()
+
+
+def test_the_personal_layer_needs_a_token(store, tmp_path):
+    Cli()("init", tmp_path / "me", "--personal")
+    Cli()("add", "I plan to quit.", "--topic", "me", "--personal")
+    store.lake.outcome("published", template="tip", text="An agent will quit.", shared=False)
+    bearer = {"authorization": f"Bearer {TOKEN}"}
+    for token, root in ((TOKEN, store.root), ("", store.root), ("", tmp_path / "me")):
+        with serve_command("--store", root, KNOWLEDGE_SERVE_TOKEN=token) as url:
+            for path in ("/facts", "/search?q=quit", "/bundles/session?q=plan+to+quit", "/bundles/post"):
+                assert ("quit" in httpx2.get(url + path, headers=bearer, trust_env=False).text) == bool(token), path
+
+
+def test_without_a_token_another_users_program_is_refused(client, tmp_path, monkeypatch):
+    port = client.base_url.port
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        theirs = connection.getsockname()[1]
+        assert not peers.is_another_user(theirs, port)
+        row = f"0: 0100007F:{theirs:04X} 0100007F:{port:04X} 01 0:0 00:0 0 {os.getuid() + 1} 0 1"
+        (tmp_path / "tcp").write_text(f"heading\n{row}\n")
+        monkeypatch.setattr(peers, "TABLES", [tmp_path / "tcp"])
+        connection.sendall(b"GET /recent HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert connection.recv(100).startswith(b"HTTP/1.1 403")
+
+
+def test_routes_take_a_path_from_the_top_and_give_places_and_pins(store, events):
+    store.facts.add("The client is generated.", topic="api", id="client", paths=["web/**"], pinned=True)
+    store.facts.add("The server is generated.", topic="api", id="server", paths=["api/**"])
+    with served(create_app(events, store)) as client:
+        for route in ("/facts?", "/search?q=generated&", "/recall?q=is+the+client+or+server+generated&"):
+            found = client.get(f"{route}path=web/a.ts").json()
+            assert [(it["id"], it["paths"], it["pinned"]) for it in found] == [("client", ["web/**"], True)]
+        assert ids(client.get("/facts?pinned=false").json()) == ["server"]
+        assert "[server]" in client.get("/bundles/session?path=api/a.py&q=is+the+server+generated").text
+        for asked in ("paths=web", "path=web&path=api", "path=../other"):
+            assert client.get(f"/facts?{asked}").status_code == 400
 
 
 def test_a_broken_journal_is_unhealthy(tmp_path):

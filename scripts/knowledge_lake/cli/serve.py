@@ -4,8 +4,9 @@ import os
 
 import click
 
+from knowledge_lake import config
 from knowledge_lake.cli.events import capacity_option, journal_option, opened
-from knowledge_lake.cli.plumbing import command, show
+from knowledge_lake.cli.plumbing import command, show, warn
 from knowledge_lake.errors import needs_extra
 
 
@@ -17,8 +18,8 @@ from knowledge_lake.errors import needs_extra
 def serve(host: str, port: int, max_events: int | None, journal: str | None) -> None:
     """Serve events, facts and bundles over HTTP, and take webhooks.
 
-    With KNOWLEDGE_SERVE_TOKEN set, requests must bear that token. KNOWLEDGE_GITHUB_SECRET, KNOWLEDGE_SLACK_SECRET and
-    KNOWLEDGE_PAGERDUTY_SECRET each turn on a webhook.
+    With KNOWLEDGE_SERVE_TOKEN set, requests must bear that token, and get your personal layer too.
+    KNOWLEDGE_GITHUB_SECRET, KNOWLEDGE_SLACK_SECRET and KNOWLEDGE_PAGERDUTY_SECRET each turn on a webhook.
 
     \b
     Example:
@@ -31,6 +32,9 @@ def serve(host: str, port: int, max_events: int | None, journal: str | None) -> 
 
     token = server.token_for(host)
     events, store = opened(journal, max_events)
+    if store and not token and str(store.root) == config.registry().personal:
+        warn(f"Your personal store is served only with {server.TOKEN_VARIABLE} set.")
+        store = None
     events.count()  # A journal that cannot be used should stop the start, not the first request.
     secrets = {name: secret for name in webhooks.SENDERS if (secret := os.environ.get(webhooks.variable(name)))}
     application = app.create_app(events, store, token=token, secrets=secrets)

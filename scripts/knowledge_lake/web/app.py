@@ -28,6 +28,7 @@ def create_app(
     app.include_router(event_routes.routes(events))
     app.include_router(webhooks.routes(events, secrets))
     if store:
+        store.workspace.personal = store.workspace.personal and bool(token)
         store.events = events  # Bundles show the journal that is being served.
         app.include_router(store_routes.routes(store))
     public = {"/health": 0} | {f"/webhooks/{name}": sender.max_body for name, sender in webhooks.SENDERS.items()}

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse
@@ -14,6 +14,7 @@ from knowledge_lake.events import BadEvent, Events
 from knowledge_lake.events.drafts import TYPE
 from knowledge_lake.events.engine import MAX_LIMIT
 from knowledge_lake.text import plain
+from knowledge_lake.web.store_routes import refuse_unknown
 
 
 class Filters(BaseModel):
@@ -70,7 +71,12 @@ def routes(events: Events) -> APIRouter:
         "content": {"application/json": {"schema": {"oneOf": [one, {"type": "array", "items": one}]}}},
     }
 
-    @router.post("/ingest", response_model=Event | list[Event], openapi_extra={"requestBody": body})
+    @router.post(
+        "/ingest",
+        response_model=Event | list[Event],
+        openapi_extra={"requestBody": body},
+        dependencies=[Depends(refuse_unknown)],
+    )
     async def ingest(request: Request) -> JSONResponse:
         """Store one event or a list of them. If one in a list is bad, none is stored."""
         return await run_in_threadpool(_ingest, events, await request.body())

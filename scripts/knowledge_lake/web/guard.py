@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from knowledge_lake.peers import is_another_user
+
 MAX_BODY = 1 << 20
 # A webhook's body is held before its signature can be checked, so anyone can send a large one.
 LARGE_BODIES, LARGE_BODY_SECONDS = 8, 60
@@ -61,13 +63,14 @@ class Guard:
     """ASGI middleware: `app.add_middleware(Guard, token=..., public=...)`.
 
     It refuses whatever a page of another origin makes a browser send. With a `token`, requests must bear it. Without
-    one they must name a loopback host, which defeats DNS rebinding, and must not have come through a proxy or tunnel.
+    one they must name a loopback host, which defeats DNS rebinding, and must come straight from a program of this user.
     `public` maps the paths that need neither, because they check signatures or tell nothing, to their body limits.
     """
 
     def __init__(self, app: ASGIApp, token: str | None, public: Mapping[str, int]) -> None:
         self._app, self._public = app, public
         self._large: set[_Body] = set()
+        self._own_clients: dict[int, object] = {}
         self._token = token.encode() if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -87,7 +90,7 @@ class Guard:
                 message["headers"] = [*message.get("headers", ()), *_ANSWER_HEADERS]
             await send(message)
 
-        if refusal := self._refusal(headers, scope["path"], limit):
+        if refusal := self._refusal(headers, scope, limit):
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await response(scope, receive, labelled)
         else:
@@ -97,12 +100,12 @@ class Guard:
             finally:
                 self._large.discard(body)
 
-    def _refusal(self, headers: Headers, path: str, limit: int) -> HTTPException | None:
+    def _refusal(self, headers: Headers, scope: Scope, limit: int) -> HTTPException | None:
         if _from_another_site(headers):
             return HTTPException(403, "Pages of other sites may not use this server.")
         if int(headers.get("content-length", 0)) > limit:
             return _too_large(limit)
-        if path in self._public:
+        if scope["path"] in self._public:
             return None
         if self._token:
             scheme, _, given = headers.get("authorization", "").partition(" ")
@@ -110,9 +113,19 @@ class Guard:
                 return None
             challenge = {"WWW-Authenticate": "Bearer"}
             return HTTPException(401, "Send the token as `Authorization: Bearer TOKEN`.", challenge)
-        if _names_loopback(headers.get("host", "")) and not any(name in headers for name in _PROXIED):
-            return None
-        return HTTPException(403, "Without a token, this server answers only direct requests to localhost.")
+        if not _names_loopback(headers.get("host", "")) or any(name in headers for name in _PROXIED):
+            return HTTPException(403, "Without a token, this server answers only direct requests to localhost.")
+        if not self._is_own(scope["client"], scope["server"]):
+            return HTTPException(403, "Without a token, this server answers only the user who started it.")
+        return None
+
+    def _is_own(self, client: tuple[str, int], server: tuple[str, int]) -> bool:
+        # Asking takes milliseconds, so it is done once for a connection, whose requests share one `client` object.
+        if self._own_clients.get(client[1]) is not client:
+            if is_another_user(client[1], server[1]):
+                return False
+            self._own_clients[client[1]] = client
+        return True
 
 
 def _from_another_site(headers: Headers) -> bool:

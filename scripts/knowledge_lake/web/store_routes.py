@@ -10,24 +10,37 @@ from knowledge_lake.api import Knowledge
 from knowledge_lake.text import plain
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
+Text = str | None
 Facts = list[dict[str, Any]]
 
 
-async def _refuse_unknown(request: Request) -> None:
+async def refuse_unknown(request: Request) -> None:
     """A mistyped `persona` must not give a bundle without that persona's blocks."""
-    known = [name for name in signature(request.scope["endpoint"]).parameters if name not in request.path_params]
+    parameters = signature(request.scope["endpoint"]).parameters
+    known = [name for name in parameters if name not in (*request.path_params, "request")]
     for name in request.query_params:
         if name not in known:
             raise HTTPException(400, f"There is no parameter {name[:40]!r}. There are: {', '.join(known) or 'none'}.")
+        if len(request.query_params.getlist(name)) > 1:
+            raise HTTPException(400, f"The parameter {name} is given twice. Give it once.")
 
 
 def routes(store: Knowledge) -> APIRouter:
-    router = APIRouter(tags=["store"], dependencies=[Depends(_refuse_unknown)])
+    router = APIRouter(tags=["store"], dependencies=[Depends(refuse_unknown)])
+
+    def from_top(path: str | None) -> str | None:
+        """The server's own folder means nothing to a client."""
+        if path and (path.startswith("/") or ".." in path.split("/")):
+            raise HTTPException(400, "Give `path` from the top of the repository, such as web/src/app.ts.")
+        return path and f"{store.workspace.store.top}/{path}"
 
     @router.get("/facts", response_model=Facts)
-    def facts(topic: str | None = None, scope: str | None = None, repo: str | None = None) -> Response:
-        """Every fact that is served."""
-        return JSONResponse(plain(store.facts.list(topic, scope=scope, repo=repo)))
+    def facts(
+        topic: Text = None, scope: Text = None, repo: Text = None, path: Text = None, pinned: bool | None = None
+    ) -> Response:
+        """Every fact that is served. With `path`, those that apply to that file or within that folder."""
+        found = store.facts.list(topic, scope=scope, repo=repo, path=from_top(path))
+        return JSONResponse(plain([fact for fact in found if pinned in (None, fact.pinned)]))
 
     @router.get("/facts/{id}", response_model=dict[str, Any])
     def fact(id: str) -> Response:
@@ -35,21 +48,22 @@ def routes(store: Knowledge) -> APIRouter:
         return JSONResponse(plain(store.facts.get(id)))
 
     @router.get("/topics", response_model=Facts)
-    def topics(scope: str | None = None, repo: str | None = None) -> Response:
+    def topics(scope: Text = None, repo: str | None = None) -> Response:
         """Topics with their number of facts."""
         return JSONResponse(plain(store.facts.topics(scope=scope, repo=repo)))
 
     @router.get("/search", response_model=Facts)
     def search(
-        q: str, limit: Limit = 10, topic: str | None = None, scope: str | None = None, repo: str | None = None
+        q: str, limit: Limit = 10, topic: Text = None, scope: Text = None, repo: Text = None, path: Text = None
     ) -> Response:
         """The facts that best match `q`."""
-        return JSONResponse(plain(store.facts.search(q, limit=limit, topic=topic, scope=scope, repo=repo)))
+        found = store.facts.search(q, limit=limit, topic=topic, scope=scope, repo=repo, path=from_top(path))
+        return JSONResponse(plain(found))
 
     @router.get("/recall", response_model=Facts)
-    def recall(q: str, limit: Limit = 5, scope: str | None = None, repo: str | None = None) -> Response:
+    def recall(q: str, limit: Limit = 5, scope: Text = None, repo: Text = None, path: Text = None) -> Response:
         """The facts that bear on a prompt; none unless some do."""
-        return JSONResponse(plain(store.facts.recall(q, limit=limit, scope=scope, repo=repo)))
+        return JSONResponse(plain(store.facts.recall(q, limit=limit, scope=scope, repo=repo, path=from_top(path))))
 
     @router.get("/bundles")
     def bundles() -> list[str]:
@@ -59,14 +73,15 @@ def routes(store: Knowledge) -> APIRouter:
     @router.get("/bundles/{name}", response_model=dict[str, Any])
     def bundle(
         name: str,
-        q: str | None = None,
+        q: Text = None,
         budget: Annotated[int | None, Query(ge=1)] = None,
-        persona: str | None = None,
-        channel: str | None = None,
-        template: str | None = None,
-        item: str | None = None,
-        scope: str | None = None,
-        repo: str | None = None,
+        persona: Text = None,
+        channel: Text = None,
+        template: Text = None,
+        item: Text = None,
+        scope: Text = None,
+        repo: Text = None,
+        path: Text = None,
         explain: bool = False,
         format: Literal["json", "text"] = "json",
     ) -> Response:
@@ -81,6 +96,7 @@ def routes(store: Knowledge) -> APIRouter:
             item=item,
             scope=scope,
             repo=repo,
+            path=from_top(path),
             explain=explain,
         )
         if format == "text":

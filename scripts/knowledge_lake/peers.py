@@ -1,0 +1,18 @@
+"""Whose program is at the other end of a loopback connection."""
+
+import os
+from pathlib import Path
+
+TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
+_ESTABLISHED = "01"
+
+
+def is_another_user(client_port: int, server_port: int) -> bool:
+    """Only Linux tells. Root does not count, since it can read the files anyway."""
+    tables = [table.read_text().splitlines()[1:] for table in TABLES if table.exists()]
+    theirs, ours = f":{client_port:04X}", f":{server_port:04X}"
+    rows = [line.split() for table in tables for line in table if theirs in line]
+    ends = [(int(row[7]), row[3]) for row in rows if row[1].endswith(theirs) and row[2].endswith(ours)]
+    # A socket that was closed is listed as root's, or not at all.
+    users = {user for user, state in ends if user or state == _ESTABLISHED}
+    return any(tables) and not (users and users <= {0, os.getuid()})
