@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.site.browsing import chromium, served, visiting
 from tests.site.sample import sample
 from tests.site.support import HOSTILE, Page, broken_links, fact
-from tests.support import Cli, commit
+from tests.support import Cli, commit, configure
 
 
 def test_zensical_builds_the_same_pages_and_exports(tmp_path):
@@ -30,3 +30,9 @@ def test_zensical_builds_the_same_pages_and_exports(tmp_path):
         page.locator('a[href*="#retries-reuse-key"]').first.click()
         expect(page.locator(".fact:has(:target)")).to_contain_text("Every retry")
         assert faults == []
+
+
+def test_a_private_site_does_not_replace_a_public_one_that_zensical_built(store, cli, tmp_path):
+    configure(store.root, "site: {public_scopes: public}")
+    cli("site", "--public", "--builder", "zensical", "--out", tmp_path / "www")
+    assert "holds a public site" in cli("site", "--out", tmp_path / "www", code=1).stderr

@@ -90,11 +90,11 @@ def test_a_bad_mkdocs_yml_is_explained(text, cause):
 
 def test_a_host_repositorys_own_site_is_left_alone(tmp_path):
     git(tmp_path, "init", "--quiet", "--initial-branch=main", "host")
-    host = {"mkdocs.yml": "site_name: Hosted\nnav: [api.md]\n", "site/hosted.md": "[Hosted](gone.md)"}
+    host = {"docs/mkdocs.yml": "site_name: Hosted\nnav: [api.md]\n", "docs/site/hosted.md": "[Hosted](gone.md)"}
     commit(tmp_path / "host", host)
-    assert "pages in site/ were left out" in Cli(Knowledge.init(tmp_path / "host").root)("site").stderr
-    assert "Hosted" not in everything(tmp_path / "host/build/site")
-    assert "no facts yet" in Page(tmp_path / "host/build/site/index.html").text
+    assert "pages in site/ were left out" in Cli(Knowledge.init(tmp_path / "host/docs").root)("site").stderr
+    assert "Hosted" not in everything(tmp_path / "host/docs/build/site")
+    assert "no facts yet" in Page(tmp_path / "host/docs/build/site/index.html").text
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(cli, monkeypatch):

@@ -8,6 +8,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import write_atomically
 
 MANIFEST = ".knowledge-site"
+_PUBLIC_HOME = b'<p class="lede">The public facts of '
 
 
 def claim(out: Path) -> set[str]:
@@ -18,6 +19,15 @@ def claim(out: Path) -> set[str]:
     if out.exists() and any(child.name != ".git" for child in out.iterdir()):
         raise KnowledgeError(f"{out} has files that `knowledge site` did not make. Choose an empty or a new folder.")
     return set()
+
+
+def refuse_public(out: Path) -> None:
+    """Whatever is put into a public site's folder is likely to be published."""
+    home = out / "index.html"
+    if home.is_file() and _PUBLIC_HOME in home.read_bytes():
+        raise KnowledgeError(
+            f"{out} holds a public site, and this one is private. Add --public, or choose another folder."
+        )
 
 
 def install(built: Path, out: Path) -> int:

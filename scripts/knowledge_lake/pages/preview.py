@@ -1,4 +1,4 @@
-"""Serving a built site to this machine alone."""
+"""Serving a built site to this user alone."""
 
 from collections.abc import Callable
 from http import HTTPStatus
@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.peers import is_another_user
 
 _TEXT = "text/plain; charset=utf-8"
 
@@ -25,6 +26,8 @@ def server(folder: Path, port: int, refresh: Callable[[], object] = lambda: None
             # Another site can point its own name at this machine, and would then be allowed to read the answer.
             if self.headers.get("Host", "").partition(":")[0].lower() not in ("localhost", "127.0.0.1"):
                 return self.send_error(HTTPStatus.FORBIDDEN, "Use localhost or 127.0.0.1")
+            if is_another_user(self.client_address[1], self.connection.getsockname()[1]):
+                return self.send_error(HTTPStatus.FORBIDDEN, "This preview is another user's")
             if urlsplit(self.path).path.endswith(("/", ".html")):
                 refresh()
             del self.headers["If-Modified-Since"]  # It counts whole seconds, and a build may take less.

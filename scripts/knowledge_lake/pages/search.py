@@ -31,7 +31,7 @@ def add_facts(site: Path, builder: str, sheets: Sequence[Sheet]) -> None:
 
 
 def _text(fact: Fact) -> str:
-    words = " ".join([fact.body, _unaccented(fact.body), fact.invalidation_reason or ""])
+    words = " ".join([fact.body, _unaccented(fact.body), fact.invalidation_reason or "", *fact.paths])
     return f"<p>{escape(one_line(words), quote=False)}</p>"
 
 

@@ -32,6 +32,8 @@ def site(workspace: Workspace, out: Path | None = None, *, public: bool = False,
     source = workspace.alone()
     out = (out or source.store.root / "build" / ("public-site" if public else "site")).expanduser().resolve()
     folder.claim(out)
+    if not public:
+        folder.refuse_public(out)
     with TemporaryDirectory(prefix="knowledge-site-") as name:
         if public:
             shown = public_store(source, Path(name, "store"))
@@ -58,7 +60,9 @@ def previewing(
         nonlocal seen
         with turn:
             try:
-                if seen != (seen := _state(workspace)):
+                state = _state(workspace)
+                if state != seen:
+                    seen = state
                     build()
             except (KnowledgeError, OSError) as error:
                 failed(str(error))  # The last good site stays up.
