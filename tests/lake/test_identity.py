@@ -70,3 +70,21 @@ def test_two_clones_that_change_one_field_need_a_person(clones):
     one.sync()
     with pytest.raises(Invalid, match="--keep local"):
         two.sync()
+
+
+@pytest.mark.parametrize("order", [(0, 1, 0), (1, 0, 1)])
+def test_a_later_snapshot_that_was_written_without_an_earlier_one_takes_its_changes(store, clones, order):
+    store.lake.set_identity("guide", on="2026-06-01", bio="A librarian.", voice="Formal.", name="Guide")
+    both = one, two = clones(2)
+    one.lake.set_identity("guide", on="2026-06-05", voice="Plain.", name="Old guide")
+    two.lake.set_identity("guide", bio="An archivist.", name="New guide", note="A new job.")
+    for number in order:
+        both[number].sync()
+    merged = one.lake.identity()
+    assert merged == two.lake.identity()
+    assert (merged.voice, merged.bio, merged.name, merged.note) == (
+        "Plain.",
+        "An archivist.",
+        "New guide",
+        "A new job.",
+    )

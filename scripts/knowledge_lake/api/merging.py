@@ -10,7 +10,7 @@ from posixpath import relpath
 from typing import NamedTuple
 
 from knowledge_lake.api.fact_merging import UNSEEN, Side, Version, conflict, merge_fact, settle, versions
-from knowledge_lake.api.lake.merging import LISTS, merge_additions, merge_identity
+from knowledge_lake.api.lake.merging import LISTS, carry_forward, merge_additions, merge_identity
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.merge import verifies_other_words
@@ -59,6 +59,8 @@ def merge(store: Store, base: str, ours: str, theirs: str, *, keep: Side | None 
     disputed = {subject for subject, entries in mine.items() if yours.get(subject, entries) != entries}
     agreed = (entry for subject, entries in mine.items() if subject not in disputed for entry in entries)
     result = Merge({entry.path: entry for entry in agreed}, [])
+    if all(any(kind_of(path) == "identity" for path in side) for side in (mine, yours)):
+        result.files.update(carry_forward(store, base, ours, theirs))
     if not disputed:
         return result
     sides = [_by_subject(store.changes(ours, base)), mine, yours]

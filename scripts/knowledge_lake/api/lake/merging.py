@@ -1,7 +1,8 @@
 """Combining two people's changes to one file of the lake, where git's merge by line cannot."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from posixpath import dirname
+from datetime import date
 
 from knowledge_lake.api.lake.curation import appended
 from knowledge_lake.errors import Invalid
@@ -53,15 +54,31 @@ def merge_identity(
     return merged
 
 
+def carry_forward(store: Store, base: str, ours: str, theirs: str) -> dict[str, bytes]:
+    """Where the two sides described a persona on different days, the later snapshot with the earlier one's changes."""
+    mine, yours = (as_of(_snapshots(store, base, side), date.max) for side in (ours, theirs))
+    files = {}
+    for persona in mine.keys() & yours.keys():
+        earlier, later = sorted((mine[persona], yours[persona]), key=lambda snapshot: snapshot.as_of)
+        old, first, last = _start_of(store, base, earlier), earlier.carried(), later.carried()
+        missed = {
+            name: first.get(name) for name in {**old, **first} if last.get(name) == old.get(name) != first.get(name)
+        }
+        missed.pop("note", None)
+        if missed and earlier.path != later.path:
+            files[later.path] = dump({name: it for name, it in (last | missed | {"note": later.note}).items() if it})
+    return files
+
+
 def _start_of(store: Store, base: str, snapshot: Identity) -> dict[str, object]:
     """The fields that both sides started from: the snapshot's own, or those carried over from the one before."""
-    earlier = []
-    for path, data in store.contents(store.changes(None, base, [dirname(snapshot.path)])):
+    before = as_of(_snapshots(store, None, base), snapshot.as_of).get(snapshot.persona)
+    note = {"note": before.note} if before and before.note and before.path == snapshot.path else {}
+    return before.carried() | note if before else {}
+
+
+def _snapshots(store: Store, old: str | None, new: str) -> Iterator[Identity]:
+    for path, data in store.contents(store.changes(old, new, ["lake/identity"])):
         with suppress(Invalid):  # `validate` names it.
             if isinstance(data, bytes):
-                fields = documents.read("identity", path, data).data
-                if path == snapshot.path:
-                    return dict(fields)
-                earlier.append(Identity.of(fields, path))
-    before = as_of(earlier, snapshot.as_of).get(snapshot.persona)
-    return before.carried() if before else {}
+                yield Identity.of(documents.read("identity", path, data).data, path)
