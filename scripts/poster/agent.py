@@ -23,6 +23,7 @@ from poster.drafting import Plan, Writer, objections
 from poster.web import Refused, Unsure
 
 PATIENCE = timedelta(minutes=30)  # Until then, whoever began to send may still be at it.
+SHELF_LIFE = timedelta(days=7)  # What could not be sent for so long after its approval is no longer news.
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -114,6 +115,8 @@ class Agent:
         problems = objections(self.knowledge, decision.text, channel, draft.persona, intent.name)
         if decision.channel != channel.name:
             problems.append(f"It was approved for {decision.channel}, but drafted for {channel.name}.")
+        if draft.status == "approved" and self.knowledge.now() - draft.at > SHELF_LIFE:
+            problems.append(f"It was not sent within {SHELF_LIFE.days} days of its approval.")
         if problems:
             return end(self.knowledge, intent, "rejected", reason=" ".join(problems)[:1000])
         if (draft.status, draft.text) != ("approved", decision.text):
@@ -171,6 +174,7 @@ def resolve(knowledge: Knowledge, name: str, answer: str, url: str) -> None:
         raise KnowledgeError(f"{name} is not in doubt: its state is {intent.state}.")
     if answer == "retry":
         knowledge.intents.advance(intent, "asked")
+        knowledge.lake.outcome("approved", draft=name)  # Its shelf life starts again.
         say(f"{name}: the next run sends it.")
     elif answer == "posted":
         end(knowledge, intent, "published", url=url)

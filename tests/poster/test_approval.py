@@ -132,3 +132,14 @@ def test_a_credential_that_a_service_quotes_back_is_hidden(post, edited, monkeyp
     edited("channel: bluesky\ntext: Hello")
     monkeypatch.setenv("BLUESKY_APP_PASSWORD", f"{CREDENTIALS['BLUESKY_APP_PASSWORD']}-old")
     assert "Invalid: [hidden]" in post(code=1)
+
+
+def test_a_draft_that_could_not_be_sent_for_a_week_is_not_sent(services, post, approved, later, monkeypatch):
+    approved("bluesky")
+    with monkeypatch.context() as without:
+        without.delenv("BLUESKY_HANDLE")
+        without.delenv("BLUESKY_APP_PASSWORD")
+        assert "this would be posted" in post()
+    later(days=8)
+    assert "not sent within 7 days" in post()
+    assert not services.records
