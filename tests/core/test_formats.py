@@ -22,7 +22,7 @@ def test_the_first_write_that_needs_format_2_sets_it(store, before, after):
 def test_two_proposals_that_raise_the_format_both_merge(store, cli):
     commit(store.root, {"knowledge.yaml": OLD})
     for name in ("api", "db", "web"):
-        cli("propose", f"A rule for {name}.", "--topic", "ops", "--id", name, "--path", f"{name}/**")
+        cli("propose", "Lines are 80 columns wide.", "--topic", "ops", "--id", name, "--path", f"{name}/**")
     assert store.workspace.settings["format"] == 1
     git(store.root, "merge", "--quiet", "--no-ff", "-m", "Merge", "proposal/db")
     cli("approve", "api")
