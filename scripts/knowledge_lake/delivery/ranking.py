@@ -115,6 +115,8 @@ class _Scale:
             return 0
         files = {cue: weight for cue, weight in names.items() if cue[0] == "/"}
         symbols = sum(weight * _sureness(cue) for cue, weight in names.items() if cue not in files)
+        if not (applies or files or symbols >= 0.5):
+            return 0
         share = symbols and symbols / (1 + sum(_sureness(cue) for cue in fact.cues.split("\n") if cue[0] not in '/$"'))
         brevity = (20 / (len(words) + 10)) ** 0.5
         likeness = (
