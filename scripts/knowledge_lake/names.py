@@ -6,8 +6,8 @@ from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
 
 _CODE = r"(?ms)^[ \t]*(?:```|~~~)[^\n]*\n(.*?)(?:^[ \t]*(?:```|~~~)|\Z)|`([^`\n]+)`"
-_TOKEN = r"[\w.@/*-]+"
-_FILE = r"[\w.-]*\w\w\.[a-z][a-z0-9]{0,5}|\.[a-z][\w.-]+|[A-Z][a-z]+file"
+_TOKEN = r"[\w.@/*-]{1,200}"
+_FILE = r"(?:[\w/.-]\w\.[a-z][a-z0-9]{0,5}|(?:^|/)(?:\.[a-z][\w.-]+|[A-Z][a-z]+file))$"
 _SYMBOL = r"[^\W\d]\w*"
 _SHAPED = r"[^\W_]_+[^\W_]|^_+[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^[A-Z]+\d{3,}$|^E[A-Z]{5,}$"
 _PROGRAM = r"[a-z][\w.+-]*|[\w.-]*/[\w./-]+"
@@ -56,7 +56,7 @@ def command_words(script: str) -> Iterator[list[str]]:
 def _in_tokens(text: str, *, marked: bool) -> Iterator[Name]:
     for found in re.findall(_TOKEN, text):
         token = found.rstrip(".").removeprefix("./")
-        is_file = re.fullmatch(_FILE, token.rpartition("/")[2])
+        is_file = re.search(_FILE, token)
         # In prose, "and/or" is no path.
         if is_file or ("/" in token.strip("/") and marked) or (token.endswith("/") and token.strip("/.*")):
             yield Name("path", token.strip("/"))

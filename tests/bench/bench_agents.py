@@ -21,17 +21,18 @@ def rows(bench):
     roots = {size: bench.copy(size) for size in bench.sizes}
     yield from _hooks(bench, roots)
     yield from _after_a_merge(bench, roots)
+    yield from _at_work(bench, roots)
     yield from _with_a_lake(bench, roots)
     yield from anyio.run(_mcp, bench, 10_000)
 
 
-def _timed(bench, root, name, prompt=lambda run: "", **options):
+def _timed(bench, root, name, prompt=lambda run: "", call=lambda run: {}, **options):
     """The hook as `install` sets it up: it finds the store from the event's folder."""
     config.register(root)
 
     def event(run):
         fields = {"hook_event_name": name, "session_id": "bench", "cwd": str(root), "source": "startup"}
-        return json.dumps(fields | {"prompt": prompt(run)}).encode()
+        return json.dumps(fields | {"prompt": prompt(run)} | call(run)).encode()
 
     timing = bench.process([HOOK], stdin=event, **{"runs": 21, **options})
     failure = agent_status(Knowledge.open(root).workspace).hook_failure  # A hook that fails also exits 0, and sooner.
@@ -72,6 +73,44 @@ def _after_a_merge(bench, roots):
             timings += _ask(bench, {size: root}, name, before=partial(merge, root), runs=5)
             bench.settle(root)
         yield bench.across(f"First {moment} hook after a merge of 20 facts", timings, 25)
+
+
+def _at_work(bench, roots):
+    """Each run is a new conversation, so that it has the same facts to give."""
+    for root in roots.values():
+        for number in range(200):
+            body = f"`handle_{number}` needs `make part{number}`. {bench.prose.sentence(f'placed {number}')}"
+            write(
+                root,
+                fact_file(
+                    f"placed-{number}", json.dumps(body), f"paths: [{'src' if number % 2 else f'part{number}'}/**]\n"
+                ),
+            )
+        git(root, "add", "facts")
+        git(root, "commit", "--quiet", "-m", "Place 200 facts")
+        bench.settle(root)
+    code = "".join(f"def step_{line}(order):  # {bench.prose.sentence(line, 4)}\n" for line in range(300))
+    calls = {
+        "File hook": ("Read", {"file_path": "src/a.py"}, f"{code}handle_1(order)", 4.5),
+        "File hook, with nothing to say": ("Read", {"file_path": "lib/a.py"}, code, 3.5),
+        "Command hook": ("Bash", {"command": "cd src && make part1"}, "", 4.5),
+        "Command hook, with nothing to say": ("Bash", {"command": "git status"}, "", 3.5),
+    }
+    for title, (tool, given, text, most) in calls.items():
+
+        def call(run, title=title, fields={"tool_name": tool, "tool_input": given, "tool_response": text}):  # noqa: B006
+            return fields | {"session_id": f"{title} {run}"}
+
+        before = [_tokens(root) for root in roots.values()]
+        yield bench.across(
+            title, [_timed(bench, root, "PostToolUse", call=call) for root in roots.values()], most, 25, beyond=8
+        )
+        for root, tokens in zip(roots.values(), before, strict=True):
+            assert (_tokens(root) == tokens) == ("nothing" in title), title
+
+
+def _tokens(root):
+    return sum(usage(Knowledge.open(root).workspace).tokens_by_moment.values())
 
 
 def _with_a_lake(bench, roots):

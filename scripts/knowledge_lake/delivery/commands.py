@@ -8,6 +8,7 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.names import command_words
 
 _LONGEST = 3000  # characters of a command, and of the end of its error
+_KEPT = 2
 _CROWDED = 50  # A name that more facts have tells nothing.
 
 
@@ -32,7 +33,7 @@ def judge(catalog: Catalog, folder: str, command: str, failure: str, is_here: Is
         # A list of a dozen commands says little of each.
         score = claims[-1][0] * min(1, 3 / (fact.cues.count("$") or 1)) ** 0.5 * (1 if fact.paths in here else 0.6)
         judged.append(Judged(fact.id, score + len(claims) / 100, "names " + claims[-1][1].lstrip('/$"')))
-    return sorted(judged, key=lambda each: (-each.score, each.id))
+    return sorted(judged, key=lambda each: (-each.score, each.id))[:_KEPT]
 
 
 def _of_command(words: list[str]) -> dict[str, float]:

@@ -27,9 +27,11 @@ class Chooser:
 
     def for_prompt(self, prompt: str, asked: Sequence[int]) -> tuple[list[Fact], bool]:
         """The facts, whether or not the agent has them, and whether there were more."""
-        limit = self._workspace.settings["agents"]["facts_per_prompt"]
-        if not limit:
+        settings = self._workspace.settings["agents"]
+        if not (limit := settings["facts_per_prompt"]):
             return [], False
+        if 0 < settings["work_budget"] < self._memory.spent():
+            limit = 1
         found = FactReader(self._workspace).recall(prompt, limit=2 * limit, checkout=self._folder)
         allowed = unblocked(self._workspace, found)
         if not allowed and asked and len(prompt.split()) <= _SHORT_PROMPT and (files := self._memory.files()[:2]):

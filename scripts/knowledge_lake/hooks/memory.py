@@ -8,9 +8,7 @@ from knowledge_lake.api.usage_log import Conversation, Record
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.hooks.protocols import Event
 
-_AT_WORK = ("read", "edit", "command")
-_HALF_LIFE = 1800  # seconds
-_KEPT_BY_A_PROMPT = 0.8
+_HALF_LIFE = 3600  # seconds
 _ASKED = 24  # words
 
 
@@ -53,13 +51,11 @@ class Memory:
         return [fact_id for fact_id, believed in ids.items() if believed]
 
     def spent(self) -> float:
-        """Tokens of facts for files and commands. They count for less as time passes and new prompts come."""
+        """Tokens of facts since the start, which count for less as time passes."""
         now, total = self._workspace.now().timestamp(), 0.0
         for record in self.remembered:
-            if record["kind"] in _AT_WORK:
+            if "bundle" not in record and record.get("ids"):
                 total += record.get("tokens", 0) * 0.5 ** (max(now - record["at"], 0) / _HALF_LIFE)
-            elif record["kind"] == "prompt":
-                total *= _KEPT_BY_A_PROMPT
         return total
 
     def asked(self) -> list[int]:
