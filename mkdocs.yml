@@ -17,6 +17,7 @@ nav:
           - teams.md
       - Context:
           - agents.md
+          - delivery.md
           - bundles.md
           - lake.md
           - events.md

@@ -179,13 +179,17 @@ class Workspace:
         self.text().create()
 
     def _catch_up(self) -> None:
-        known = self.index.note("trunk")
-        if known and (self.pinned or Trunk(*known).is_current(self.store)):
+        if self._is_current():
             return
         if self.pinned:
             raise KnowledgeError("The index is damaged. Run `knowledge index --rebuild`.")
         with self.index.transaction("IMMEDIATE"):
-            self._follow(served_trunk(self.store, self.now()))  # Under the lock, so the index never steps back.
+            if not self._is_current():  # Another process may have done it while this one waited.
+                self._follow(served_trunk(self.store, self.now()))  # Under the lock, so the index never steps back.
+
+    def _is_current(self) -> bool:
+        known = self.index.note("trunk")
+        return bool(known and (self.pinned or Trunk(*known).is_current(self.store)))
 
     def _follow(self, trunk: Trunk) -> None:
         changed = [entry for entry in self.index.follow(self.store, trunk.commit, INDEXED) if kind_of(entry.path)]

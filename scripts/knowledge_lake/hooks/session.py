@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 from knowledge_lake.api import usage_log
@@ -13,6 +13,7 @@ from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.files import locked
 from knowledge_lake.hooks.protocols import CAP
 
 _NOTE = "session bundle"
@@ -33,15 +34,24 @@ def bundle(workspace: Workspace) -> tuple[str, list[str]]:
         kept = workspace.index.note(_NOTE)
         return key, kept[1] if kept and kept[0] == key else None
 
-    key, text = workspace.read(look)
+    _, text = workspace.read(look)
     if text is None:
-        from knowledge_lake.api import bundles
-
-        budget = min(workspace.settings["budget"], (CAP - _EVENTS_ROOM) // 4)
-        text = bundles.bundle(workspace, bundles.Request("session", budget=budget, live=False)).text
-        workspace.index.run(lambda: workspace.index.set_note(_NOTE, (key, text)))
-        usage_log.prune(workspace)  # Here, because this is already the slow path and is taken every day.
+        with ExitStack() as stack:
+            with suppress(OSError):  # Of many agents that start at once, one renders it and the others wait.
+                stack.enter_context(locked(workspace.local_dir / "session.lock"))
+            key, text = workspace.read(look)
+            text = _render(workspace, key) if text is None else text
     return text, [line[3:].partition("]")[0] for line in text.splitlines() if line.startswith("- [")]
+
+
+def _render(workspace: Workspace, key: list[str]) -> str:
+    from knowledge_lake.api import bundles
+
+    budget = min(workspace.settings["budget"], (CAP - _EVENTS_ROOM) // 4)
+    text = bundles.bundle(workspace, bundles.Request("session", budget=budget, live=False)).text
+    workspace.index.run(lambda: workspace.index.set_note(_NOTE, (key, text)))
+    usage_log.prune(workspace)  # Here, because this is already the slow path and is taken every day.
+    return text
 
 
 def without(text: str, facts: Sequence[Fact]) -> str:
