@@ -81,10 +81,10 @@ class Agent:
         intent = self.knowledge.intents.start(plan.id, "rejected" if problems else "drafted")
         about = {"template": plan.template, "item": plan.item.id, "persona": plan.persona, "channel": channel.name}
         if problems:
-            self.knowledge.lake.outcome("rejected", draft=plan.id, reason="failing the checks", **about)
+            self.knowledge.lake.outcome("rejected", draft=plan.id, reason="failing the checks", shared=True, **about)
             say(f"{plan.id}: gave up. {' '.join(problems)}")
         else:
-            self.knowledge.lake.outcome("generated", draft=plan.id, text=text, **about)
+            self.knowledge.lake.outcome("generated", draft=plan.id, text=text, shared=True, **about)
             say(f"{plan.id}: drafted as {plan.template}:\n{text}")
         return intent
 
