@@ -149,7 +149,8 @@ class Team:
         except KnowledgeError as error:
             contested = re.findall(r"To take it back: knowledge reject (\S+)", str(error))
             self.counts["syncs stopped at a decision that went both ways" if contested else "syncs refused"] += 1
-            assert contested, (error, self.steps[-15:])
+            if not contested:
+                raise
             for name in contested:
                 store.proposals.reject(name, reason="No.")
                 clone.news.add(("invalidated", self.proposed[name]))

@@ -41,17 +41,17 @@ def refuse_outside_changes(store: Store, trunk: Trunk, old: str | None, new: str
         )
 
 
-def refuse_harmful_files(store: Store, old: str | None, new: str, left_out: Sequence[Problem]) -> None:
-    """Of what was committed by hand. These would leak, stop every clone, or take a fact from the whole team."""
+def refuse_harmful_files(store: Store, old: str | None, new: str, left_out: Sequence[Problem]) -> list[Problem]:
+    """Of what was committed by hand. A bad fact is only left out, so its problems are returned, to be named."""
     refuse_secrets(store, old, new)
     changed = [entry for entry in store.changes(old, new, KNOWLEDGE) if entry.blob]
-    if bad := [problem for problem in left_out if any(entry.path == problem.path for entry in changed)]:
-        raise NotPushed(f"Nothing was pushed. Mend this, and commit it:\n{Invalid(bad)}")
     vital = [entry for entry in changed if kind_of(entry.path) in ("settings", "preference")]
     for path, data in store.contents(vital):
         earlier = partial(store.text_at, old, path)
         if isinstance(data, bytes) and (problems := list(check_file(path, data, earlier=earlier))):
             raise NotPushed(f"Nothing was pushed. Mend this, and commit it:\n{Invalid(problems)}")
+    paths = {entry.path for entry in changed}
+    return [problem for problem in left_out if problem.path in paths]
 
 
 def refuse_secrets(store: Store, old: str | None, new: str) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from knowledge_lake.api.fact_merging import Side
 from knowledge_lake.api.merging import carried
+from knowledge_lake.api.outgoing import files_outside
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import is_store_file
@@ -20,6 +21,8 @@ class Unpushed(NamedTuple):
 
 
 def unpushed(store: Store, remote: str, local: str) -> Unpushed:
+    if not files_outside(store, remote, local):
+        return Unpushed([local], [], [])
     found, bound, held = Unpushed([], [], []), set[str](), set[str]()
     touched = store.git.touched_by_commit(remote, local)
     for line in store.git("rev-list", "--parents", "--topo-order", "--reverse", *span(remote, local)).splitlines():

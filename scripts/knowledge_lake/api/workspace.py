@@ -197,7 +197,7 @@ class Workspace:
         self.index.set_note("trunk", trunk)
 
 
-def _moment(text: str, zone: tzinfo) -> datetime:
+def _moment(text: str, zone: tzinfo | None) -> datetime:
     from knowledge_lake.dates import parse_date
 
     try:

@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.store.checkouts import top_of
+from knowledge_lake.store.checkouts import shared_git_dir, top_of
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # Set when we run inside a git hook; they would point git at someone else's repository or index.
 _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
 NETWORK_SECONDS = 300
+_ASKED_AT_ONCE = 64  # Few enough names to fit in a pipe, so that git never waits for us while we wait for it.
 # Git itself waits for ever on a server that accepts the connection and then says nothing.
 _PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "20"}
 # Tags are the user's to publish, and FETCH_HEAD belongs to their own `git pull`, which may be running.
@@ -49,6 +54,7 @@ class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._env: dict[str, str] = {}
+        self._urls: dict[tuple[str, bytes], str | None] = {}
         self._bases: dict[frozenset[str], str] = {}
         self._touched: tuple[object, dict[str, list[Touched]]] = None, {}
 
@@ -64,23 +70,28 @@ class Git:
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, lock: int | None = None
     ) -> bytes:
         """Git's output. Given `lock`, git holds that descriptor and runs to its end even if we are killed."""
-        import subprocess  # Not at the top: a hook that finds its index current starts no process.
+        with self._started(args, env, lock) as process:
+            output, said = process.communicate(stdin)
+        if process.returncode:
+            raise GitError(f"git: {said.decode(errors='replace').strip()}")
+        return output
+
+    def _started(self, args: Iterable[str], env: Mapping[str, str] | None, lock: int | None) -> "Popen[bytes]":
+        from subprocess import PIPE, Popen  # Not at the top: a hook that finds its index current starts no process.
 
         environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         try:
-            done = subprocess.run(
+            return Popen(
                 ["git", "-C", self.folder, *args],
-                input=stdin,
-                capture_output=True,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
                 env={**environment, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **self._env, **(env or {})},
                 start_new_session=lock is not None,
                 pass_fds=() if lock is None else (lock,),
             )
         except FileNotFoundError:
             raise KnowledgeError("git is not on PATH. Install git 2.31 or later.") from None
-        if done.returncode:
-            raise GitError(f"git: {done.stderr.decode(errors='replace').strip()}")
-        return done.stdout
 
     def __call__(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin, env=env)).removesuffix("\n")
@@ -114,7 +125,14 @@ class Git:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def url_of(self, remote: str) -> str | None:
-        return self.maybe("remote", "get-url", remote)
+        """Remembered until the repository's configuration changes."""
+        try:
+            known = (shared_git_dir(top_of(self.folder) or self.folder) / "config").read_bytes()
+        except OSError:
+            return self.maybe("remote", "get-url", remote)
+        if (remote, known) not in self._urls:
+            self._urls[remote, known] = self.maybe("remote", "get-url", remote)
+        return self._urls[remote, known]
 
     def merge_base(self, one: str, other: str) -> str | None:
         """Remembered for two commit ids, of which it never changes."""
@@ -165,17 +183,27 @@ class Git:
 
     def blobs(self, names: Iterable[str], *, limit: int) -> Iterator[bytes | int | None]:
         """For each id or `REV:PATH`: the content, the size if it is over `limit`, or None if there is no such file."""
-        wanted = os.fsencode("".join(f"{name}\n" for name in names))
-        lines = self.raw("cat-file", "--batch-check", "--buffer", stdin=wanted).splitlines() if wanted else []
-        for start in range(0, len(lines), 2000):
-            heads = [line.split() for line in lines[start : start + 2000]]
-            sizes = [int(head[2]) if head[1:2] == [b"blob"] and head[-1].isdigit() else None for head in heads]
-            small = [head[0] for head, size in zip(heads, sizes, strict=True) if size is not None and size <= limit]
-            stream, at = self.raw("cat-file", "--batch", "--buffer", stdin=b"\n".join(small)), 0
-            for size in sizes:
-                if size is None or size > limit:
-                    yield size
-                else:
-                    at = stream.index(b"\n", at) + 1
-                    yield stream[at : at + size]
-                    at += size + 1
+        wanted = [os.fsencode(f"{name}\n") for name in names]
+        if not wanted:
+            return
+        with self._started(("cat-file", "--batch"), None, None) as process:
+            ask, answers, errors = cast("tuple[IO[bytes], ...]", (process.stdin, process.stdout, process.stderr))
+            for start in range(0, len(wanted), _ASKED_AT_ONCE):
+                batch = wanted[start : start + _ASKED_AT_ONCE]
+                with suppress(BrokenPipeError):  # The answer is then empty.
+                    os.write(ask.fileno(), b"".join(batch))
+                for _ in batch:
+                    yield _answer(answers, errors, limit)
+
+
+def _answer(answers: IO[bytes], errors: IO[bytes], limit: int) -> bytes | int | None:
+    head = answers.readline().split()
+    if head and not head[-1].isdigit():
+        return None
+    size = int(head[-1]) if head else 0
+    for _ in range(size // limit if size > limit else 0):
+        answers.read(limit)
+    data = answers.read(size % limit if size > limit else size)
+    if answers.read(1) != b"\n":
+        raise GitError(f"git: {errors.read().decode(errors='replace').strip()}")
+    return None if head[1] != b"blob" else size if size > limit else data

@@ -61,12 +61,16 @@ class RemoteBranch:
         """Push. The user's origin/main follows only if their branch has all that it then holds."""
         # Git moves it after any push, unless one refspec names the branch and another excludes it.
         unseen = [f"remote.{self.remote}.fetch={sign}{self.local}" for sign in ("", "^")]
-        seen = self.git.is_ancestor(tip, self.local)
-        self.git.network("push", self.remote, f"{tip}:{self.local}", config=() if seen else unseen)
+        self.git.network("push", self.remote, f"{tip}:{self.local}", config=() if self.has(tip) else unseen)
         self.git.set_refs({self.agreed: tip, self.tracking: tip})
 
+    def has(self, commit: str) -> bool:
+        return self.git.is_ancestor(commit, self.local)
+
     def lost(self, commit: str, remote: str | None) -> KnowledgeError:
-        self.git.set_refs({self.tracking: commit})  # What was served stays so until someone decides.
+        self.git.set_refs(
+            {self.tracking: commit, self.agreed: commit}
+        )  # What was served stays so until someone decides.
         return KnowledgeError(
             f"{self.name} on {self.remote} was rewritten or deleted: it no longer has {commit[:10]}. "
             "The branch here was neither changed nor pushed. If that was meant, as after purging a leak, run "
