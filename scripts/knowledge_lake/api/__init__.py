@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from knowledge_lake.api.proposals import Proposals
     from knowledge_lake.api.site import Site
     from knowledge_lake.api.status import Status
-    from knowledge_lake.api.trunk_sync import Synced
     from knowledge_lake.api.transfer import Transfer
+    from knowledge_lake.api.trunk_sync import Synced
     from knowledge_lake.api.upkeep import Upkeep
     from knowledge_lake.api.usage import Usage
     from knowledge_lake.bundles.model import Bundle
