@@ -9,7 +9,6 @@ from knowledge_lake.names import command_words
 
 _LONGEST = 3000  # characters of a command, and of the end of its error
 _KEPT = 2
-_CROWDED = 50  # A name that more facts have tells nothing.
 
 
 def judge(catalog: Catalog, folder: str, command: str, failure: str, is_here: IsHere) -> list[Judged]:
@@ -18,7 +17,7 @@ def judge(catalog: Catalog, folder: str, command: str, failure: str, is_here: Is
     weights = _of_failure(failure[-_LONGEST:])
     for words in commands:
         weights |= _of_command(words)
-    holders = {cue: ids for cue, ids in cues.holders(catalog.db, weights).items() if len(ids) <= _CROWDED}
+    holders = cues.holders(catalog.db, weights)
     facts = candidates(catalog, set().union(*holders.values()), is_here)
     here = {cues.ANYWHERE}
     if any(fact.paths not in here for fact in facts):
@@ -50,6 +49,8 @@ def _of_command(words: list[str]) -> dict[str, float]:
 
 
 def _of_failure(output: str) -> dict[str, float]:
+    if not output:
+        return {}
     symbols = [token for token in tokens(output) if not token[1:].islower() or "_" in token]
     weights = {
         symbol: 2.2 if symbol.endswith(("Error", "Exception")) or symbol.isupper() else 1.1 for symbol in symbols

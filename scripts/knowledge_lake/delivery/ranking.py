@@ -97,13 +97,16 @@ class _Scale:
         self._in_name = cues.words(file.rpartition("/")[2].rsplit(".", 1)[0]) & known
         asked = {*work.asked}
         self._in_prompt = {word for word in known if asked and _checksum(word) in asked}
-        self._rarity = cues.rarity(catalog.db, self._in_code | self._in_name | self._in_prompt)
+        rarity = cues.rarity(catalog.db, self._in_code | self._in_name | self._in_prompt)
+        self._weights = {word: weight**2 for word, weight in rarity.items()}
         # A long file or prompt shares many words by chance.
         self._code_weight = (30 / (len(code) + 20)) ** 0.5
         self._prompt_weight = (8 / max(len(asked), 8)) ** 0.5
         at = Counter(narrowness[fact.paths] for fact in facts if fact.paths in narrowness)
         self._crowd = {level: sum(count for other, count in at.items() if other >= level) for level in at}
-        self._naming = sum(fact.id in named and fact.paths in narrowness for fact in facts)
+        self._naming = sum(
+            max(map(_sureness, named[fact.id])) for fact in facts if fact.id in named and fact.paths in narrowness
+        )
 
     def score(self, fact: Cued) -> float:
         words, applies = self._words[fact.id], fact.paths in self._narrowness
@@ -135,7 +138,7 @@ class _Scale:
             level = self._narrowness[fact.paths]
             claims.append((2.3 + min(level, 4) / 10) / self._crowd[level] ** 0.5)
         if applies and symbols:
-            claims.append(min(symbols, 1) * 1.8 / self._naming**0.5)
+            claims.append(min(symbols, 1) * 1.8 / max(self._naming, 1) ** 0.5)
         return max(likeness, max(claims, default=0) + max(likeness, 0) / 10)
 
     def why(self, fact: Cued) -> str:
@@ -148,7 +151,7 @@ class _Scale:
         return "; ".join(reasons)
 
     def _weigh(self, words: set[str]) -> float:
-        return math.fsum(self._rarity[word] ** 2 for word in words)
+        return math.fsum(map(self._weights.__getitem__, words))
 
 
 def _sureness(name: str) -> float:

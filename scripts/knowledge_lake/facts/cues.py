@@ -18,6 +18,7 @@ CREATE TABLE cue_words (word TEXT PRIMARY KEY, facts INT, everyday INT) WITHOUT 
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _WORD = r"[A-Z]?[^\W\dA-Z_]{2,}|[A-Z]{2,}(?![a-z])"
+_CROWDED = 40  # A name that more facts have tells nothing.
 ANYWHERE = "[]"
 
 
@@ -70,8 +71,8 @@ def phrases(text: str) -> list[str]:
 
 
 def holders(db: sqlite3.Connection, cues: Iterable[str]) -> dict[str, list[str]]:
-    """The ids of the facts that have each cue, for the cues that any has."""
-    query = f"SELECT cue, group_concat(id, ' ') FROM cues WHERE cue {_AMONG} GROUP BY cue"
+    """The ids of the facts that have each cue, for the cues that some have but not too many."""
+    query = f"SELECT cue, group_concat(id, ' ') FROM cues WHERE cue {_AMONG} GROUP BY cue HAVING count(*) <= {_CROWDED}"
     return {cue: ids.split() for cue, ids in db.execute(query, [json.dumps([*cues])])}
 
 

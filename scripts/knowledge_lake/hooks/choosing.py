@@ -1,10 +1,8 @@
 """Choosing the facts for one moment: those that bear on it, that the agent lacks, and that fit."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 
-from knowledge_lake.api.preferences import unblocked
 from knowledge_lake.api.reading import FactReader, sides_together, whole_disputes, with_rivals
 from knowledge_lake.api.workspace import Workspace
 from knowledge_lake.delivery.ranking import BAR, Judged, Work
@@ -33,7 +31,7 @@ class Chooser:
         if 0 < settings["work_budget"] < self._memory.spent():
             limit = 1
         found = FactReader(self._workspace).recall(prompt, limit=2 * limit, checkout=self._folder)
-        allowed = unblocked(self._workspace, found)
+        allowed = self._unblocked(found)
         if not allowed and asked and len(prompt.split()) <= _SHORT_PROMPT and (files := self._memory.files()[:2]):
             near = self._ranked(_files(files, Work("", asked=asked, only_asked=True)), 0)
             return whole_disputes(near, min(limit, _FACTS_PER_FOLLOW_UP)), False
@@ -80,9 +78,16 @@ class Chooser:
 
     def served(self, ids: Sequence[str]) -> list[Fact]:
         found = {fact.id: fact for fact in FactReader(self._workspace).gather(lambda _, catalog: catalog.served(ids))}
-        return unblocked(self._workspace, [found[name] for name in ids if name in found])
+        return self._unblocked([found[name] for name in ids if name in found])
 
-    @cached_property
+    def _unblocked(self, facts: list[Fact]) -> list[Fact]:
+        if not facts:
+            return []
+        from knowledge_lake.api.preferences import unblocked
+
+        return unblocked(self._workspace, facts)
+
+    @property
     def _loads_instructions(self) -> bool:
         return self._event.text("agent_type") not in ("Explore", "Plan")  # Claude Code's, which skip CLAUDE.md.
 
@@ -98,7 +103,7 @@ class Chooser:
             return facts
 
         facts = sorted(FactReader(self._workspace).gather(best), key=lambda fact: -fact.score)
-        return unblocked(self._workspace, facts) if facts else []
+        return self._unblocked(facts)
 
 
 def _files(files: Sequence[str], work: Work) -> Ranker:
