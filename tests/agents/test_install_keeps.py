@@ -104,6 +104,14 @@ def test_what_version_0_2_installed_is_upgraded_and_removed(cli, project, upgrad
     assert json.loads((project / SETTINGS).read_text()) == {"permissions": {"deny": [mine]}}
 
 
+def test_a_file_that_an_older_version_made_goes_after_an_upgrade(cli, project):
+    rules = AGENTS["cursor"].files(Target(project, project))[2].ours["permissions"]["deny"]
+    write(project, {".cursor/cli.json": json.dumps({"permissions": {"allow": [], "deny": rules[:-1]}})})
+    cli("install", "cursor")
+    cli("install", "cursor", "--remove")
+    assert not (project / ".cursor").exists()
+
+
 def test_sorted_rules_are_still_ours():
     assert CLAUDE.removed(json.dumps({"permissions": {"deny": sorted(DENY)}}).encode(), None) is None
 

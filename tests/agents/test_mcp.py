@@ -93,8 +93,7 @@ async def test_the_list_is_short_and_no_tool_changes_a_reviewed_file(call, store
     before = git(store.root, "rev-parse", "main")
     for name, arguments in writes.items():
         await call(name, **arguments)
-    (changed,) = git(store.root, "diff", "--name-status", before, "main").splitlines()
-    assert changed.startswith("A\tlake/log/")
+    assert git(store.root, "rev-parse", "main") == before
     assert len(store.proposals.pending()) == 2
 
 

@@ -100,8 +100,8 @@ class Installation:
         if self._knowledge is None:
             return Edit(file.path, old, file.removed(old, self._blanks.pop(name, None)))
         new, blanks = file.installed(old)
-        if new != old:
-            self._blanks[name] = (self._blanks.get(name, {}) if old else {}) | blanks
+        if file.removed(old, None) == old:  # Only a first install sees the file as its owner had it.
+            self._blanks[name] = blanks
         return Edit(file.path, old, new)
 
 

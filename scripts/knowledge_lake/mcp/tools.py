@@ -89,7 +89,8 @@ class Tools:
     ) -> str:
         """Log what became of a draft post. `template`: its kind. `draft`: any id that ties its outcomes together."""
         given = _given(text=text, template=template, reason=reason, draft=draft, persona=persona, channel=channel)
-        return f"Recorded as {self._to.knowledge.lake.outcome(status, **given).status}."
+        outcome = self._to.knowledge.lake.outcome(status, shared=False, **given)
+        return f"Recorded as {outcome.status}, in this clone only."
 
     def propose_fact(
         self,
