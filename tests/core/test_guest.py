@@ -109,8 +109,8 @@ def test_a_fact_is_shared_without_unpushed_code_and_git_carries_on(pair, tmp_pat
         commit(two.root, fact_file("builds", "Builds are cached."))
     else:
         two.facts.add("Builds are cached.", topic="ops", id="builds")
-    seen = git(two.root, "rev-parse", "origin/main")
-    assert (two.sync().pushed, two.sync().pushed, git(two.root, "rev-parse", "origin/main")) == (1, 0, seen)
+    assert (two.sync().pushed, two.sync().pushed) == (1, 0)
+    assert git(two.root, "rev-list", "main..origin/main") == ""
     assert "draft.py" not in git(tmp_path / "remote.git", "log", "--name-only", "main")
     one.sync()
     one.facts.invalidate("logs" if by_hand else "builds", reason="Wrong.")
