@@ -53,12 +53,12 @@ class _Landing:
 
     def on_branch(self, parent: str) -> str | None:
         trunk, local = self.trunk, self.trunk.local
-        has_code = parent == local and self._has_unpushed_code(local)
-        if has_code and (base := self._shared_base(local)):
+        has_code = parent == local and self._has_unpushed_code(parent)
+        if has_code and (base := self._shared_base(parent)):
             # Made beside their code and merged in, so that `sync` can push this very commit, and so can they.
             commit = self._commit(base, self.message)
             subject = self.message.partition("\n")[0].replace(" [skip ci]", "")
-            tip = commits.build(self.store, self.files, f"Merge knowledge: {subject}", [local, commit], self.now)
+            tip = commits.build(self.store, self.files, f"Merge knowledge: {subject}", [parent, commit], self.now)
         else:
             commit = tip = self._commit(parent, self.message.replace(" [skip ci]", "") if has_code else self.message)
         if not commits.advance(self.store, trunk.branch, local, tip):
