@@ -12,6 +12,7 @@ _SYMBOL = r"[^\W\d]\w*"
 _SHAPED = r"[^\W_]_+[^\W_]|^_+[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^[A-Z]+\d{3,}$|^E[A-Z]{5,}$"
 _PROGRAM = r"[a-z][\w.+-]*|[\w.-]*/[\w./-]+"
 _ARGUMENT = r"[a-z][\w:-]*"
+_NOT_RUN = r"""(?ms)<<-?\s*['"]?(\w+).*?^\s*\1$|'[^']*'|"[^"]*"|(?:^|\s)#[^\n]*"""
 # Facts are often typed in a shell, where backticks are a nuisance.
 _UNMARKED = r"\b(?:make|just|npm(?: run)?|pnpm|yarn|cargo|go|git|docker|kubectl|terraform) [a-z][\w:-]*\w"
 
@@ -47,7 +48,7 @@ def _commands(script: str) -> Iterator[str]:
 
 def command_words(script: str) -> Iterator[list[str]]:
     """The words of each command in a shell script, less comments, quoted text, here-documents and variables."""
-    bare = re.sub(r"""(?ms)<<-?\s*['"]?(\w+).*?^\s*\1$|'[^']*'|"[^"]*"|(?:^|\s)#[^\n]*""", " ", script)
+    bare = re.sub(_NOT_RUN, " ", script) if {*script} & {*"<#'\""} else script  # Compiling it takes a millisecond.
     for part in re.split(r"[\n;|&]", bare):
         if words := [*dropwhile(lambda word: word == "$" or "=" in word, part.split())]:
             yield words

@@ -51,15 +51,18 @@ class Loaded:
 
     def has(self, body: str) -> bool:
         """Whether each part of the text is there word for word. An import puts a heading before a line, so in parts."""
+        if not self._texts:
+            return False
         parts = [_plain(part) for part in re.split(r"\n|[:;.]\s| [>|›] ", body)]
-        return any(all(part in text for part in parts if part.strip()) for text in self._texts)
+        wanted = [part for part in parts if part.strip()]
+        return bool(wanted) and any(all(part in text for part in wanted) for text in self._texts)
 
     @cached_property
     def _texts(self) -> list[bytes]:
         texts = [text for file in self._instruction_files() for text in _with_imports(file)]
         if self._agent == "codex":
             texts = [decode_loosely("\n".join(texts).encode()[:_CODEX_TAKES])]
-        return [_plain(text) for text in (*texts, *self._rules(), self._seen)]
+        return [_plain(text) for text in (*texts, *self._rules(), self._seen) if text]
 
     def _instruction_files(self) -> Iterator[Path]:
         top = top_of(self._folder) or self._folder
