@@ -25,7 +25,7 @@ MODEL = 2.0  # times the likeness of meaning, as told by the model
 _BAR = 0.043
 _GROWTH = 0.2
 _FEWEST_ENTRIES = 40  # Below this, a store is too small to show that a word is rare.
-_MOST_ENTRIES = 3000  # Beyond this, rarity alone accounts for the size of the store.
+_MOST_ENTRIES = 1000  # Beyond this, rarity alone accounts for the size of the store.
 
 
 class _Kind(NamedTuple):
