@@ -55,7 +55,8 @@ def contests(workspace: Workspace, queue: Queue) -> list[Contest]:
         own = steps.get(rejection.key, [])
         # A squash may have lost the message, but the clone that approved it knows.
         if not own and rejection.commit in approved and workspace.store.git.commit_of(rejection.commit):
-            own = [_Step(*approved[rejection.commit], rejection.commit)]
+            name, base = approved[rejection.commit]
+            own = [_Step(name, base, rejection.commit)]
         if standing := dict(_standing(workspace, rejection, own)):
             found[rejection.commit] = Contest(own[0].id, rejection, standing)
     queue.remember("uncontested", {"tip": tip, "rejections": None if found else seen})

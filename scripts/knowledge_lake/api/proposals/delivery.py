@@ -108,7 +108,7 @@ class Delivery:
         self.remote.transfer("push", [f"+{commit}:{ref}" for ref, commit in records.items()])
         rejections.mark_delivered(records, queued)
         self._delete(rejected)
-        if waiting:
+        if waiting or records:
             self.queue.forget_rejected(self.workspace.trunk)
 
     def tidy(self) -> None:
