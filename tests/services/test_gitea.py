@@ -107,6 +107,7 @@ def test_nothing_is_lost_while_the_forge_is_down(gitea, team):
 def test_only_the_commit_that_was_shown_is_merged(gitea, team):
     proposal = team.author.proposals.propose(LOGS, topic="logs")
     Cli(team.reviewer.root)("pending")
+    git(team.author.root, "fetch", "--quiet")
     git(team.author.root, "switch", "--quiet", proposal.branch)
     commit(team.author.root, fact_file("unseen", "Nobody read this"))
     git(team.author.root, "push", "--quiet")
