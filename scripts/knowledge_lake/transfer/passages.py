@@ -48,7 +48,8 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
 def _cut(blocks: Sequence[Block], leads: tuple[str, ...], heading: str) -> list[Passage]:
     """Neighbouring blocks. A line that is only a bold label is a heading for one list, or up to the next label."""
     found: list[Passage] = []
-    outer, before = leads, None
+    before: Block | None = None
+    outer = leads
     for block, after in zip(blocks, [*blocks[1:], None], strict=True):
         last = found[-1] if before and found else None
         if _is_label(block) and after and not _is_label(after):
