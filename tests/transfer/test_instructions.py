@@ -36,7 +36,7 @@ def bodies(text, path="AGENTS.md"):
         (f"Be kind. When you are on call, never:\n- {LONG}", ["Be kind.", f"When you are on call, never: {LONG}"]),
         ("- Use pnpm\n  - Even in CI", ["Use pnpm\n- Even in CI"]),
         ("- Never:\n" + f"  - {LONG}\n" * 4, [f"Never: {LONG}"] * 4),
-        ("| Task | Run |\n|--|--|\n| Lint | `a \\| b` |\n| Test | |", ["Task: Lint; Run: `a | b`", "Task: Test"]),
+        ("| Task | Run |\n|--|--|\n| Lint | `a \\| b` |\n| Test | |", ["(Task | Run) Lint | `a | b`", "Task: Test"]),
         ("|A|B|\n|-|-|\n||`a | b`|c|", ["B: `a | b`; c"]),
         ("To test, run:\n\n```sh\n# all\n- make\n```", ["To test, run:\n```sh\n# all\n- make\n```"]),
         ("## Release\n1. Tag\n2. Push", ["Release:\n1. Tag\n2. Push"]),

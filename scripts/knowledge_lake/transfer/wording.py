@@ -61,7 +61,7 @@ def body_of(passage: Passage, title: str | None) -> str:
 
 def name_of(passage: Passage) -> str:
     """The start of its id, which is short since agents are given it with the fact."""
-    text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*|^[\w ]{1,10}: (?=.*; [^:;]+: )", " ", passage.text[:300])
+    text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*|^\([^)]*\|[^)]*\)|^[\w ]{1,10}: (?=.*; [^:;]+: )", " ", passage.text[:300])
     name = ""
     for word in dict.fromkeys(slug(text).split("-")):
         if word and not _SMALL(word) and not _FILLER(word):
