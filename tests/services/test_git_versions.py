@@ -7,7 +7,7 @@ import pytest
 from knowledge_lake import Knowledge, KnowledgeError
 from tests.agents.support import Hook
 from tests.services.tools import conda_bin
-from tests.support import Cli, git, ids
+from tests.support import Cli, commit, git, ids
 
 
 @pytest.fixture(params=[("2.31.0", "files"), ("2.56.0", "files"), ("2.56.0", "reftable")], ids="-".join, autouse=True)
@@ -47,6 +47,17 @@ def test_two_clones_write_review_and_follow_a_rewrite(clones, refs):
         one.sync()
     one.sync(accept_rewrite=True)
     assert ids(one.facts.list()) == ["builds", "logs"]
+
+
+def test_sync_leaves_origin_main_where_the_user_last_saw_it(clones):
+    one, two = clones(2)
+    commit(one.root, {"app.py": "1"})
+    git(one.root, "push", "--quiet")
+    git(two.root, "reset", "--quiet")
+    seen = git(two.root, "rev-parse", "origin/main", "ORIG_HEAD")
+    two.facts.add("Logs are kept.", topic="ops")
+    assert two.sync().pushed == 2
+    assert git(two.root, "rev-parse", "origin/main", "ORIG_HEAD") == seen
 
 
 def test_a_stale_lock_on_the_trunk_is_named_and_nothing_is_left_half_done(store, refs):

@@ -22,7 +22,7 @@ from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.store.remote_branch import RemoteBranch
-from knowledge_lake.store.trunk import Trunk, has_store, settings_at, waiting_ref
+from knowledge_lake.store.trunk import FETCHED_DEFAULT, Trunk, has_store, settings_at, waiting_ref
 from knowledge_lake.text import counted
 
 
@@ -174,7 +174,7 @@ class TrunkSync(RemoteBranch):
             if files:
                 new = commits.build(self.store, files, "Keep unpushed knowledge", [remote], self.workspace.now())
             self._replace(tip, new, remote)
-        git.set_refs({self.usual: remote, f"refs/knowledge/served{self.store.suffix}": None})
+        git.set_refs({self.usual: remote, FETCHED_DEFAULT: None, f"refs/knowledge/served{self.store.suffix}": None})
         self.rewritten, self.trunk = True, self.trunk._replace(tracking=remote)
         self.workspace.forget()
         shutil.rmtree(self.workspace.local_dir / "usage", ignore_errors=True)  # Ids are made of a fact's words.
