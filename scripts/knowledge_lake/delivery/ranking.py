@@ -13,7 +13,7 @@ from knowledge_lake.facts.cues import ANYWHERE, Cued
 IsHere = Callable[[str | None], bool]  # Whether facts with this `repo` are about the checkout.
 BAR = 1.0
 _MOST_PLACED, _MOST_NAMED = 400, 100
-_KEPT = 8  # Or else each edit of one file would bring the next weaker facts.
+_KEPT = 12  # Or else each edit of one file would bring the next weaker facts.
 _SPACED = bytes(byte if chr(byte).isalnum() or byte > 127 or byte in b"_-" else 32 for byte in range(256))
 
 
@@ -128,7 +128,7 @@ class _Scale:
             + 0.25 * math.log1p(self._weigh(words & self._in_name))
             + 0.25 * max(files.values(), default=0)
             + 0.5 * share
-            + (0.35 if self._work.edited else -0.2)
+            + (0.55 if self._work.edited else -0.2)
             - 0.35 * (not applies)
             - 0.1 * math.log(max(fact.size, 100) / 200)
         )

@@ -1,9 +1,10 @@
 """Results, and the caller's say in which entries may be among them."""
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from knowledge_lake.search.postings import Row
+if TYPE_CHECKING:
+    from knowledge_lake.search.postings import Row
 
 # Given a batch of candidate ids, those that may be served.
 Allow = Callable[[Sequence[str]], Container[str]]
@@ -14,7 +15,7 @@ class Hit(NamedTuple):
     score: float
 
 
-def allowed(batches: Iterable[list[Row]], allow: Allow, enough: int) -> list[Row]:
+def allowed(batches: "Iterable[list[Row]]", allow: Allow, enough: int) -> "list[Row]":
     """The rows that may be served, from as many batches as it takes to have enough."""
     kept: list[Row] = []
     for batch in filter(None, batches):

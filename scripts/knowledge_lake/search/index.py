@@ -3,16 +3,17 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from knowledge_lake.search import model
 from knowledge_lake.search.hits import Allow, Hit
-from knowledge_lake.search.meaning import Meaning, reading
-from knowledge_lake.search.postings import Postings, key_of
 
 if TYPE_CHECKING:
     from knowledge_lake.search.encoder import Vectors
+    from knowledge_lake.search.meaning import Meaning
+    from knowledge_lake.search.postings import Postings
 
 __all__ = ["Allow", "Entry", "Hit", "TextIndex"]
 
@@ -35,8 +36,13 @@ class TextIndex:
     """
 
     def __init__(self, db: sqlite3.Connection, meaning: Path) -> None:
-        self._postings = Postings(db)
-        self._path = meaning
+        self._db, self._path = db, meaning
+
+    @cached_property
+    def _postings(self) -> "Postings":
+        from knowledge_lake.search.postings import Postings  # Most hooks search no text.
+
+        return Postings(self._db)
 
     def create(self) -> None:
         """Make the tables, inside the caller's transaction."""
@@ -101,7 +107,7 @@ class TextIndex:
 
         found: dict[str, list[Hit]] = {}
         if self._postings.totals().entries and model.installed() and (readable := list(filter(_is_readable, texts))):
-            with reading(self._path) as meaning:
+            with _reading(self._path) as meaning:
                 hits = ranking.by_cosine(self._postings, meaning, readable, limit=limit, allow=allow)
             found = dict(zip(readable, hits, strict=True))
         return [
@@ -111,14 +117,15 @@ class TextIndex:
 
     def vectors(self, texts: Iterable[str]) -> "dict[str, Vectors]":
         """The model's vector for each text, at no cost for those that were learned."""
+        from knowledge_lake.search.postings import key_of
         from knowledge_lake.search.vectors import Space
 
         by_key = {key_of(text): text for text in texts}
-        with reading(self._path) as meaning:
+        with _reading(self._path) as meaning:
             return dict(zip(by_key.values(), Space(self._postings, meaning).vectors([*by_key], by_key), strict=True))
 
     def _count_missing(self) -> int:
-        with reading(self._path) as meaning:
+        with _reading(self._path) as meaning:
             if not meaning.identity():
                 return self._postings.totals().entries
             keys, digest = meaning.lacks(self._postings)
@@ -126,8 +133,14 @@ class TextIndex:
                 meaning.note_covered(digest)
             return len(keys)
 
-    def _meaning(self, lexical: bool) -> AbstractContextManager[Meaning]:
-        return reading(None if lexical or model.turned_off() else self._path)
+    def _meaning(self, lexical: bool) -> "AbstractContextManager[Meaning]":
+        return _reading(None if lexical or model.turned_off() else self._path)
+
+
+def _reading(path: Path | None) -> "AbstractContextManager[Meaning]":
+    from knowledge_lake.search.meaning import reading
+
+    return reading(path)
 
 
 def _is_readable(text: str) -> bool:
