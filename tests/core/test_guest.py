@@ -97,7 +97,7 @@ def test_both_branches_are_served_where_the_git_directory_is_read_only(pair):
     subprocess.run(["chmod", "-R", "a-w", two.root.parent], check=True)
     listed = subprocess.run([KNOWLEDGE, "list"], cwd=two.root, capture_output=True, preexec_fn=obey_permissions)
     subprocess.run(["chmod", "-R", "u+w", two.root.parent], check=True)
-    assert listed.stdout == b"[builds] Builds are cached.\n", listed.stderr
+    assert listed.stdout == b"ops\n[builds] Builds are cached.\n", listed.stderr
 
 
 @pytest.mark.parametrize("pull", ["--rebase", "--no-rebase"])
