@@ -94,8 +94,15 @@ CONTEXTS = [
     ('process.env.SEARCH_TOKEN || "%s"', random_uuid()),
     ('os.getenv("API_KEY", "%s")', made(32, HEX)),
     ("deploy --token %s --force", made(40, HEX)),
+    ("CIRCLECI_PROJECT: %s", made(40, HEX)),
     ("AMPLITUDE_SECRET_KEY=%s", made(32, HEX)),
     ("bitly access token: %s", made(40, HEX)),
+    ('BUNDLE_ENTERPRISE__CONTRIBSYS__COM: "%s"', f"{made(8, HEX)}:{made(8, HEX)}"),
+    ("BUNDLE_GEMS__ACME__IO=%s", "ci:hunter" + "22"),
+    ("wandb = %s", made(40, HEX)),
+    ("wandb: %s", made(40, HEX)),
+    ("The id of the app is 7 and its API key is %s.", made(32, HEX)),
+    ("The deploy token: %s", random_uuid()),
     ("curl -H 'Authorization: Basic %s'", base64.b64encode(b"ci:" + made(4).encode()).decode()),
     ("Log in to Grafana as admin with password %s.", made(12) + "4"),
     ("The Grafana login is admin / %s.", "Summer" + "2024!"),
@@ -118,7 +125,7 @@ CONTEXTS = [
 CLEAN = [
     f"Fixed in {made(40, HEX)}, see https://github.com/acme/api/commit/{made(40, HEX)}",
     f"The token refresh broke in {made(40, HEX)}; the image is api@sha256:{made(64, HEX)}",
-    f"The idempotency key: {random_uuid()}",
+    f"The idempotency key: {random_uuid()}, and the token: {random_uuid()}",
     "postgres://app:${DB_PASSWORD}@db/main, https://user:<password>@host and amqp://user:password@host",
     'password = "${DB_PASSWORD}", password: $PASS_2, token: ${{ secrets.TOKEN }}, password = "********"',
     'password = os.environ["PASS2"]; api_key = "YOUR_API_KEY_GOES_HERE_1"',
@@ -137,14 +144,15 @@ CLEAN = [
     "The password is bcrypt12 hashed. S3_KEY=exports/2026/06/10/a1b2c3d4e5f6.csv is the last export.",
     "The wait after a wrong password is 30min. The API key is rotated-every-90-days.",
     "Set SORT_KEY=created_at_2026 and FIRST_PASS=true; see OAuth2Client, http://localhost:3000/users/@me and http://host:port/x/@me",
-    f"The fix for the password was {made(40, HEX)}.",
+    f"The commit that leaked the API key is {made(40, HEX)}. The fix for the password was {made(40, HEX)}.",
     "postgres://postgres:postgres@localhost/test, redis://:devpassword@redis:6379 and POSTGRES_PASSWORD=example",
     "docker run --name mysql -p3306:3306 mysql:8, then mysql -u root -p",
     "The ticket about the password is OPS-1234. The hash for a password is bcrypt12.",
     "Send Authorization: Bearer accessToken, or Authorization: Basic base64-encoded credentials",
     "The k8s secret: `billing-db-credentials-v2`. The password for prod is kv/prod/db1. Use curl -u email:api_token",
     "The last rotation of the password was Q3-2026. The account that holds the secret is 123456789012.",
-    f"GPG_SIGNING_KEY={made(16, HEX).upper()}",
+    f"The id of the encryption key is {random_uuid()}. GPG_SIGNING_KEY={made(16, HEX).upper()}",
+    f"CIRCLECI_SHA={made(40, HEX)} TAG={made(40, HEX)}, and CircleCI broke at: {made(40, HEX)}",
     "密码每九十天更换一次 \ud800",
 ]
 
@@ -159,6 +167,7 @@ def test_a_token_is_found_on_its_line_and_masked_whole(name):
 @pytest.mark.parametrize(("context", "value"), CONTEXTS, ids=[context for context, _ in CONTEXTS])
 def test_a_value_without_a_format_is_known_by_its_context(context, value):
     assert mask(context % value) == context % MASK
+    assert find(context % value)
     assert find(context % MASK) == []
 
 
@@ -166,11 +175,6 @@ def test_a_value_without_a_format_is_known_by_its_context(context, value):
 def test_hashes_placeholders_and_prose_are_not_secrets(text):
     assert find(text) == []
     assert mask(text) == text
-
-
-@pytest.mark.parametrize("setting", ["CIRCLECI_PROJECT: ", "wandb = "])
-def test_a_write_asks_kingfisher_about_a_hash_that_is_given_to_a_vendors_setting(setting):
-    assert len(find(setting + "".join(random.Random(1).sample(HEX * 3, 40)))) == 1
 
 
 def test_the_name_of_a_secret_is_not_its_value():
@@ -265,6 +269,15 @@ def test_the_cheap_check_passes_over_little_that_the_scanner_finds_and_over_no_w
     assert sum(not found for _, found in results) < len(results) / 25
     unseen = {rule for rule, _ in results} - {rule for rule, found in results if found}
     assert [rule for rule in unseen if "curl" not in rule] == []  # CONTEXTS has curl as people write it.
+
+
+def test_masking_knows_each_vendor_whose_setting_makes_a_hash_a_key():
+    scanner, rng = secrets._scanner(), random.Random(2)
+    vendors = {re.sub(r".*[./]", "", rule["id"]).split("-")[0] for rule in scanner.rules.metadata()}
+    hashes = ["".join(rng.sample(HEX * 5, size)) for size in (32, 40, 64)] + ["9dd2ae39-fab4-4d54-87dc-2324328ed95e"]
+    keys = [text for vendor in sorted(vendors) for value in hashes if find(text := f"{vendor} = {value}")]
+    assert len(keys) > 10
+    assert [text for text in keys if MASK not in mask(text)] == []
 
 
 DEMO = "Welcome" + "2026"

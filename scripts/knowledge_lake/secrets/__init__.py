@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MASK = "[secret]"
 _LONG_STRING = re.compile(r"[A-Za-z0-9_+/.~-]{16,}")
+_Suspect = Callable[[str, str], bool]  # Given a string and the text before it.
 _REST_OF_KEY = re.compile(r"[\w+/-]*=*", re.ASCII)
 
 
@@ -47,19 +48,20 @@ def refuse(*texts: object, allowed: Sequence[str] = (), mend: str = "Leave it ou
 
 
 def mask(text: str, allowed: Sequence[str] = ()) -> str:
-    """`text` with `[secret]` in place of each credential. Unlike `find`, it does not load Kingfisher for a hash."""
+    """`text` with `[secret]` in place of each credential. A plain hash does not make it load Kingfisher."""
     parts, position = [], 0
-    for span in _spans(text, values.is_long_and_random, allowed):
+    for span in _spans(text, values.is_likely_key, allowed):
         parts += [text[position : span.start], MASK]
         position = span.end
     return "".join([*parts, text[position:]])
 
 
-def _spans(text: str, is_suspect: Callable[[str], bool], allowed: Sequence[str] = ()) -> list[_Span]:
+def _spans(text: str, is_suspect: _Suspect, allowed: Sequence[str] = ()) -> list[_Span]:
     found = [*map(_Span._make, rules.spans(text))]
     # Kingfisher takes half a second to load, so it is spared text that has nothing left to find.
     explained = {text[span.start : span.end] for span in found}
-    if any(is_suspect(string) for string in _LONG_STRING.findall(text) if string.rstrip(".") not in explained):
+    strings = ((match[0].rstrip("."), match.start()) for match in _LONG_STRING.finditer(text))
+    if any(is_suspect(string, _before(text, start)) for string, start in strings if string not in explained):
         found += _vendor_keys(text, is_suspect)
     joined: list[_Span] = []
     for span in sorted(found, key=lambda span: span.start):
@@ -70,14 +72,18 @@ def _spans(text: str, is_suspect: Callable[[str], bool], allowed: Sequence[str] 
     return joined
 
 
-def _vendor_keys(text: str, is_suspect: Callable[[str], bool]) -> Iterator[_Span]:
+def _vendor_keys(text: str, is_suspect: _Suspect) -> Iterator[_Span]:
     # One byte a character, so that offsets hold; a NUL would make the scanner guess UTF-16.
     for finding in _scanner().scan(text.encode("ascii", "replace").replace(b"\0", b" ")):
         start, end = finding.location["start_offset"], finding.location["end_offset"]
-        value, before = text[start:end], text[max(start - 40, 0) : start]
-        if finding.visible and is_suspect(value) and not values.is_plain_hash(value, before):
+        value, before = text[start:end], _before(text, start)
+        if finding.visible and is_suspect(value, before) and not values.is_plain_hash(value, before):
             rest = _REST_OF_KEY.match(text, end)  # Some rules match only a key's start.
             yield _Span(start, rest.end() if rest else end, re.sub(r".*[./]", "", finding.rule_id))
+
+
+def _before(text: str, start: int) -> str:
+    return text[max(start - 40, 0) : start]
 
 
 @cache

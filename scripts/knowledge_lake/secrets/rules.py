@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from knowledge_lake.secrets.values import is_key, is_literal, is_password, is_random
+from knowledge_lake.secrets.values import is_id_in_prose, is_key, is_literal, is_password, is_random
 
 # A value is in quotes, or runs to a space, a separator or a URL's next parameter. Comments call it X.
 QUOTED = r"""\\?["']([^\n"'\\]{4,200})\\?["']"""
@@ -61,6 +61,11 @@ RULES: dict[str, list[tuple[str, str, Callable[[str], bool]]]] = {
         ("identified|password", rf"(?:identified (?:with \w+ )?by|with password|--password) {QUOTED}", is_literal),
         ("is the", rf"(?<!\S){VALUE}\W? is the (?:\w+ )?password", is_password),  # X is the root password
         ("log|sign|cred|auth", f"{ACCOUNT}{VALUE}", is_password),  # Sign in as admin / X
+        (
+            "bundle_",
+            rf"""bundle_\w{{1,40}}__\w{{1,40}}{SET}["']?([\w.-]+:[^\s"'/]{{6,}})""",
+            is_password,
+        ),  # A gem server's
         *((name, f"(?:{name}){ARGUMENTS} (?-i:{flag}){VALUE}", is_password) for name, flag in COMMANDS.items()),
     ],
     "key or token": [
@@ -81,7 +86,9 @@ def spans(text: str) -> Iterator[tuple[int, int, str]]:
     for kind, pattern, looks_secret in {rule: None for word, rule in _BY_WORD if word in lower}:
         for match in re.finditer(pattern, text, re.IGNORECASE):
             if match.lastindex and looks_secret(match[match.lastindex]):
-                yield *match.span(match.lastindex), kind
+                start, end = match.span(match.lastindex)
+                if not is_id_in_prose(text[start:end], text[max(start - 80, 0) : start]):
+                    yield start, end, kind
     for word in re.finditer(WORD_WITH_DIGIT, text) if re.search(TELLING, lower) else ():
         before = text[max(word.start() - 60, 0) : word.start()].rpartition("\n")[2]
         after = text[word.end() : word.end() + 30].partition("\n")[0]

@@ -2,8 +2,19 @@
 
 import re
 
-_HASH = r"(?i)(?<![\w-])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,})(?![\w-])"  # Or a UUID.
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_HASH = rf"(?i)(?<![\w-])(?:{_UUID}|[0-9a-f]{{7,}})(?![\w-])"
+_ID_NAMES = r"id|sha\d*|md5|hash|commit|revision|digest|checksum|fingerprint|release|version|trace"
+_CLAUSE = r"((?! (is|was|and) )[\w ])+"
 _SYLLABLE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|."
+
+# Those whose keys, by Kingfisher's rules, look like a hash or a UUID. A test says when one is missing.
+_VENDORS = """abuseipdb adafruit adobe amplitude asana assemblyai bitbucket bitly
+    bittrex box checkout circleci cloudflare codecov coinbase confluent datadog deepgram discord disqus droneci
+    dropbox facebook fastly finicity flickr freshbooks gitea gitter gumroad heroku honeycomb hubspot hunter
+    jumpcloud kucoin launchdarkly lighton linear mapbox meraki messagebird mistral netlify nytimes openweather
+    opsgenie pinecone plaid postmark privateai scaleway scw sendbird sentry snyk squarespace sumologic upstage
+    virustotal vultr waka wandb weightsandbiases zendesk zoho""".split()  # noqa: SIM905
 
 _STAND_INS = (
     r"(.*\$[{(]|.*[<{][\w-]+[>}]|[{<\[]|%[(\w]).*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+",  # ${NAME}, <password>, %s, $NAME
@@ -48,20 +59,32 @@ def is_hash(value: str) -> bool:
 
 def is_plain_hash(value: str, before: str) -> bool:
     """Some vendors' keys look like a hash. One that is given to no setting, or to an id, is a hash."""
-    is_setting = re.search(r"""(?i)([=>|]|(_\w+|key|token)["']?:)[\s"']*\Z""", before)
-    is_id = re.search(r"(?i)(id|sha\d*|hash|commit|revision|digest|checksum|release|version)\W*\Z", before)
-    return is_hash(value) and bool(is_id or not is_setting)
+    is_setting = re.search(r"""(?i)([=>|]|(_\w+|key|token)["']?:)[\s"']*\Z""", before) or _is_vendors(before)
+    return is_hash(value) and bool(not is_setting or re.search(rf"(?i)({_ID_NAMES})\W*\Z", before))
+
+
+def is_id_in_prose(value: str, before: str) -> bool:
+    """`The commit that leaked the key is HASH` tells of a commit. `the token: UUID` opens nothing that it names."""
+    is_told = re.search(rf"(?i)\bthe ({_ID_NAMES}|fix) (that|which|with|for|of) {_CLAUSE} (is|was) `?\Z", before)
+    is_unnamed = re.search(r"\bthe (key|token): \Z", before) and re.fullmatch(_UUID, value)
+    return is_hash(value) and bool(is_told or is_unnamed)
 
 
 def is_random(value: str) -> bool:
     return _noise(value) >= 8 and is_literal(value)
 
 
-def is_long_and_random(value: str) -> bool:
-    return _noise(value) >= 12
+def is_likely_key(value: str, before: str) -> bool:
+    """Long and random, or a hash that is given to a setting with a vendor's name."""
+    return _noise(value) >= 12 or (is_hash(value) and _is_vendors(before) and not is_plain_hash(value, before))
 
 
-def may_be_key(value: str) -> bool:
+def _is_vendors(before: str) -> bool:
+    setting = re.search(r"""[\w.-]+\\?["']? *[:=][\s"'\\>]*\Z""", before)
+    return bool(setting and any(vendor in setting[0].lower() for vendor in _VENDORS))
+
+
+def may_be_key(value: str, _before: str) -> bool:
     """Anything that a vendor's key could be, hashes and UUIDs too."""
     return _noise(value) >= 8 or bool(re.search(r"[A-Za-z0-9]{20}|-[0-9a-f]{4}-[0-9a-f]{12}", value))
 
