@@ -77,6 +77,20 @@ def test_a_bad_outcome_is_refused(store, cli, words, said):
     assert store.lake.drafts() == []
 
 
+def test_what_an_agent_observes_stays_in_its_clone(store, cli, monkeypatch):
+    store.lake.observe("Mergers are up.", topic="deals")
+    before = git(store.root, "for-each-ref")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "1")
+    for topic in ("deals", "takeover"):
+        assert "this clone only" in cli("lake", "observe", "Acme is buying Globex.", "--topic", topic).stdout
+    assert git(store.root, "for-each-ref") == before
+    assert "Globex" in cli("lake", "show", "items").stdout
+    assert "Globex" in store.bundle("post").text
+    cli("bundle", "post", "--out", store.root / "post.md")
+    assert "Globex" not in (store.root / "post.md").read_text()
+    assert store.lake.observe("Acme is buying Globex.").topic != "takeover"
+
+
 def test_what_an_agent_reports_stays_in_its_clone(store, cli, monkeypatch):
     before = git(store.root, "for-each-ref")
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "1")

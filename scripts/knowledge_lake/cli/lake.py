@@ -79,9 +79,10 @@ def observe(text: str, **fields: Any) -> None:
     Example:
       knowledge lake observe "Customers keep asking about passkeys" --entity passkeys
     """
-    item = knowledge().lake.observe(text, **fields)
+    shared, where = _sharing()
+    item = knowledge().lake.observe(text, shared=shared, **fields)
     names = ", ".join(item.entities) or "none"
-    show(item, one_line(f"Observed {item.id}. Topic: {item.topic or 'none'}. Entities: {names}."))
+    show(item, one_line(f"Observed {item.id}{where}. Topic: {item.topic or 'none'}. Entities: {names}."))
 
 
 @lake.command()
@@ -133,11 +134,8 @@ def outcome(status: Any, **fields: Any) -> None:
       knowledge lake outcome rejected --template launch --reason "too salesy"
       knowledge lake outcome published --template tip --text "Label your cables."
     """
-    from knowledge_lake.api.agent_shell import agent_variable
-
-    by_agent = bool(agent_variable())
-    recorded = knowledge().lake.outcome(status, shared=not by_agent, **fields)
-    where = ", in this clone only, since this is an agent's shell" if by_agent else ""
+    shared, where = _sharing()
+    recorded = knowledge().lake.outcome(status, shared=shared, **fields)
     show(recorded, f"Recorded a draft of {recorded.template} as {recorded.status}{where}.")
 
 
@@ -216,3 +214,10 @@ def _described(found: "Identity") -> Iterator[str]:
     yield f"{found.persona} as of {found.as_of}"
     for name, value in (found.carried() | ({"note": found.note} if found.note else {})).items():
         yield one_line(f"{name}: {value if isinstance(value, str) else '; '.join(value)}")
+
+
+def _sharing() -> tuple[bool, str]:
+    """Whether what this shell reports goes to the team, and the words that say so if it does not."""
+    from knowledge_lake.api.agent_shell import agent_variable
+
+    return (False, ", in this clone only, since this is an agent's shell") if agent_variable() else (True, "")

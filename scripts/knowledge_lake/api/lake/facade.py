@@ -40,12 +40,23 @@ class Lake:
         return pull(self._workspace, sources)
 
     def observe(
-        self, text: str, *, entities: Sequence[str] = (), topic: str | None = None, source: str | None = None
+        self,
+        text: str,
+        *,
+        entities: Sequence[str] = (),
+        topic: str | None = None,
+        source: str | None = None,
+        shared: bool = True,
     ) -> Item:
-        """Log any text. `entities` count besides those found in it. Raises KnowledgeError if it holds a secret."""
+        """Log any text. `entities` count besides those found in it. Raises KnowledgeError if it holds a secret.
+
+        What is not `shared` stays in this clone, as one of its items that moves no score.
+        """
         from knowledge_lake.api.lake.notes import observe
 
-        return observe(self._workspace, text, [entities] if isinstance(entities, str) else entities, topic, source)
+        return observe(
+            self._workspace, text, [entities] if isinstance(entities, str) else entities, topic, source, shared
+        )
 
     def outcome(
         self,

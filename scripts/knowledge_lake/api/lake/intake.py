@@ -55,7 +55,8 @@ def _topics(workspace: Workspace, records: Sequence[Record]) -> list[str | None]
 
     def gather(view: View) -> tuple[list[Story], Curation, dict[str, bytes]]:
         days = view.ledger.fades_in(min(view.settings["archive_below"] / view.settings["mention"], 0.5)) / DAY
-        latest = [item for item in view.items(days, COMPARED) if item.topic]
+        # Only those in the log: a topic that an agent named in this clone must not pass to what is shared.
+        latest = [item for item in view.items(days, COMPARED) if item.topic and item.id in view.ledger]
         stories = [Story(item.id, item.text, item.summary or "", item.entities, item.topic) for item in latest]
         return stories, view.curation("topics"), tables.vectors(view.index.db)
 

@@ -27,7 +27,7 @@ def read(workspace: Workspace, work: Callable[[View], T]) -> T:
 
     def attempt(catalog: Catalog) -> T:
         view = View(
-            index, catalog, workspace.now(), partial(unshared.outcomes, workspace) if workspace.personal else list
+            index, catalog, workspace.now(), partial(unshared.records, workspace) if workspace.personal else list
         )
         if index.db.in_transaction:
             return work(view)

@@ -20,7 +20,10 @@ _CARRIED = ("template", "text", "item", "persona", "channel")
 _KEPT = 500  # Characters of an observation.
 
 
-def observe(workspace: Workspace, text: str, entities: Sequence[str], topic: str | None, source: str | None) -> Item:
+def observe(
+    workspace: Workspace, text: str, entities: Sequence[str], topic: str | None, source: str | None, shared: bool
+) -> Item:
+    workspace.refuse_past()
     if not one_line(text):
         raise KnowledgeError("There is no text to observe.")
     if len(text) > OBSERVED_LIMIT:
@@ -36,6 +39,10 @@ def observe(workspace: Workspace, text: str, entities: Sequence[str], topic: str
         record["summary"] = text  # So that all of it is searched for names, before it is let go.
     (record,) = distil(workspace, [record], names)
     record.pop("summary", None)
+    if not shared:
+        with workspace.store.lock():
+            unshared.add(workspace, record)
+        return Item.of(record)
     log.append(workspace, [record], "Observe 1 item")
     return log.read(workspace, lambda view: view.item(record["id"]))
 

@@ -39,10 +39,13 @@ class View:
     def items(self, days: float | None = None, limit: int | None = None) -> list[Item]:
         """The latest first, under their curated names."""
         since = 0 if days is None else self.now.timestamp() - days * DAY
-        return self._curated([Item.of(record) for record in self.ledger.latest(since=since, limit=limit)])
+        own = [item for item in map(Item.of, self._own("note")) if item.at.timestamp() >= since]
+        items = [*own, *map(Item.of, self.ledger.latest(since=since, limit=limit))]
+        return self._curated(sorted(items, key=lambda item: item.at, reverse=True)[:limit])
 
     def item(self, item_id: str) -> Item:
-        record = self.ledger.get(one_line(item_id))
+        wanted = one_line(item_id)
+        record = self.ledger.get(wanted) or next((own for own in self._own("note") if own["id"] == wanted), None)
         if record is None or record["kind"] == "outcome":
             raise NotFound(f"The lake has no item {item_id!r}. `knowledge lake show items` lists their ids.")
         return self._curated([Item.of(record)])[0]
@@ -66,7 +69,7 @@ class View:
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
-        return [*map(Outcome.of, [*self._unshared(), *self.ledger.latest(outcomes=True, limit=OUTCOME_LIMIT)])]
+        return [*map(Outcome.of, [*self._own("outcome"), *self.ledger.latest(outcomes=True, limit=OUTCOME_LIMIT)])]
 
     def drafts(self, persona: str | None, channel: str | None) -> list[Outcome]:
         """Each draft's last word. One that names no persona or channel belongs to all of them."""
@@ -87,6 +90,9 @@ class View:
         muted = [draft if may_say(draft.reason or "") else draft._replace(reason=None) for draft in drafts]
         half_life, enough = self.settings["outcome_half_life_days"], self.settings["hint_after"]
         return performance(muted, self.now, half_life=half_life, enough=enough)
+
+    def _own(self, kind: str) -> list[Record]:
+        return [record for record in self._unshared() if record["kind"] == kind]
 
     def _curated(self, items: Sequence[Item]) -> list[Item]:
         entities, topics = self.curation("entities"), self.curation("topics")
