@@ -60,6 +60,37 @@ def test_a_sparse_checkout_without_the_store_is_served_and_written_to(project, p
     assert "Not served" not in run("status").stdout
 
 
+@pytest.mark.parametrize("kept", [["src"], ["--no-cone", "/src/", "knowledge.yaml"]])
+def test_checks_run_on_the_facts_that_a_sparse_checkout_leaves_out(project, kept):
+    run("init")
+    fields = "id: one\ntopic: ops\nlearned_at: 2026-01-01\nbody: The app says 1.\n"
+    commit(project, {"knowledge/facts/ops/one.yaml": fields + "checks:\n- path: src/app.py\n  contains: '1'\n"})
+    git(project, "sparse-checkout", "set", *kept)
+    run("sweep", "--check")
+    (project / "src/app.py").write_text("2\n")
+    assert "one" in run("sweep", "--check", code=1).stdout
+
+
+def test_owners_names_what_a_sparse_checkout_must_add(project):
+    run("init")
+    commit(project, {".github/CODEOWNERS": "* @ana\n"})
+    git(project, "sparse-checkout", "set", "src")
+    for folder in (".github", "knowledge"):
+        assert f"git sparse-checkout add {folder}" in run("owners", code=1).stderr
+        run("validate")
+        git(project, "sparse-checkout", "add", folder)
+    run("owners")
+
+
+@pytest.mark.parametrize(
+    "pointer", ["# Ours.\rstore: knowledge\r", "store:\xa0knowledge\n", "Store:\xa0'knowledge'\xa0"]
+)
+def test_a_pointer_is_followed_however_it_was_saved(project, pointer):
+    run("init")
+    (project / "knowledge.yaml").write_bytes(pointer.encode())
+    assert Knowledge.open(project).root == project / "knowledge"
+
+
 @pytest.mark.parametrize(("zone", "recorded"), [("Australia/Sydney", "Australia/Sydney"), ("CET-1", "UTC")])
 def test_init_records_the_time_zone(project, monkeypatch, zone, recorded):
     monkeypatch.setenv("TZ", zone)

@@ -10,7 +10,6 @@ from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.rules import check_together
 from knowledge_lake.lake.files import check_lake_file
 from knowledge_lake.store import documents
-from knowledge_lake.store.checkouts import is_sparse
 from knowledge_lake.store.documents import not_secret
 from knowledge_lake.store.formats import new_field
 from knowledge_lake.store.layout import KNOWLEDGE, SETTINGS, kind_of, stem
@@ -23,8 +22,8 @@ _LAKE = "entities.yaml, topics.yaml, sources.yaml, preferences/, identity/, draf
 def validate(workspace: Workspace) -> list[Problem]:
     """The problems in the work tree, or in the commit that the workspace is at."""
     store = workspace.store
-    if workspace.pinned or (is_sparse(store.root) and not (store.root / SETTINGS).exists()):
-        return _check_files(store.contents(store.changes(None, workspace.pinned or "HEAD", KNOWLEDGE)))
+    if workspace.pinned:
+        return _check_files(store.contents(store.changes(None, workspace.pinned, KNOWLEDGE)))
     from knowledge_lake.api.merging import unseen_words
     from knowledge_lake.api.upkeep.owners import drift
 

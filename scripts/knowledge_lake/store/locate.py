@@ -64,15 +64,15 @@ def follow(folder: Path) -> Path:
 
 def _pointed_to(file: Path) -> str | None:
     """Neither a store's own settings nor a pointer as we write it costs the import of a YAML parser."""
-    data = file.read_bytes()
-    text = decode(data, str(file))
+    lines = decode(file.read_bytes(), str(file)).splitlines()
+    text = "\n".join(re.sub(r":\s+", ": ", line, count=1).rstrip() for line in lines)  # No-break spaces too.
     if not _POINTS.search(text):
         return None
     if plain := re.fullmatch(r"""(?:#.*\n)*store: ("?)([\w./~-]+)\1\s*""", text):
         return plain[2]
     from knowledge_lake.store.yaml_reader import parse
 
-    fields = parse(data, str(file)).data
+    fields = parse(text.encode(), str(file)).data
     keys = [key for key in fields if key.lower() == "store"] if isinstance(fields, dict) else []
     return str(fields[keys[0]]) if keys else None
 

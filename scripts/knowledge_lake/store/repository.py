@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.files import locked
 from knowledge_lake.progress import progress
-from knowledge_lake.store.checkouts import top_of
+from knowledge_lake.store.checkouts import is_sparse, top_of
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.text import decode_loosely, slug
@@ -101,8 +101,11 @@ class Store:
         (data,) = self.git.blobs([f"{commit}:{self.prefix}{path}"], limit=FILE_LIMIT) if commit else [None]
         return decode_loosely(data) if isinstance(data, bytes) else ""
 
-    def work_tree(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Problem]]:
-        """The files under `paths` as they are on disk, but for those that git ignores."""
+    def work_tree(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | Problem]]:
+        """The files under `paths` as they are on disk, but for those that git ignores.
+
+        Those that a sparse checkout leaves out are as committed.
+        """
         listed = self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths)
         for path in progress(sorted(set(listed.split("\0")[:-1])), "Reading"):
             file = f"{self.root}/{path}"
@@ -111,6 +114,14 @@ class Store:
             elif os.path.exists(file):
                 with open(file, "rb") as opened:
                     yield path, too_large(path) if os.path.getsize(file) > FILE_LIMIT else opened.read()
+        if absent := self.left_out(paths):
+            committed = self.contents([entry for entry in self.changes(None, "HEAD", paths) if entry.path in absent])
+            yield from ((path, data) for path, data in committed if data is not None)
+
+    def left_out(self, paths: Sequence[str]) -> set[str]:
+        """The files under `paths` that a sparse checkout keeps off the disk."""
+        listed = self.git("ls-files", "-z", "-t", "--", *paths).split("\0") if is_sparse(self.root) else []
+        return {line[2:] for line in listed if line.startswith("S ") and not os.path.lexists(self.root / line[2:])}
 
 
 def _in_ordinary_clone(root: Path) -> tuple[Path, Path, str] | None:

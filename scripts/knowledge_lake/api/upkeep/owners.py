@@ -1,6 +1,8 @@
 """Keeping CODEOWNERS in step with the owners in the settings."""
 
 import json
+import os
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,6 +18,8 @@ from knowledge_lake.store.repository import Store, not_a_file
 from knowledge_lake.store.trunk import Settings
 from knowledge_lake.text import decode
 from knowledge_lake.typed import as_name, is_name
+
+_NEEDED = (SETTINGS, ":(top,glob)CODEOWNERS", ":(top,glob)*/CODEOWNERS")
 
 
 class Owners(NamedTuple):
@@ -36,6 +40,12 @@ class _Dialect(NamedTuple):
 
 
 def owners(store: Store, *, dry_run: bool) -> Owners:
+    if absent := store.left_out(_NEEDED):
+        folder = os.path.relpath((store.root / min(absent)).parent, store.top)
+        raise KnowledgeError(
+            f"This sparse checkout leaves out {os.path.relpath(store.root / min(absent), store.top)}. "
+            f"Run this at the repository's top, and try again: git sparse-checkout add {shlex.quote(folder)}"
+        )
     settings = documents.read("settings", SETTINGS, (store.root / SETTINGS).read_bytes())
     wanted = settings.data["owners"]
     if bad := [topic for topic in wanted if topic != codeowners.EVERYTHING and not is_name(as_name(topic))]:
@@ -66,7 +76,7 @@ def owners(store: Store, *, dry_run: bool) -> Owners:
 def drift(store: Store) -> list[Problem]:
     """Why CODEOWNERS does not do what the settings say. `validate` adds these to the problems in the settings."""
     try:
-        return owners(store, dry_run=True).problems
+        return [] if store.left_out(_NEEDED) else owners(store, dry_run=True).problems
     except Invalid as error:
         return error.problems
 

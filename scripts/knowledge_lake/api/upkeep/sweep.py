@@ -43,7 +43,8 @@ def check_work_tree(workspace: Workspace) -> Swept:
         raise KnowledgeError("--check reads the work tree. To test a past commit, use --dry-run.")
     store = workspace.store
     # The work tree's settings only say which names mean this repository; they open nothing else.
-    repos = Repos(store, documents.read("settings", SETTINGS, (store.root / SETTINGS).read_bytes()).data)
+    committed = store.read("HEAD", SETTINGS) if store.left_out([SETTINGS]) else None
+    repos = Repos(store, documents.read("settings", SETTINGS, committed or (store.root / SETTINGS).read_bytes()).data)
 
     def tree_of(name: str | None) -> Tree:
         if repos.place(name) != repos.own:
