@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from knowledge_lake import schemas
 from knowledge_lake.cli import SECTIONS, main
+from knowledge_lake.store import schemas
 
 SITE = Path(__file__).parents[1] / "site"
 NOTICE = "<!-- Written by scripts/references.py. Change the source, then run `make references`. -->"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
 from knowledge_lake.facts import globs
-from knowledge_lake.names import command_words, names
+from knowledge_lake.text.names import command_words, names
 
 
 @pytest.mark.parametrize(

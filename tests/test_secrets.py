@@ -14,8 +14,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge_lake import secrets
-from knowledge_lake.secrets import MASK, Secret, find, mask
+from knowledge_lake.text import secrets
+from knowledge_lake.text.secrets import MASK, Secret, find, mask
 from tests.support import git
 
 RANDOM = random.Random(1)
@@ -191,7 +191,7 @@ def test_a_key_that_was_cut_short_is_masked_to_the_end():
 
 
 def test_clean_text_does_not_load_the_scanner():
-    code = f"import sys, knowledge_lake.secrets as s; [*map(s.mask, {CLEAN!a})]; print('kingfisher_sdk' in sys.modules)"
+    code = f"import sys, knowledge_lake.text.secrets as s; [*map(s.mask, {CLEAN!a})]; print('kingfisher_sdk' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

@@ -6,9 +6,9 @@ body: |
   `recall` runs on every prompt, so it loads no model. Meaning is added to the index beforehand by a background
   process, and until then ranking is lexical.
 checks:
-- path: scripts/knowledge_lake/api/reading.py
+- path: scripts/knowledge_lake/facts/reading.py
   contains: meaning.learn_later(
-- path: scripts/knowledge_lake/api/meaning.py
+- path: scripts/knowledge_lake/facts/meaning.py
   contains: in_background(
 - path: scripts/knowledge_lake/search/index.py
   lacks: import onnxruntime

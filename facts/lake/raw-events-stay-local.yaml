@@ -5,7 +5,7 @@ confidence: high
 body: |
   Raw events go to a SQLite journal inside the git directory, which is never committed.
 checks:
-- path: scripts/knowledge_lake/api/events.py
+- path: scripts/knowledge_lake/events/opening.py
   contains: '"events.db"'
-- path: scripts/knowledge_lake/api/events.py
+- path: scripts/knowledge_lake/events/opening.py
   contains: local_dir

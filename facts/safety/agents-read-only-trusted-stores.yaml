@@ -6,7 +6,7 @@ body: |
   Hooks and the MCP server read only a store that the user registered or named. Otherwise cloning a stranger's
   repository would feed its facts to the agent.
 checks:
-- path: scripts/knowledge_lake/hooks/run.py
+- path: scripts/knowledge_lake/agents/hooks/run.py
   contains: trusted=True
 - path: scripts/knowledge_lake/mcp/connection.py
   contains: trusted=True

@@ -6,7 +6,7 @@ body: |
   Each write is scanned for secrets before any git object is made, since an object that was written stays in the
   repository even if no commit uses it.
 checks:
-- path: scripts/knowledge_lake/api/validation.py
+- path: scripts/knowledge_lake/workspace/validation.py
   contains: secrets.find(
-- path: scripts/knowledge_lake/api/writing.py
+- path: scripts/knowledge_lake/workspace/committing.py
   contains: secrets.refuse(change.message) return commits.build(

@@ -5,5 +5,5 @@ confidence: high
 body: |
   Bundle templates come from the store, so they run in Jinja's immutable sandbox.
 checks:
-- path: scripts/knowledge_lake/bundles/sandbox.py
+- path: scripts/knowledge_lake/templates/sandbox.py
   contains: (ImmutableSandboxedEnvironment)

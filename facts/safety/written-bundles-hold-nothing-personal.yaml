@@ -5,7 +5,7 @@ confidence: high
 body: |
   A bundle that is written to a file is rendered from one store alone, so a personal fact cannot reach a tracked file.
 checks:
-- path: scripts/knowledge_lake/api/bundles.py
+- path: scripts/knowledge_lake/bundles/rendering.py
   contains: portable=True
-- path: scripts/knowledge_lake/api/bundles.py
+- path: scripts/knowledge_lake/bundles/rendering.py
   contains: workspace.alone()

@@ -8,7 +8,7 @@ body: |
 checks:
 - path: scripts/knowledge_lake/store/repository.py
   contains: self.git_dir / "knowledge"
-- path: scripts/knowledge_lake/api/workspace.py
+- path: scripts/knowledge_lake/workspace/workspace.py
   contains: '"catalog-'
 - path: scripts/knowledge_lake/store/index.py
   lacks: ALTER TABLE

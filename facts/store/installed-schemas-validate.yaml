@@ -6,7 +6,7 @@ body: |
   Validation uses the schemas that ship in the package, not a store's schemas/ folder, so a pull request to a store
   cannot loosen them.
 checks:
-- path: scripts/knowledge_lake/schemas.py
+- path: scripts/knowledge_lake/store/schemas.py
   contains: '"schema_files"'
 - path: pyproject.toml
   key: tool.hatch.build.targets.wheel.force-include.schemas

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
 
 if TYPE_CHECKING:
-    from knowledge_lake.api import Knowledge
-    from knowledge_lake.api.drafts import Decision
-    from knowledge_lake.api.intents import Intent, Overtaken
     from knowledge_lake.bundles.model import Bundle
     from knowledge_lake.events import Events
     from knowledge_lake.facts.model import Fact
+    from knowledge_lake.knowledge import Knowledge
     from knowledge_lake.lake.model import Item, Outcome
     from knowledge_lake.lake.performance import Performance
+    from knowledge_lake.review.drafts import Decision
+    from knowledge_lake.sync.intents import Intent, Overtaken
 
 __all__ = [
     "Bundle",

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.hooks.protocols import Event
-from knowledge_lake.hooks.shell import shown
+from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.agents.hooks.shell import shown
 from tests.support import write
 
 EDIT = {"old_string": "o", "new_string": "n"}

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from knowledge_lake import Knowledge, config
-from knowledge_lake.api.agent_status import agent_status
+from knowledge_lake.agents.status import agent_status
 from tests.agents.support import ASK, HOOK, RETRIES, Hook
 from tests.support import commit, configure, fact_file, git, write
 

@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge, config
-from knowledge_lake.api.agent_status import agent_status
+from knowledge_lake.agents.hooks.protocols import CAP
+from knowledge_lake.agents.hooks.wording import recalled
+from knowledge_lake.agents.status import agent_status
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import locked
-from knowledge_lake.hooks.protocols import CAP
-from knowledge_lake.hooks.wording import recalled
 from tests.agents.support import ASK, HOOK, RETRIES, Hook, fill
 from tests.support import TOKEN, Cli, commit, configure, fact_file, git
 
@@ -237,7 +237,9 @@ def test_a_log_that_cannot_be_written_costs_only_memory_and_nudges(hook, store, 
 def test_it_gives_up_on_a_busy_index_and_has_it_finished_in_the_background(hook, store):
     hook.start()
     commit(store.root, fact_file("new", "Backups are hourly."))
-    hurried = "import knowledge_lake.hooks as h, knowledge_lake.hooks.run as r; r.PATIENCE = 0.5; h.main()"
+    hurried = (
+        "import knowledge_lake.agents.hooks as h, knowledge_lake.agents.hooks.run as r; r.PATIENCE = 0.5; h.main()"
+    )
     hook.command = [sys.executable, "-c", hurried]
     with closing(sqlite3.connect(store.workspace.index.path)) as db:
         db.execute("BEGIN IMMEDIATE")

@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from knowledge_lake import Knowledge, config
-from knowledge_lake.api.usage import usage
+from knowledge_lake.agents.install.agents import DENIED
+from knowledge_lake.agents.usage import usage
 from knowledge_lake.cli import SECTIONS
-from knowledge_lake.install.agents import DENIED
 from tests.agents.support import ASK, RETRIES, fill, over_stdio
 from tests.support import Cli, git, write
 

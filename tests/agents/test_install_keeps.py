@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.install.agents import AGENTS, Target
-from knowledge_lake.install.json_text import JsonText
+from knowledge_lake.agents.install.agents import AGENTS, Target
+from knowledge_lake.agents.install.json_text import JsonText
 from tests.support import git, write
 
 SETTINGS = ".claude/settings.json"

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from knowledge_lake import config
-from knowledge_lake.api.usage import usage
+from knowledge_lake.agents.usage import usage
 from knowledge_lake.mcp.tools import PAGE
 from knowledge_lake.web.app import create_app
 from tests.agents.support import ASK, RETRIES, fill, over_stdio

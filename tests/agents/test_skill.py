@@ -10,7 +10,7 @@ import pytest
 from knowledge_lake import Knowledge
 from tests.support import KNOWLEDGE, Cli, commit, git
 
-SKILL = files("knowledge_lake.install").joinpath("skill.md").read_text()
+SKILL = files("knowledge_lake.agents.install").joinpath("skill.md").read_text()
 RULES = "# Rules\n- Always run make test before you push\n- It is generated, so do not edit it\n- Be kind to people\n"
 REWORDED = "The API client is generated. Never edit it."
 

@@ -8,8 +8,8 @@ from statistics import median
 import anyio
 
 from knowledge_lake import Knowledge, config
-from knowledge_lake.api.agent_status import agent_status
-from knowledge_lake.api.usage import usage
+from knowledge_lake.agents.status import agent_status
+from knowledge_lake.agents.usage import usage
 from knowledge_lake.search import model
 from tests.agents.support import HOOK, over_stdio
 from tests.bench.harness import Row, Timing

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.lake.log import log_files
+from knowledge_lake.lake.log import log_files
 from knowledge_lake.lake.model import digest, stamp
 from knowledge_lake.store.yaml_writer import dump
 from knowledge_lake.text import one_line, slug

@@ -5,8 +5,8 @@ import sys
 from importlib.util import find_spec
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.similar import similar
-from knowledge_lake.secrets import mask
+from knowledge_lake.facts.similarity.nearest import similar
+from knowledge_lake.text.secrets import mask
 from tests.bench.harness import Row, at_least
 from tests.support import KNOWLEDGE, fact_file, git, write
 
@@ -28,7 +28,7 @@ def rows(bench):
     lines = [text[:150].ljust(150) for text in texts]
     seconds = bench.call(lambda _: [mask(line) for line in lines]).seconds / len(lines)
     yield Row("Masking 150 clean characters", f"{seconds * 1e6:.1f} µs")
-    scan = "from knowledge_lake.secrets import find; find('Zx81Qw7Lm2Vb9Nc4Rt6Y')"
+    scan = "from knowledge_lake.text.secrets import find; find('Zx81Qw7Lm2Vb9Nc4Rt6Y')"
     yield bench.process([sys.executable, "-c", scan], runs=5).row("Scanning a random-looking string, fresh process")
 
 

@@ -6,9 +6,9 @@ from itertools import count
 import pytest
 
 from knowledge_lake import Invalid
-from knowledge_lake.bundles import allowance
 from knowledge_lake.bundles.fit import fit
-from knowledge_lake.bundles.templates import Templates, check_template
+from knowledge_lake.templates import allowance
+from knowledge_lake.templates.loading import Templates, check_template
 from tests.faults import child
 from tests.support import commit
 

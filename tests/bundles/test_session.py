@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api import bundles
-from knowledge_lake.api.preferences import unblocked
+from knowledge_lake.bundles import rendering
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.bundles.model import Ranked, tokens
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.lake.preferring import unblocked
 from tests.support import commit, configure, fact_file, ids
 
 QUESTION = "how do billing retries use idempotency keys?"
@@ -116,7 +116,7 @@ def test_events_and_layers_stay_out_of_what_is_written_to_a_file(store, cli, tmp
         text = store.bundle(name).text
         assert 'alert: "text: staging is down # Orders"' in text
         assert "From a layer." in text
-    assert "staging" not in bundles.bundle(store.workspace, bundles.Request("session", live=False)).text
+    assert "staging" not in rendering.bundle(store.workspace, rendering.Request("session", live=False)).text
     cli("bundle", "--all")
     written = [file.read_text() for file in (store.root / "build/bundles").iterdir()]
     assert len(written) == 2

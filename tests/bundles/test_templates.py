@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from knowledge_lake.api.bundle_variables import Request, Variables
-from knowledge_lake.bundles.templates import check_template
+from knowledge_lake.bundles.variables import Request, Variables
+from knowledge_lake.templates.loading import check_template
 from tests.support import PROJECT, commit, fact_file, write
 
 

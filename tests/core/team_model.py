@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from knowledge_lake import Invalid, Knowledge, KnowledgeError
-from knowledge_lake.api.refresh import fetch
+from knowledge_lake.sync.fetching import fetch
 from tests.support import commit, git, ids
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge, KnowledgeError, NotFound
 from knowledge_lake.facts.rules import new_id
-from knowledge_lake.typed import is_name
+from knowledge_lake.text.typed import is_name
 from tests.support import TOKEN, commit, configure, fact_file, git, ids
 
 

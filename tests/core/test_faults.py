@@ -66,7 +66,7 @@ def test_a_killed_writer_loses_no_acknowledged_fact_and_leaves_the_users_work_al
 
 
 def test_a_commit_by_the_user_during_a_write_is_kept(store):
-    from knowledge_lake.api.workspace import Change
+    from knowledge_lake.store.changes import Change
 
     seen = []
 

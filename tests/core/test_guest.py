@@ -3,10 +3,10 @@
 import subprocess
 
 import pytest
+from knowledge_lake.store.changes import Change
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.refresh import fetch
-from knowledge_lake.api.workspace import Change
+from knowledge_lake.sync.fetching import fetch
 from tests.core.team_model import attempt
 from tests.faults.child import obey_permissions
 from tests.support import KNOWLEDGE, Cli, commit, configure, fact_file, git, ids

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.api.similar import similar
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Where
 from knowledge_lake.facts.patterns import tidy
 from knowledge_lake.facts.places import applies, literal, overlap
+from knowledge_lake.facts.similarity.nearest import similar
 from tests.support import fact_file, ids, write
 
 FILES = ["/".join(names) for depth in range(1, 5) for names in product(["a", "b", "ab", "ba", "aba"], repeat=depth)]

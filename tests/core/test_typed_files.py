@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake import Invalid, schemas
-from knowledge_lake.dates import parse_date
+from knowledge_lake import Invalid
 from knowledge_lake.facts.files import draft, file_of, read_fact
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.store import schemas
 from knowledge_lake.store.yaml_reader import parse
 from knowledge_lake.store.yaml_writer import edit
+from knowledge_lake.text.dates import parse_date
 from tests.support import commit, fact_file, git, ids, write
 
 PATH = "facts/ops/logs.yaml"

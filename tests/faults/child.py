@@ -17,7 +17,7 @@ from knowledge_lake.cli import main
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     ["click.testing", "feedparser", "git", "jsonschema", "numpy"]
-    + [f"knowledge_lake.api.{name}" for name in ("init", "proposals", "sync", "transfer", "upkeep", "writing")]
+    + [f"knowledge_lake.knowledge.{name}" for name in ("init", "proposals", "sync", "transfer", "upkeep", "writing")]
     + [f"knowledge_lake.cli.{name}" for name in ("events", "lake", "read", "review", "store", "upkeep", "write")]
 )
 CRASHED, KILLED = "crashed", "killed"

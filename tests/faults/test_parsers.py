@@ -10,17 +10,18 @@ from io import BytesIO
 import pytest
 
 from knowledge_lake import Events, KnowledgeError
-from knowledge_lake.api.validation import check_file
-from knowledge_lake.checks import codeowners, keys
-from knowledge_lake.checks.verdicts import Undecided
+from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.checks import codeowners
 from knowledge_lake.events import periods, streams
+from knowledge_lake.facts.checks import keys
+from knowledge_lake.facts.checks.verdicts import Undecided
 from knowledge_lake.facts.similarity import relations
-from knowledge_lake.hooks.protocols import Event
-from knowledge_lake.ingest import feeds
+from knowledge_lake.lake.intake import feeds
 from knowledge_lake.store import documents, yaml_writer
 from knowledge_lake.transfer import data, notes, tables
 from knowledge_lake.transfer.records import Record, fact_fields
 from knowledge_lake.web import payloads
+from knowledge_lake.workspace.validation import check_file
 from tests.support import NOW
 
 ODD = [*"\n\r\t \"'\\#:,-|>&*!%@[]{}</.²٣İſ\x00\x85\xa0\u2028\ufeff🙂", "\r\n", "---\n", "? ", "null", "[]", "{}", '""']

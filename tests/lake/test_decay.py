@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.lake import tables
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.lake import ledger
+from knowledge_lake.lake import ledger, tables
 from tests.lake.feeds import counts
 from tests.support import KNOWLEDGE, commit, configure, git
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.ingest.feeds import ENTRY_LIMIT, read_feed
-from knowledge_lake.ingest.markup import text_of
+from knowledge_lake.lake.intake.feeds import ENTRY_LIMIT, read_feed
+from knowledge_lake.lake.intake.markup import text_of
 from tests.lake.feeds import rss
 
 ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Notes</title><entry><id>tag:example.com,2026:1</id>

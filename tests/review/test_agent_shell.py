@@ -2,7 +2,7 @@
 
 import pytest
 
-from knowledge_lake.api.agent_shell import VARIABLES
+from knowledge_lake.review.agent_shell import VARIABLES
 from tests.support import commit, fact_file, ids, write
 
 

@@ -1,9 +1,9 @@
 """A decision stays made, whatever git does to the trunk, and one that went both ways stops `sync`."""
 
 import pytest
+from knowledge_lake.store.changes import Change
 
 from knowledge_lake import KnowledgeError
-from knowledge_lake.api.workspace import Change
 from tests.review.test_remote import LOGS, branches, offline
 from tests.support import Cli, commit, configure, fact_file, git, ids
 

@@ -1,10 +1,10 @@
 """Proposals as pull requests, against a stand-in for GitHub."""
 
 import pytest
+from knowledge_lake.store.changes import Change
 
 from knowledge_lake import KnowledgeError
-from knowledge_lake.api.workspace import Change
-from knowledge_lake.forges.address import address_of, variables
+from knowledge_lake.review.forges.address import address_of, variables
 from tests.review.github import SECRET, GitHub
 from tests.support import Cli, commit, configure, fact_file, git, ids
 

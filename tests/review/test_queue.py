@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from knowledge_lake.store.changes import Change
 
 from knowledge_lake import Invalid, Knowledge, KnowledgeError, NotFound
-from knowledge_lake.api.workspace import Change
 from tests.support import TOKEN, commit, configure, fact_file, git, ids
 
 LOGS = "Logs are kept 90 days."

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.search.words import LONGEST_WORD, sentences, stem, terms, words
+from knowledge_lake.text.words import LONGEST_WORD, sentences, stem, terms, words
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from knowledge_lake import Knowledge, KnowledgeError
-from knowledge_lake.forges.gitea import Gitea
+from knowledge_lake.review.forges.gitea import Gitea
 from tests.services.gitea import running
 from tests.support import Cli, commit, configure, fact_file, git, ids
 

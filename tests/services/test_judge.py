@@ -2,7 +2,7 @@
 
 import pytest
 
-from knowledge_lake.api.similar import similar
+from knowledge_lake.facts.similarity.nearest import similar
 from tests.support import commit, fact_file
 
 # Fact, text, and how they stand. Model-labelled.

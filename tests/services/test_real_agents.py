@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from knowledge_lake.api.agent_shell import VARIABLES
-from knowledge_lake.api.usage import usage
+from knowledge_lake.agents.usage import usage
 from knowledge_lake.files import locked
+from knowledge_lake.review.agent_shell import VARIABLES
 from tests.agents.fake_model import fake_model
 from tests.services.tools import ENVIRONMENT, TOOLS
 from tests.support import Cli, commit, configure, fact_file, git, ids, write

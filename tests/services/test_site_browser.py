@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from knowledge_lake.api.site import site
+from knowledge_lake.site.building import site
 from tests.site.browsing import chromium, search, served, visiting
 from tests.site.sample import sample
 from tests.site.support import HOSTILE, fact

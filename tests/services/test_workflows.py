@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.init import WORKFLOWS, init
+from knowledge_lake.workspace.init import WORKFLOWS, init
 from tests.services.tools import ENVIRONMENT, conda_bin
 from tests.support import KNOWLEDGE, PROJECT, commit, fact_file, git
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from knowledge_lake.api.similar import similar
+from knowledge_lake.facts.similarity.nearest import similar
 from tests.support import commit, fact_file, ids
 
 FACTS = {

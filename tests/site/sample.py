@@ -6,9 +6,9 @@ import sys
 from datetime import datetime, timedelta
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.lake.log import log_files
 from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact, path_of
+from knowledge_lake.lake.log import log_files
 from knowledge_lake.lake.model import digest, stamp
 from knowledge_lake.store import commits
 from knowledge_lake.store.yaml_writer import dump

@@ -10,7 +10,7 @@ import yaml
 
 from knowledge_lake import Knowledge
 from knowledge_lake.errors import Invalid, KnowledgeError
-from knowledge_lake.pages import folder, own
+from knowledge_lake.site import folder, own
 from tests.site.support import Page, broken_links, everything, fact
 from tests.support import KNOWLEDGE, Cli, commit, git, write
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge
-from knowledge_lake.api.site.history import editor
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.pages import charts, places
-from knowledge_lake.pages.markup import environment
+from knowledge_lake.site import charts, places
+from knowledge_lake.site.history import editor
+from knowledge_lake.site.markup import environment
 from tests.site.sample import sample
 from tests.site.support import HOSTILE, Page, broken_links, everything, fact
 from tests.support import Cli, commit, configure, git, write

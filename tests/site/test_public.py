@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from knowledge_lake.api.site.mentions import Ids
+from knowledge_lake.site.mentions import Ids
 from tests.site.support import Page, broken_links, everything, fact
 from tests.support import commit, configure, git, ids
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.checks.repos import is_same
-from knowledge_lake.checks.trees import Commit, Folder
-from knowledge_lake.checks.verdicts import Content
 from knowledge_lake.errors import Invalid
+from knowledge_lake.facts.checks.repos import is_same
+from knowledge_lake.facts.checks.trees import Commit, Folder
+from knowledge_lake.facts.checks.verdicts import Content
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.stamps import only_restamped, stamp_of, stamped, unstamped
 from knowledge_lake.store.git import Git

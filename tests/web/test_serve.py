@@ -4,7 +4,8 @@ import socket
 import httpx2
 import pytest
 
-from knowledge_lake import Events, peers
+from knowledge_lake import Events
+from knowledge_lake.net import peers
 from knowledge_lake.web.app import create_app
 from knowledge_lake.web.server import listen
 from tests.support import Cli, commit, fact_file, ids

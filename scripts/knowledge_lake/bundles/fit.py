@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from knowledge_lake.bundles.allowance import Allowance
 from knowledge_lake.bundles.model import BadOption, Ranked, Reason, tokens
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.templates.allowance import Allowance
 from knowledge_lake.text import counted, one_line
 
 # A template's variables. Each is worked out once, if the template uses it; a function's results are fitted too.

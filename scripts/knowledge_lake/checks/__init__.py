@@ -1,1 +1,1 @@
-"""Testing facts against repositories and pages, and gathering facts that can be tested."""
+"""Keeping a store true: validating it, sweeping its facts, gathering new ones, and naming their owners."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.text import decode_loosely
-from knowledge_lake.typed import as_name
+from knowledge_lake.text.typed import as_name
 
 START, END = "# knowledge:owners{} start", "# knowledge:owners{} end"
 EVERYTHING = "*"

@@ -5,10 +5,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knowledge_lake.checks.repos import Place, has_sources
-from knowledge_lake.checks.trees import Commit, Folder, Tree
-from knowledge_lake.checks.verdicts import Found, Unread
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.checks.repos import Place, has_sources
+from knowledge_lake.facts.checks.trees import Commit, Folder, Tree
+from knowledge_lake.facts.checks.verdicts import Found, Unread
 from knowledge_lake.files import locked
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import FILE_LIMIT
@@ -61,7 +61,7 @@ def _fetched(url: str, branch: str, folder: Path) -> Commit:
 
 def page(url: str, hosts: Collection[str]) -> Found:
     """Never None: a 404 may only mean that we are not signed in."""
-    from knowledge_lake.fetch import FetchError, fetch
+    from knowledge_lake.net.fetch import FetchError, fetch
 
     def listed(target: "URL") -> bool:
         names = {f"[{name}]" if ":" in name else name for name in (target.host, target.raw_host.decode())}

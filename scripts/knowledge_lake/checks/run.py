@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import NamedTuple
 
-from knowledge_lake import secrets
-from knowledge_lake.checks.repos import repo_of
-from knowledge_lake.checks.trees import Tree
-from knowledge_lake.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, Content, Found, Verdict, worst
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.checks.repos import repo_of
+from knowledge_lake.facts.checks.trees import Tree
+from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, Content, Found, Verdict, worst
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.text import one_line
+from knowledge_lake.text import one_line, secrets
 
 # The checks of each path or URL, with the ids of their facts.
 Cited = dict[str, list[tuple[str, Check]]]

@@ -12,13 +12,13 @@ from knowledge_lake.errors import needs_extra
 from knowledge_lake.text import counted
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.agent_status import AgentStatus
-    from knowledge_lake.api.usage import Share, Usage
-    from knowledge_lake.install.setup import Edit
+    from knowledge_lake.agents.install.setup import Edit
+    from knowledge_lake.agents.status import AgentStatus
+    from knowledge_lake.agents.usage import Share, Usage
 
 
 def _agent_names(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-    from knowledge_lake.install.agents import AGENTS
+    from knowledge_lake.agents.install.agents import AGENTS
 
     return [name for name in AGENTS if name.startswith(typed)]
 
@@ -40,8 +40,8 @@ def install(agent: str, dry_run: bool, remove: bool, **choices: bool) -> None:
       knowledge install claude
       knowledge install codex --store ../team-memory --dry-run
     """
-    from knowledge_lake.install.agents import AGENTS, any_client
-    from knowledge_lake.install.setup import Installation
+    from knowledge_lake.agents.install.agents import AGENTS, any_client
+    from knowledge_lake.agents.install.setup import Installation
 
     name = {"claude-code": "claude", "copilot-cli": "copilot"}.get(agent.lower(), agent.lower())
     if name not in AGENTS:
@@ -88,9 +88,9 @@ def fetch() -> None:
 
     Hooks and the MCP server run this in the background. `knowledge sync` also merges and pushes.
     """
-    from knowledge_lake.api import refresh
+    from knowledge_lake.sync import fetching
 
-    moved = refresh.fetch(knowledge().workspace)
+    moved = fetching.fetch(knowledge().workspace)
     show({"moved": moved}, "Fetched new commits." if moved else "The trunk is up to date.")
 
 
@@ -101,7 +101,7 @@ def usage(days: int | None) -> None:
 
     The log is never committed, and holds no prompt text unless KNOWLEDGE_LOG_PROMPTS=1.
     """
-    from knowledge_lake.api import usage as api
+    from knowledge_lake.agents import usage as api
 
     found = api.usage(knowledge().workspace, days=days)
     show(found, table(_usage_rows(found)))
@@ -135,7 +135,7 @@ def status_rows(found: "AgentStatus") -> Iterator[tuple[str, object]]:
     where = (f"{each.agent} in {each.project}" if each.project else f"{each.agent} for you" for each in found.installed)
     yield "Agents", ", ".join(where) or "none set up here; see `knowledge install`"
     for each in found.installed:
-        from knowledge_lake.install.setup import outdated
+        from knowledge_lake.agents.install.setup import outdated
 
         if outdated(each):
             again = f"`knowledge install {each.agent}{'' if each.project else ' --user'}`"

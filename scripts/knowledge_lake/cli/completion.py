@@ -9,14 +9,14 @@ from knowledge_lake.cli.plumbing import command, show
 from knowledge_lake.errors import KnowledgeError
 
 if TYPE_CHECKING:
-    from knowledge_lake.api import Knowledge
+    from knowledge_lake.knowledge import Knowledge
 
 
 def completing(names: Callable[["Knowledge"], list[str]]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     """A `shell_complete` that offers names from the store."""
 
     def complete(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
-        from knowledge_lake.api import Knowledge
+        from knowledge_lake.knowledge import Knowledge
 
         try:
             return [name for name in names(Knowledge.open(ctx.meta.get("knowledge.store"))) if name.startswith(start)]

@@ -76,7 +76,7 @@ class _Guide:
     """Runs the real commands and hook as a person would, with none of their stores and no model to download."""
 
     def __init__(self, home: Path) -> None:
-        from knowledge_lake.api.agent_shell import VARIABLES
+        from knowledge_lake.review.agent_shell import VARIABLES
 
         self._start = config.now()
         self._env: dict[str, str | None] = dict.fromkeys((*VARIABLES, "KNOWLEDGE_STORE", "CLAUDE_ENV_FILE"))
@@ -103,7 +103,7 @@ class _Guide:
 
     def told(self, event: str, **details: object) -> str:
         """The facts that the hook gives Claude Code at an event."""
-        hook = [sys.executable, "-P", "-c", "from knowledge_lake.hooks import main; main()"]
+        hook = [sys.executable, "-P", "-c", "from knowledge_lake.agents.hooks import main; main()"]
         said = json.dumps({"hook_event_name": event, "session_id": "demo", "cwd": os.getcwd(), **details})
         env = {name: value for name, value in (os.environ | self._env).items() if value is not None}
         answer = subprocess.run(hook, input=said, env=env, stdout=subprocess.PIPE, text=True).stdout

@@ -12,8 +12,8 @@ from knowledge_lake.errors import Problem
 from knowledge_lake.text import counted
 
 if TYPE_CHECKING:
-    from knowledge_lake.api import Knowledge
     from knowledge_lake.events import Events
+    from knowledge_lake.knowledge import Knowledge
 
 journal_option = click.option("--journal", metavar="FILE|URL", help="This journal: a file, or a postgresql:// URL.")
 capacity_option = click.option("--max-events", type=click.IntRange(1), help="Keep at most this many events.")
@@ -33,7 +33,7 @@ _filters = options(
 
 def opened(journal: str | None, max_events: int | None = None) -> tuple["Events", "Knowledge | None"]:
     """The journal that this run is about, and the store if there is one."""
-    from knowledge_lake.api.events import open_events, store_if_any
+    from knowledge_lake.events.opening import open_events, store_if_any
 
     store = store_if_any(named_store(), at=option("at"))
     found = open_events(store.workspace if store else None, journal, max_events=max_events)

@@ -12,9 +12,9 @@ from knowledge_lake.cli.write import awaiting_review
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.lake.pull import SourceReport
-    from knowledge_lake.lake.identity import Identity
+    from knowledge_lake.lake.intake.pull import SourceReport
     from knowledge_lake.lake.model import Current
+    from knowledge_lake.store.identity import Identity
 
 _topic = click.option(
     "--topic", "current", flag_value="topics", default="entities", help="It is a topic, not an entity."
@@ -218,6 +218,6 @@ def _described(found: "Identity") -> Iterator[str]:
 
 def _sharing() -> tuple[bool, str]:
     """Whether what this shell reports goes to the team, and the words that say so if it does not."""
-    from knowledge_lake.api.agent_shell import agent_variable
+    from knowledge_lake.review.agent_shell import agent_variable
 
     return (False, ", in this clone only, since this is an agent's shell") if agent_variable() else (True, "")

@@ -11,7 +11,7 @@ from knowledge_lake.cli.read import name_bad_files
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.lake.facade import Lake
+    from knowledge_lake.lake.operations import Lake
 
 _SUBJECT = "score mentions first_seen last_seen archived aliases"
 # Each listing: how to get it, given --all and --limit, and the fields that its table shows.

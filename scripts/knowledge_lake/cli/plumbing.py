@@ -12,7 +12,7 @@ from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.text import one_line, plain
 
 if TYPE_CHECKING:
-    from knowledge_lake.api import Knowledge
+    from knowledge_lake.knowledge import Knowledge
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 TEXT_LIMIT = 4 << 20
@@ -94,7 +94,7 @@ def named_store() -> str | None:
 
 def knowledge() -> "Knowledge":
     """The store that this run is about, opened once."""
-    from knowledge_lake.api import Knowledge
+    from knowledge_lake.knowledge import Knowledge
 
     meta = click.get_current_context().meta
     if "knowledge.open" not in meta:

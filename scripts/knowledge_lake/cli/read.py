@@ -10,8 +10,8 @@ from knowledge_lake.cli.plumbing import Function, Text, command, knowledge, opti
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.delivery.explaining import Explained
     from knowledge_lake.facts.model import Fact
+    from knowledge_lake.facts.relevance.explaining import Explained
 
 scope_filters = options(
     click.option("--scope", help="Only facts with this scope."),
@@ -44,9 +44,9 @@ def _lines(facts: Sequence["Fact"], by_topic: bool) -> Iterator[str]:
 
 def _note(kind: str, facts: Sequence["Fact"] = (), topic: str | None = None) -> Sequence["Fact"]:
     """Count a read towards `knowledge usage`."""
-    from knowledge_lake.api import usage_log
+    from knowledge_lake.workspace import conversations
 
-    usage_log.here(knowledge().workspace).read(kind, (fact.id for fact in facts), topic=topic)
+    conversations.here(knowledge().workspace).read(kind, (fact.id for fact in facts), topic=topic)
     return facts
 
 

@@ -14,7 +14,7 @@ from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.proposals import Proposal, Report, Verdict
+    from knowledge_lake.review.proposals import Proposal, Report, Verdict
 
 _COLOURS = {"Problem": "red", "Conflicts": "yellow", "Duplicates": "blue", "+": "green", "-": "red"}
 _proposal_ids = completing(lambda store: [proposal.id for proposal in store.proposals.pending()])
@@ -48,9 +48,9 @@ def propose_invalidation(fact_id: str, reason: str) -> None:
 
 def _offer(make: Callable[[], "Proposal"]) -> None:
     """In an agent's shell, it counts towards the conversation's cap."""
-    from knowledge_lake.api import usage_log
+    from knowledge_lake.workspace import conversations
 
-    proposal = usage_log.here(knowledge().workspace).propose(make)
+    proposal = conversations.here(knowledge().workspace).propose(make)
     knowledge().proposals.mark_shown([proposal])
     conflicts = (f"It conflicts with {other}, which its reviewer will be shown." for other in proposal.conflicts)
     show(proposal, filter(None, [f"Proposed {proposal.id}: {proposal.where}", *conflicts, proposal.note]))
@@ -103,7 +103,7 @@ def _decide(verb: str, ids: Sequence[str], decide: Callable[[str], "Verdict"]) -
 
 
 def _refuse_agent(typed: str) -> None:
-    from knowledge_lake.api.agent_shell import refuse_agent
+    from knowledge_lake.review.agent_shell import refuse_agent
 
     refuse_agent(typed)
 
@@ -156,7 +156,7 @@ def report(name: str | None, as_markdown: bool, judge: bool) -> None:
       knowledge report logs-are-kept-90-days
       knowledge report my-branch --markdown
     """
-    from knowledge_lake.review.markdown import markdown
+    from knowledge_lake.review.report.markdown import markdown
 
     proposals = knowledge().proposals
     reports = proposals.report(name, judge=judge)
@@ -169,7 +169,7 @@ def report(name: str | None, as_markdown: bool, judge: bool) -> None:
 
 
 def _report_text(report: "Report") -> str:
-    from knowledge_lake.review.terminal import DIFF, sections
+    from knowledge_lake.review.report.terminal import DIFF, sections
 
     def line(label: str, text: str) -> str:
         if label == DIFF:
@@ -180,8 +180,8 @@ def _report_text(report: "Report") -> str:
 
 
 def _for_actions(reports: list["Report"], text: str) -> str:
-    from knowledge_lake.review.markdown import markdown
-    from knowledge_lake.review.terminal import annotations
+    from knowledge_lake.review.report.markdown import markdown
+    from knowledge_lake.review.report.terminal import annotations
 
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8") as file:
@@ -208,7 +208,7 @@ def review(port: int, launch: bool, grace: float) -> None:
 
     The page is on this machine only. Decisions that are still waiting when you stop it are carried out.
     """
-    from knowledge_lake.api.proposals.desk import Desk
+    from knowledge_lake.review.sitting import Desk
 
     _refuse_agent("review")  # Its address holds the token that approves.
     with needs_extra("server"):

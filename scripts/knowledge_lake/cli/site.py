@@ -10,7 +10,7 @@ from knowledge_lake.cli.plumbing import command, knowledge, show, warn
 from knowledge_lake.text import counted
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.site import Site
+    from knowledge_lake.site.building import Site
 
 
 @command()
@@ -41,7 +41,7 @@ def site(out: Path | None, public: bool, serve: bool, port: int, builder: Litera
       knowledge site --serve
       knowledge site --public --out /var/www/knowledge
     """
-    from knowledge_lake.api import site as sites
+    from knowledge_lake.site import building as sites
 
     workspace = knowledge().workspace
 

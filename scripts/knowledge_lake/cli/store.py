@@ -14,7 +14,7 @@ from knowledge_lake.cli.read import name_bad_files
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.status import Status
+    from knowledge_lake.status import Status
 
 
 @command()
@@ -41,7 +41,7 @@ def init(folder: Path | None, trunk: str | None, default: bool, workflows: tuple
       knowledge init team-memory
       knowledge init ~/memory --personal
     """
-    from knowledge_lake.api.init import init
+    from knowledge_lake.workspace.init import init
 
     personal = bool(option("personal"))
     if personal and not folder:

@@ -9,8 +9,8 @@ from knowledge_lake.cli.plumbing import command, knowledge, show, warn
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.api.upkeep.gather import Gathered
-    from knowledge_lake.api.upkeep.outcome import Swept
+    from knowledge_lake.checks.gather.proposing import Gathered
+    from knowledge_lake.checks.recording import Swept
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what is found, and write nothing.")
 _UNKNOWN_LIMIT = 20

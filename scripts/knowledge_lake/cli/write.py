@@ -38,7 +38,7 @@ def _patterns(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...
 
 
 def _not_secret(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
-    from knowledge_lake.api.agent_shell import agent_variable
+    from knowledge_lake.review.agent_shell import agent_variable
 
     if texts and agent_variable():
         raise click.BadParameter("only a person can say so, and this is an agent's shell. Ask the user to run it.")

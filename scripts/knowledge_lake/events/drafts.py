@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.model import MAX_DEPTH, BadEvent, fields, joined
 from knowledge_lake.events.wording import analysed
-from knowledge_lake.secrets import MASK, mask
+from knowledge_lake.text.secrets import MASK, mask
 
 MAX_CHARACTERS = 256 * 1024
 TYPE = r"\w[\w .:/@+#-]{0,99}"

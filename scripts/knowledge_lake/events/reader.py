@@ -10,7 +10,7 @@ from knowledge_lake.events.model import Filter, Hit
 from knowledge_lake.events.settings import Settings
 from knowledge_lake.events.sqlite import SqliteJournal
 from knowledge_lake.events.wording import asked_terms
-from knowledge_lake.secrets import mask
+from knowledge_lake.text.secrets import mask
 
 if TYPE_CHECKING:
     from knowledge_lake.events.meaning import Meaning

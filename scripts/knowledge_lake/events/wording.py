@@ -6,7 +6,7 @@ from functools import lru_cache
 from operator import itemgetter
 
 from knowledge_lake.events.model import Field
-from knowledge_lake.search.words import LONGEST_WORD, terms
+from knowledge_lake.text.words import LONGEST_WORD, terms
 
 _NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
 seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion

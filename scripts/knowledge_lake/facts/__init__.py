@@ -1,1 +1,1 @@
-"""Facts: their model, their rules, and the catalog that serves them."""
+"""Facts: their model, their rules, the catalog that serves them, and reading and editing them."""

@@ -13,7 +13,7 @@ from knowledge_lake.store.index import Index
 from knowledge_lake.store.layout import kind_of, stem
 from knowledge_lake.store.trunk import Settings
 from knowledge_lake.text import canonical, one_line
-from knowledge_lake.typed import as_name
+from knowledge_lake.text.typed import as_name
 
 _STATUS = """CASE
     WHEN invalidated THEN 'invalidated'

@@ -40,7 +40,7 @@ def create(db: sqlite3.Connection) -> None:
 
 def update(db: sqlite3.Connection, ids: list[str], facts: Sequence[Mapping[str, Any]]) -> None:
     """Forget `ids`, then add the fields of `facts`. Patterns that no fact has any more are harmless, and stay."""
-    from knowledge_lake.search.english import FILLER, STOP_WORDS, TRADE
+    from knowledge_lake.text.english import FILLER, STOP_WORDS, TRADE
 
     old, new = rows(db, ids), [_row(fact, STOP_WORDS) for fact in facts]
     db.executemany("DELETE FROM cued WHERE id = ?", [(row.id,) for row in old])
@@ -100,7 +100,7 @@ def _row(fact: Mapping[str, Any], stop_words: frozenset[str]) -> Cued:
 
 def _cues(text: str) -> Iterator[str]:
     """A symbol is its own cue. That of a path starts with a slash, of a command with `$`, of a message with a quote."""
-    from knowledge_lake.names import names
+    from knowledge_lake.text.names import names
 
     for kind, name in names(text):
         if kind == "path":

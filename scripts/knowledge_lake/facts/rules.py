@@ -10,7 +10,7 @@ from knowledge_lake.facts.model import path_of
 from knowledge_lake.store.layout import stem
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import canonical, slug
-from knowledge_lake.typed import as_name
+from knowledge_lake.text.typed import as_name
 
 _ID_LENGTH = 48
 

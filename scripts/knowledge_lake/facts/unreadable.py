@@ -6,13 +6,13 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from knowledge_lake.dates import parse_date
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.store.layout import FILE_LIMIT, stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode_loosely
-from knowledge_lake.typed import as_field, as_name
+from knowledge_lake.text.dates import parse_date
+from knowledge_lake.text.typed import as_field, as_name
 
 Fields = dict[str, Any]
 # A field's name, the rest of its line, and the lines of its list.

@@ -1,1 +1,1 @@
-"""The lake: models and pure rules."""
+"""The lake: what has momentum, what works, who the agent is, and what it may never say."""

@@ -8,8 +8,8 @@ from knowledge_lake.lake.lookalikes import visible
 from knowledge_lake.lake.model import Outcome
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.lake.terms import Terms
-from knowledge_lake.search.words import terms
 from knowledge_lake.text import canonical, quoted
+from knowledge_lake.text.words import terms
 
 _LINK = re.compile(r"https?://\S+")
 _LEAST_TO_CONTAIN = 6  # Terms. A shorter post turns up inside others by chance.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from knowledge_lake.search.english import IRREGULAR, STOP_WORDS
-from knowledge_lake.search.words import stem
+from knowledge_lake.text.english import IRREGULAR, STOP_WORDS
+from knowledge_lake.text.words import stem
 
 # What a flag in the word list allows. The stemmer takes care of all other endings.
 _SUFFIXES = {"R": "er", "T": "est"}

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from knowledge_lake.lake.lookalikes import readings, visible
-from knowledge_lake.search.english import IRREGULAR, STOP_WORDS
-from knowledge_lake.search.words import stem
+from knowledge_lake.text.english import IRREGULAR, STOP_WORDS
+from knowledge_lake.text.words import stem
 
 T = TypeVar("T")
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from mcp.server.mcpserver import Context
 
-from knowledge_lake.api import Knowledge, refresh
-from knowledge_lake.api.events import open_events
-from knowledge_lake.api.usage_log import Conversation, conversation_here, current
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events import Events
+from knowledge_lake.events.opening import open_events
+from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.store.locate import locate
+from knowledge_lake.sync import fetching
+from knowledge_lake.workspace.conversations import Conversation, conversation_here, current
 
 _LOOK_SECONDS = 5  # Fetches are minutes apart, and asking whether one is due costs as much as reading a fact.
 
@@ -35,7 +36,7 @@ class Connection:
         knowledge = self._open()
         if not self._at and time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _LOOK_SECONDS
-            refresh.fetch_later(knowledge.workspace)
+            fetching.fetch_later(knowledge.workspace)
         return knowledge
 
     def _open(self) -> Knowledge:

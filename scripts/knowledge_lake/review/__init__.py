@@ -1,1 +1,1 @@
-"""Proposals as git holds them, and what a reviewer is shown of them."""
+"""Proposals: offering a change, delivering it, and deciding on it."""

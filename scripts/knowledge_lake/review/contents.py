@@ -180,7 +180,7 @@ def _only_upgraded(old: bytes | None, new: bytes | None) -> bool:
 
 def _unless_leaking(path: str, data: bytes | None, before: bytes | None) -> Fact | None:
     """The fact, unless it holds a secret that it did not hold before."""
-    from knowledge_lake import secrets
+    from knowledge_lake.text import secrets
 
     fact = fact_in(path, data)
     text = decode(data, path) if fact and data else ""

@@ -4,8 +4,8 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
-from knowledge_lake.forges.model import Pull
 from knowledge_lake.review.contents import Parsed, Summary, summarise
+from knowledge_lake.review.forges.model import Pull
 from knowledge_lake.review.landed import landed
 from knowledge_lake.review.model import Proposal, id_digest, is_named
 from knowledge_lake.review.notes import Notes

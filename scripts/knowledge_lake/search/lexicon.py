@@ -13,7 +13,7 @@ from knowledge_lake.files import locked
 from knowledge_lake.search import meaning, model
 from knowledge_lake.search.encoder import Encoder, Vectors, unit
 from knowledge_lake.search.vectors import pack, unpack
-from knowledge_lake.search.words import stem, words
+from knowledge_lake.text.words import stem, words
 
 _LEAST_COSINE = 0.3
 # The model guesses at a word it does not know from its spelling, so only close links are kept.

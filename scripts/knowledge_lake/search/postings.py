@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from knowledge_lake.search.words import terms
+from knowledge_lake.text.words import terms
 
 # A term's list is cut into blocks of entry numbers, so a change rewrites a bounded amount.
 _BLOCK_BITS = 12

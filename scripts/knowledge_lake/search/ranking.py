@@ -8,7 +8,7 @@ from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
 from knowledge_lake.search.postings import Postings, Row
 from knowledge_lake.search.scoring import MODEL, WORD_VECTORS, Question
-from knowledge_lake.search.words import terms
+from knowledge_lake.text.words import terms
 
 _LONGEST_TEXT = 16_000  # characters
 _SHORTLIST = 20

@@ -1,7 +1,7 @@
 """What recall made of each entry, in plain words."""
 
 from knowledge_lake.search.recall import Weighed
-from knowledge_lake.search.words import stem, words
+from knowledge_lake.text.words import stem, words
 
 _MOST_WORDS = 6
 _TELLING = 0.6  # the evidence of a word that is rare, both in the store and in programming

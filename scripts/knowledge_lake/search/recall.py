@@ -10,7 +10,7 @@ from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
 from knowledge_lake.search.postings import Postings, Row
 from knowledge_lake.search.scoring import WORD_VECTORS, Match, Question
-from knowledge_lake.search.words import sentences, terms
+from knowledge_lake.text.words import sentences, terms
 
 _LONGEST_PROMPT = 16_000  # characters
 _LONGEST_QUESTION = 32  # terms

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from knowledge_lake import schemas, secrets
 from knowledge_lake.errors import Invalid, Problem
+from knowledge_lake.store import schemas
 from knowledge_lake.store.layout import FORMAT, kind_of
 from knowledge_lake.store.yaml_reader import Document, parse
+from knowledge_lake.text import secrets
 
 _LEAVE_OUT_OR_OVERRULE = "Leave it out; nothing was written. If it is none, a person can say so with --not-secret TEXT."
 

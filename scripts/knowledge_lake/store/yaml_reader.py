@@ -8,7 +8,7 @@ import yaml
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.text import decode, one_line
-from knowledge_lake.typed import DEPTH_LIMIT, NULLS, QUOTE, Place, Unquoted, as_field
+from knowledge_lake.text.typed import DEPTH_LIMIT, NULLS, QUOTE, Place, Unquoted, as_field
 
 LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029]|$)")  # As libyaml counts them.
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)

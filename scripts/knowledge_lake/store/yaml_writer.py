@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from knowledge_lake.store.yaml_reader import LINE
-from knowledge_lake.typed import as_field
+from knowledge_lake.text.typed import as_field
 
 _WIDE = 1 << 30
 

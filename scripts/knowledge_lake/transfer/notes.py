@@ -7,12 +7,12 @@ from typing import Any
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.store.yaml_reader import parse
+from knowledge_lake.text.typed import as_field
 from knowledge_lake.transfer import blocks
 from knowledge_lake.transfer.instructions import TASK_OR_LINK
 from knowledge_lake.transfer.passages import passages
 from knowledge_lake.transfer.records import Found, Passed, Record, about, related, topic_from
 from knowledge_lake.transfer.wording import body_of
-from knowledge_lake.typed import as_field
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _OPENED = re.compile(r"\s*---[ \t]*\n\W*\w.*:")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from knowledge_lake import config
-from knowledge_lake.checks.repos import Repos, is_same
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.checks.repos import Repos, is_same
 from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.locate import follow

@@ -8,11 +8,11 @@ from datetime import date, timedelta
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from knowledge_lake.dates import parse_date
 from knowledge_lake.errors import Problem
 from knowledge_lake.facts.model import STORED
 from knowledge_lake.text import canonical
-from knowledge_lake.typed import as_field, as_name, is_name, is_null
+from knowledge_lake.text.dates import parse_date
+from knowledge_lake.text.typed import as_field, as_name, is_name, is_null
 
 # Other names for a field, the likeliest first.
 ALIASES = {

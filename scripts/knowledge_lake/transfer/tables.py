@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from knowledge_lake.errors import Problem
+from knowledge_lake.text.typed import as_field
 from knowledge_lake.transfer.records import ALIASES, Record
-from knowledge_lake.typed import as_field
 
 SEPARATORS = ",;\t|"
 _BODY = {"body", *ALIASES["body"]}

@@ -9,10 +9,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
-from knowledge_lake.api import Knowledge
 from knowledge_lake.bundles.model import BadOption
 from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.events import BadEvent, Events
+from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.web import event_routes, store_routes, webhooks
 from knowledge_lake.web.guard import Guard
 

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from knowledge_lake.peers import is_another_user
+from knowledge_lake.net.peers import is_another_user
 
 MAX_BODY = 1 << 20
 # A webhook's body is held before its signature can be checked, so anyone can send a large one.

@@ -4,8 +4,8 @@ import re
 from typing import Any
 from xml.sax.saxutils import unescape
 
-from knowledge_lake.secrets import mask
 from knowledge_lake.text import one_line
+from knowledge_lake.text.secrets import mask
 
 Reduced = tuple[str, dict[str, Any]]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from starlette.responses import JSONResponse, Response
 
-from knowledge_lake.api import Knowledge
+from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.text import plain
 
 Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from knowledge_lake.checks.gather import ci, codeowners, decisions, manifests
 from knowledge_lake.checks.gather.model import Claim, Sources
-from knowledge_lake.checks.verdicts import HOLDS
+from knowledge_lake.facts.checks.verdicts import HOLDS
 
 
 def claims(sources: Sources) -> Iterator[Claim]:

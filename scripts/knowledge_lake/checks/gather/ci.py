@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from knowledge_lake.checks import keys
 from knowledge_lake.checks.gather.model import Claim, Sources, listed, mapping
-from knowledge_lake.checks.verdicts import Check
+from knowledge_lake.facts.checks import keys
+from knowledge_lake.facts.checks.verdicts import Check
 
 _FOLDERS = (".github/workflows", ".gitea/workflows", ".forgejo/workflows")
 _GITLAB = ".gitlab-ci.yml"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowledge_lake.checks.gather.model import Claim, Sources
-from knowledge_lake.checks.verdicts import Check
+from knowledge_lake.facts.checks.verdicts import Check
 from knowledge_lake.text import one_line
 
 _FOLDERS = [

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from knowledge_lake.checks import keys
 from knowledge_lake.checks.gather.model import Claim, Sources, listed, mapping
+from knowledge_lake.facts.checks import keys
 
 _LIST_LIMIT = 25
 # By file: a key, and what its value says. {all} lists its items, or the names in it.

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from knowledge_lake.checks import keys
-from knowledge_lake.checks.trees import Tree
-from knowledge_lake.checks.verdicts import Check, Content, Undecided
+from knowledge_lake.facts.checks import keys
+from knowledge_lake.facts.checks.trees import Tree
+from knowledge_lake.facts.checks.verdicts import Check, Content, Undecided
 
 T = TypeVar("T")
 PROVENANCE = "gathered"  # Of each fact that is made of a claim.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from knowledge_lake.facts.similarity import quantities
 from knowledge_lake.facts.similarity import vocabulary as english
-from knowledge_lake.search.words import stem, terms
 from knowledge_lake.text import one_line
+from knowledge_lake.text.words import stem, terms
 
 _PHRASE = re.compile("|".join(rf"((?:\b|(?=n't))(?:{pattern})\b)" for pattern in english.PHRASES), re.IGNORECASE)
 _TOKEN = re.compile(

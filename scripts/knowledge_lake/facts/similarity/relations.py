@@ -10,8 +10,8 @@ from knowledge_lake.facts.similarity import differences as differ
 from knowledge_lake.facts.similarity.claims import Claim, read
 from knowledge_lake.facts.similarity.quantities import kind
 from knowledge_lake.facts.similarity.vocabulary import VAGUE
-from knowledge_lake.search.words import sentences
 from knowledge_lake.text import canonical, one_line
+from knowledge_lake.text.words import sentences
 
 Relation = Literal["duplicate", "conflict", "related"]
 

@@ -1,6 +1,6 @@
 """The English that the rules for duplicates and conflicts know."""
 
-from knowledge_lake.search.words import stem
+from knowledge_lake.text.words import stem
 
 
 def _set(text: str) -> frozenset[str]:

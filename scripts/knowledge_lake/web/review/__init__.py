@@ -9,11 +9,11 @@ from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel
 
-from knowledge_lake.api.proposals.cards import Card
-from knowledge_lake.api.proposals.desk import Desk, Step
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.review.findings import COMPARED, Finding
+from knowledge_lake.review.cards import Card
 from knowledge_lake.review.model import Proposal
+from knowledge_lake.review.report.findings import COMPARED, Finding
+from knowledge_lake.review.sitting import Desk, Step
 from knowledge_lake.text import one_line, plain
 from knowledge_lake.web.guard import Guard
 

@@ -1,0 +1,1 @@
+"""Coding agents: their hooks, setting them up, and what they were given."""

@@ -1,0 +1,118 @@
+"""Choosing the facts for one moment: those that bear on it, that the agent lacks, and that fit."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from knowledge_lake.agents.hooks.memory import Memory, digest
+from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.reading import FactReader, sides_together, whole_disputes, with_rivals
+from knowledge_lake.facts.relevance.ranking import BAR, Judged, Work
+from knowledge_lake.store.repository import Store
+from knowledge_lake.workspace.workspace import Workspace
+
+Ranker = Callable[[Store, Catalog], Iterable[Judged]]
+_FACTS_PER_CALL, _BYTES_PER_CALL, _FILES_PER_CALL = 4, 1600, 5
+_HIGHEST_BAR = 2.4  # A fact that alone applies to a file, or alone names it, scores more.
+_SHORT_PROMPT, _FACTS_PER_FOLLOW_UP = 12, 2  # words, facts
+
+
+class Chooser:
+    def __init__(self, workspace: Workspace, event: Event, memory: Memory) -> None:
+        self._workspace, self._event, self._memory = workspace, event, memory
+        self._folder = Path(event.folder)
+
+    def for_prompt(self, prompt: str, asked: Sequence[int]) -> tuple[list[Fact], bool]:
+        """The facts, whether or not the agent has them, and whether there were more."""
+        settings = self._workspace.settings["agents"]
+        if not (limit := settings["facts_per_prompt"]):
+            return [], False
+        if 0 < settings["work_budget"] < self._memory.spent():
+            limit = 1
+        found = FactReader(self._workspace).recall(prompt, limit=2 * limit, checkout=self._folder)
+        allowed = self._unblocked(found)
+        if not allowed and asked and len(prompt.split()) <= _SHORT_PROMPT and (files := self._memory.files()[:2]):
+            near = self._ranked(_files(files, Work("", asked=asked, only_asked=True)), 0)
+            return whole_disputes(near, min(limit, _FACTS_PER_FOLLOW_UP)), False
+        facts = whole_disputes(allowed, limit)
+        return facts, len(facts) < len(allowed)
+
+    def for_work(
+        self, files: Sequence[str], text: str | None, *, edited: bool = False, command: str = "", failure: str = ""
+    ) -> list[Fact]:
+        """The more of the conversation's budget is spent, the stronger a match must be."""
+        if not (budget := self._workspace.settings["agents"]["work_budget"]):
+            return []
+        bar = min(BAR + (self._memory.spent() / budget) ** 2, _HIGHEST_BAR)
+        for_files = _files(files, Work(text, edited, self._memory.asked()))
+
+        def rank(store: Store, catalog: Catalog) -> Iterable[Judged]:
+            from knowledge_lake.facts.relevance.work import for_command
+
+            yield from for_files(store, catalog)
+            yield from for_command(store, catalog, self._folder, command, failure) if command else ()
+
+        chosen: list[Fact] = []
+        for group in sides_together(self.lacking(self._ranked(rank, bar), files, seen=text or "")):
+            size = sum(len(fact.line().encode()) for fact in chosen + group)
+            if not chosen or (len(chosen + group) <= _FACTS_PER_CALL and size <= _BYTES_PER_CALL):
+                chosen += group
+        return chosen
+
+    def lacking(self, facts: Sequence[Fact], files: Sequence[str] = (), *, seen: str = "") -> list[Fact]:
+        """Those that the agent was not given and has not read. Disputes stay whole."""
+        given = self._memory.given()
+        groups = [group for group in sides_together(facts) if not given >= {digest(fact.line()) for fact in group}]
+        return self.unread([fact for group in groups for fact in group], files, seen=seen)
+
+    def unread(self, facts: Sequence[Fact], files: Sequence[str] = (), *, seen: str = "") -> list[Fact]:
+        """Without those whose words are in the instruction files that the agent loads, or in what it has `seen`."""
+        if not facts:
+            return []
+        from knowledge_lake.facts.relevance.loaded import Loaded
+
+        opened = [Path(file) for file in (*files, *self._memory.files()[:20])]
+        loaded = Loaded(self._event.agent if self._loads_instructions else "", self._folder, opened, seen=seen)
+        return [fact for fact in facts if _is_marked(fact) or not loaded.has(fact.body)]
+
+    def served(self, ids: Sequence[str]) -> list[Fact]:
+        found = {fact.id: fact for fact in FactReader(self._workspace).gather(lambda _, catalog: catalog.served(ids))}
+        return self._unblocked([found[name] for name in ids if name in found])
+
+    def _unblocked(self, facts: list[Fact]) -> list[Fact]:
+        if not facts:
+            return []
+        from knowledge_lake.lake.preferring import unblocked
+
+        return unblocked(self._workspace, facts)
+
+    @property
+    def _loads_instructions(self) -> bool:
+        return self._event.text("agent_type") not in ("Explore", "Plan")  # Claude Code's, which skip CLAUDE.md.
+
+    def _ranked(self, rank: Ranker, bar: float) -> list[Fact]:
+        def best(layer: Workspace, catalog: Catalog) -> list[Fact]:
+            scores = {each.id: each.score for each in sorted(rank(layer.store, catalog)) if each.score >= bar}
+            hits = [fact._replace(score=scores[fact.id]) for fact in catalog.served(scores)] if scores else []
+            facts = with_rivals(sorted(hits, key=lambda fact: -fact.score), catalog)
+            if any(fact.checks for fact in facts):
+                from knowledge_lake.facts.checks.marks import marked
+
+                return marked(facts, layer.store, catalog.settings, self._folder, layer.index_dir / "verdicts")
+            return facts
+
+        facts = sorted(FactReader(self._workspace).gather(best), key=lambda fact: -fact.score)
+        return self._unblocked(facts)
+
+
+def _files(files: Sequence[str], work: Work) -> Ranker:
+    from knowledge_lake.facts.relevance.work import for_file
+
+    paths = [Path(file) for file in files[:_FILES_PER_CALL]]
+    return lambda store, catalog: [each for path in paths for each in for_file(store, catalog, path, work)]
+
+
+def _is_marked(fact: Fact) -> bool:
+    """An instruction file does not say that a line is disputed, or that its check has failed."""
+    return bool(fact.rivals) or any(mark.startswith("check failed") for mark in fact.marks)

@@ -1,1 +1,0 @@
-"""Operations on the lake. `facade.Lake` is the way in; it is not imported here, since hooks load `branch`."""

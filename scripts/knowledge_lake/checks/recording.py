@@ -1,0 +1,158 @@
+"""Acting on what a sweep found."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from knowledge_lake.checks.run import EXPIRED, Finding
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.stamps import stamped
+from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.store.changes import Change
+from knowledge_lake.store.yaml_writer import edit
+from knowledge_lake.text import counted
+from knowledge_lake.workspace.workspace import Workspace
+
+_LISTED_LIMIT = 100
+_EVIDENCE_LIMIT = 100  # The schema's.
+
+
+class Swept(NamedTuple):
+    """`recorded` and `proposed` are the ids that this run verified, and offered for invalidation."""
+
+    holding: list[str]
+    refuted: list[Finding]
+    expired: list[Finding]
+    unknown: list[Finding]
+    recorded: Sequence[str] = ()
+    proposed: Sequence[str] = ()
+    commit: str | None = None
+    proposal: str | None = None  # Its id.
+    where: str | None = None
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, findings: Sequence[Finding]) -> "Swept":
+        def having(state: str) -> list[Finding]:
+            return [finding for finding in findings if finding.state == state]
+
+        return cls([finding.id for finding in having(HOLDS)], having(REFUTED), having(EXPIRED), having(UNKNOWN))
+
+
+class Outcome:
+    """At most one commit and one proposal; with a protected trunk, only the proposal."""
+
+    def __init__(self, workspace: Workspace, swept: Swept, facts: Sequence[Fact], checked_at: str) -> None:
+        self._workspace, self._swept, self._checked_at = workspace, swept, checked_at
+        self._facts = {fact.id: fact for fact in facts}
+        self._proposals, self._today = Proposals(workspace), workspace.today()
+
+    def write(self) -> Swept:
+        settings, swept = self._workspace.settings, self._swept
+        wait = settings["checks"]["record_after_days"]
+        due = [name for name in swept.holding if self._age(name) >= wait]
+        if settings["protected"]:
+            return self._propose(swept, due)
+        return self._record(self._propose(swept, []), due)
+
+    def _age(self, name: str) -> int:
+        return (self._today - self._facts[name].last_verified_at).days
+
+    def _worth_review(self, due: list[str], ended: list[Finding]) -> bool:
+        """Verifications alone take a person's time only once a fact is half way to stale, or they would every day."""
+        patience = self._workspace.settings["stale_after_days"] / 2
+        return bool(ended) or any(self._age(name) >= patience for name in due)
+
+    def _record(self, swept: Swept, due: list[str]) -> Swept:
+        def plan(catalog: Catalog) -> Change:
+            nonlocal due
+            edited = self._edited_meanwhile(catalog)
+            due = [name for name in due if name not in edited]
+            message = f"Verify {counted(len(due), 'fact')}\n\nTheir checks hold."
+            return Change(message, self._files(catalog, due, []), f"sweep-{self._today}")
+
+        if not due:
+            return swept
+        commit = self._workspace.write(plan).commit
+        return swept._replace(commit=commit, recorded=due)
+
+    def _propose(self, swept: Swept, due: list[str]) -> Swept:
+        ended = [*swept.refuted, *swept.expired]
+        if not self._worth_review(due, ended):
+            return swept
+        workspace, proposals = self._workspace, self._proposals
+        if outdated := proposals.refresh():
+            swept = swept._replace(notes=[outdated])
+        with workspace.store.lock():  # Or two sweeps at once would both find nothing pending.
+            due, ended = self._not_yet_proposed(due, ended)
+            if not self._worth_review(due, ended):
+                return swept
+            files = workspace.read(lambda catalog: self._files(catalog, due, ended))
+            name = f"invalidate-{ended[0].id}" if len(ended) == 1 and not due else f"sweep-{self._today}"
+            proposal = proposals.queue(Change(_message(ended, len(due)), files, name))
+        proposal = proposals.deliver(proposal)
+        return swept._replace(
+            recorded=due,
+            proposed=[finding.id for finding in ended],
+            proposal=proposal.id,
+            where=proposal.where,
+            notes=[*swept.notes, proposal.note] if proposal.note else swept.notes,
+        )
+
+    def _not_yet_proposed(self, due: list[str], ended: list[Finding]) -> tuple[list[str], list[Finding]]:
+        """Any pending change holds back a verification; only an invalidation holds back another."""
+        actions = [pair for proposal in self._proposals.pending() for pair in proposal.actions.items()]
+        edited = self._workspace.read(self._edited_meanwhile)
+        known = self._proposals.known_facts(
+            self._facts[finding.id]._replace(invalidated_at=self._today, invalidation_reason=_reason(finding))
+            for finding in ended
+        )
+        touched = edited | {name for name, _ in actions}
+        settled = edited | set(known) | {name for name, action in actions if action == "invalidate"}
+        return [name for name in due if name not in touched], [each for each in ended if each.id not in settled]
+
+    def _edited_meanwhile(self, catalog: Catalog) -> set[str]:
+        """The ids of facts that changed while the checks ran, which was outside the lock."""
+        paths = {entry.path for entry in self._workspace.store.changes(self._checked_at, catalog.commit, ["facts"])}
+        return {fact.id for fact in self._facts.values() if fact.path in paths}
+
+    def _files(self, catalog: Catalog, held: list[str], ended: list[Finding]) -> dict[str, bytes]:
+        store, today = self._workspace.store, self._today
+        invalidations = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
+        paths = {*invalidations, *(self._facts[name].path for name in held)}
+        entries = [entry for entry in store.changes(None, catalog.commit, ["facts"]) if entry.path in paths]
+        files = {}
+        for path, data in store.contents(entries):
+            if not isinstance(data, bytes):
+                continue
+            if path in invalidations:
+                files[path] = edit(data, invalidations[path])
+            else:
+                files[path] = stamped(data, today) or edit(data, {"last_verified_at": today.isoformat()})
+        return files
+
+    def _invalidation(self, finding: Finding) -> dict[str, object]:
+        fields: dict[str, object] = {"invalidated_at": self._today.isoformat(), "invalidation_reason": _reason(finding)}
+        if finding.evidence:
+            kept = self._facts[finding.id].evidence[: _EVIDENCE_LIMIT - 1]
+            fields["evidence"] = [*kept, f"Refuted by {finding.evidence}"]
+        return fields
+
+
+def _reason(finding: Finding) -> str:
+    return f"{'Expired' if finding.state == EXPIRED else 'Check failed'}: {finding.reason}"
+
+
+def _message(ended: Sequence[Finding], held: int) -> str:
+    deeds = []
+    if ended:
+        deeds.append(f"invalidate {ended[0].id if len(ended) == 1 else counted(len(ended), 'fact')}")
+    if held:
+        deeds.append(f"verify {counted(held, 'fact')}")
+    lines = [f"Sweep: {' and '.join(deeds)}", ""]
+    for finding in ended[:_LISTED_LIMIT]:
+        lines.append(f"- {finding.id}: {_reason(finding)}" + (f" ({finding.evidence})" if finding.evidence else ""))
+    if len(ended) > _LISTED_LIMIT:
+        lines.append(f"- and {len(ended) - _LISTED_LIMIT:,} more")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""A fact's checks, judged against the files of a checkout or a commit."""

@@ -1,0 +1,64 @@
+"""Adding meaning to the index ahead of time, so that `recall` needs no model."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from knowledge_lake import config
+from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.files import write_atomically
+from knowledge_lake.search import model
+from knowledge_lake.store.background import in_background
+from knowledge_lake.workspace.workspace import Workspace
+
+_RETRY_SECONDS = 3600
+
+
+def missing(workspace: Workspace) -> int:
+    return workspace.read(lambda catalog: catalog.text.missing())
+
+
+def download(*, insist: bool = False) -> str | None:
+    """Fetch the model if it is missing, or say why not. Unless we `insist`, a failure is not retried for an hour."""
+    failed = config.state_dir() / "download-failed"
+    if model.installed() or (not insist and failed.exists() and time.time() - failed.stat().st_mtime < _RETRY_SECONDS):
+        return None
+    try:
+        model.download()
+    except KnowledgeError as error:
+        with suppress(OSError):
+            write_atomically(failed, b"")
+        return str(error)
+    return None
+
+
+def learn(workspace: Workspace) -> None:
+    """Add meaning to all that lacks it, downloading the model if need be. Without a model, ranking stays lexical."""
+    download()
+    left = missing(workspace)
+    while left and model.installed():  # Facts may arrive while we work.
+        with _progress() as report:
+            workspace.index.run(lambda: workspace.text().learn(report))
+        before, left = left, missing(workspace)
+        if left >= before:
+            break
+
+
+def learn_later(workspace: Workspace) -> None:
+    """Have a short-lived background process do `learn`, if it is needed and none is at it. Never fails or waits."""
+    with suppress(KnowledgeError, OSError):
+        if workspace.read(lambda catalog: model.installed() and catalog.text.missing()) and workspace.index.path:
+            in_background(workspace, "index")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    from tqdm import tqdm
+
+    with tqdm(desc="Learning meaning", unit="", delay=1, disable=None, leave=False) as bar:
+
+        def report(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield report

@@ -1,0 +1,74 @@
+"""Operations on facts: all of the reading, and the writes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from typing import Any, TypedDict, Unpack
+
+from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.reading import FactReader
+from knowledge_lake.store.changes import Change
+
+
+class FactFields(TypedDict, total=False):
+    """What may be said of a new fact besides its text and topic."""
+
+    id: str | None
+    scope: str | None
+    confidence: str | None
+    source: str | None
+    evidence: Sequence[str] | str | None
+    provenance: str | None
+    repo: str | None
+    paths: Sequence[str] | str | None
+    pinned: bool | None
+    holder: str | None
+    learned_at: date | str | None
+    valid_from: date | str | None
+    valid_until: date | str | None
+    supersedes: Sequence[str] | str | None
+    disputes: Sequence[str] | str | None
+    checks: Sequence[Mapping[str, Any]] | None
+    not_secret: Sequence[str] | str | None
+    extra: Mapping[str, Any] | None
+
+
+class Facts(FactReader):
+    """Writes go to this store, never to a layer. With a protected trunk they become proposals: see `Fact.proposal`."""
+
+    def add(self, text: str, *, topic: str, **fields: Unpack[FactFields]) -> Fact:
+        """Commit a fact. Raises KnowledgeError for an exact repeat or an id in use, and Invalid for a bad field."""
+        from knowledge_lake.facts import edits
+
+        return self._write(lambda catalog: edits.adding(catalog, {**fields, "topic": topic, "body": text}))
+
+    def verify(self, fact_id: str) -> Fact:
+        """Record that a fact still holds today."""
+        from knowledge_lake.facts import edits
+
+        self._refuse_layers_fact(fact_id)
+        return self._write(lambda catalog: edits.verifying(self._workspace.store, catalog, fact_id))
+
+    def invalidate(self, fact_id: str, *, reason: str) -> Fact:
+        """Stop serving a fact. Its file stays, with the day and the reason."""
+        from knowledge_lake.facts import edits
+
+        self._refuse_layers_fact(fact_id)
+        return self._write(lambda catalog: edits.invalidating(self._workspace.store, catalog, fact_id, reason))
+
+    def _refuse_layers_fact(self, fact_id: str) -> None:
+        name, ((home, origin), *_) = self._homes(fact_id)
+        if home is not self._workspace:
+            raise KnowledgeError(f"{name} is a fact of {origin}, not of this store. Add --store {home.store.root}")
+
+    def _write(self, edit: Callable[[Catalog], tuple[Fact, Change]]) -> Fact:
+        fact: Fact
+
+        def plan(catalog: Catalog) -> Change:
+            nonlocal fact
+            fact, change = edit(catalog)
+            return change
+
+        written = self._workspace.write(plan)
+        return fact._replace(status="proposed", proposal=written.proposal) if written.proposal else fact

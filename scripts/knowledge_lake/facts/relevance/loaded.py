@@ -1,0 +1,108 @@
+"""The instruction files that an agent loads by itself, so that it is not told the same words twice."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from knowledge_lake.facts.relevance.work import start_of
+from knowledge_lake.store.checkouts import top_of
+from knowledge_lake.text import decode_loosely
+
+
+class Habits(NamedTuple):
+    """What one agent loads. Of the names in a group, it takes the first that a folder has."""
+
+    groups: Sequence[Sequence[str]]
+    nested: bool  # Also from the folders of the files that it opens, below the one where it was started.
+    rules: str = ""  # Files that say in their front matter where they apply.
+    always: str = ""  # What the front matter of those that apply everywhere matches.
+
+
+_HABITS = {
+    "claude": Habits(
+        [["CLAUDE.md"], [".claude/CLAUDE.md"], ["CLAUDE.local.md"]],
+        True,
+        ".claude/rules/**/*.md",
+        r"\A(?![\s\S]*^paths:)",
+    ),
+    "codex": Habits([["AGENTS.override.md", "AGENTS.md"]], False),
+    "copilot": Habits(
+        [["AGENTS.md"], ["CLAUDE.md"], ["GEMINI.md"], [".github/copilot-instructions.md"]],
+        False,
+        ".github/instructions/**/*.instructions.md",
+        r"""^applyTo:\s*["']?\*\*(/\*)?["']?\s*$""",
+    ),
+    "cursor": Habits([["AGENTS.md"]], True, ".cursor/rules/**/*.mdc", r"^alwaysApply:\s*true"),
+    "gemini": Habits([["GEMINI.md"]], True),
+}
+_FOLLOW_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+_CODEX_TAKES = 32 * 1024
+_SPACED = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
+
+
+class Loaded:
+    """What an agent that works in `folder` has from instruction files, once it has opened `files`."""
+
+    def __init__(self, agent: str, folder: Path, files: Sequence[Path] = (), *, seen: str = "") -> None:
+        self._agent, self._habits = agent, _HABITS.get(agent, Habits([], False))
+        self._folder, self._files, self._seen = folder.resolve(), files, seen
+
+    def has(self, body: str) -> bool:
+        """Whether each part of the text is there word for word. An import puts a heading before a line, so in parts."""
+        if not self._texts:
+            return False
+        parts = [_plain(part) for part in re.split(r"\n|[:;.]\s| [>|›] ", body)]
+        wanted = [part for part in parts if part.strip()]
+        return bool(wanted) and any(all(part in text for part in wanted) for text in self._texts)
+
+    @cached_property
+    def _texts(self) -> list[bytes]:
+        texts = [text for file in self._instruction_files() for text in _with_imports(file)]
+        if self._agent == "codex":
+            texts = [decode_loosely("\n".join(texts).encode()[:_CODEX_TAKES])]
+        return [_plain(text) for text in (*texts, *self._rules(), self._seen) if text]
+
+    def _instruction_files(self) -> Iterator[Path]:
+        top = top_of(self._folder) or self._folder
+        folders = [*reversed(self._folder.parents), self._folder]
+        if self._habits.nested:
+            folders += [folder for file in self._files for folder in file.resolve().parents]
+        for folder in dict.fromkeys(folders):
+            if folder.is_relative_to(top):
+                for group in self._habits.groups:
+                    yield from [folder / name for name in group if (folder / name).is_file()][:1]
+
+    def _rules(self) -> Iterator[str]:
+        top = top_of(self._folder) or self._folder
+        opened = [file.relative_to(top).as_posix() for file in map(Path.resolve, self._files) if top in file.parents]
+        for file in top.glob(self._habits.rules) if self._habits.rules else ():
+            text = start_of(file)
+            front = match[1] if (match := re.match(r"(?s)---\r?\n(.*?)\n---", text)) else ""
+            if re.search(self._habits.always, front, re.MULTILINE) or _covers(front, opened):
+                yield text
+
+
+def _covers(front: str, files: Sequence[str]) -> bool:
+    """Whether a glob in the front matter matches one of the files. No YAML parser: Cursor's globs are not YAML."""
+    from fnmatch import fnmatchcase
+
+    listed = re.search(r"(?m)^(?:paths|globs|applyTo):(.*(?:\n\s*-.*)*)", front)
+    globs = re.findall(r"""[^\s,"'\[\]]{2,}""", listed[1]) if listed else []
+    forms = {form for glob in globs for form in (glob, glob.replace("**/", ""))}
+    return any(fnmatchcase(file, form.lstrip("/")) for file in files for form in forms)
+
+
+def _with_imports(file: Path) -> Iterator[str]:
+    """Claude Code and Gemini CLI also load each `@path` outside code, a few hops deep."""
+    reached = [(file, 0)]
+    for path, hops in reached:
+        yield (text := start_of(path))
+        if file.name in _FOLLOW_IMPORTS and hops < 4 and "@" in text and len(reached) < 50:
+            named = re.findall(r"(?<!\S)@([\w./-]*\w)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text))
+            reached += [(path.parent / name, hops + 1) for name in named]
+
+
+def _plain(text: str) -> bytes:
+    return b" %b " % b" ".join(text.encode(errors="replace").lower().translate(_SPACED).split())

@@ -1,0 +1,159 @@
+"""How strongly each fact bears on a file that an agent has read or edited. A score of 1 is worth saying."""
+
+import math
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+from knowledge_lake.facts import cues, globs
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.cues import ANYWHERE, Cued
+
+IsHere = Callable[[str | None], bool]  # Whether facts with this `repo` are about the checkout.
+BAR = 1.0
+_MOST_PLACED, _MOST_NAMED = 400, 100
+_KEPT = 12  # Or else each edit of one file would bring the next weaker facts.
+_SPACED = bytes(byte if chr(byte).isalnum() or byte > 127 or byte in b"_-" else 32 for byte in range(256))
+
+
+class Work(NamedTuple):
+    """`text` is what was read, or the old and new text of an edit. `asked` is `checksums` of the last prompts."""
+
+    text: str | None = None
+    edited: bool = False
+    asked: Collection[int] = ()
+    only_asked: bool = False  # Only facts of this file that share a rare word with `asked`.
+
+
+class Judged(NamedTuple):
+    id: str
+    score: float
+    why: str
+
+
+def checksums(prompt: str) -> list[int]:
+    """What a conversation's log keeps of a prompt: two bytes for each of its first words, which many words share."""
+    from knowledge_lake.text.english import FILLER, STOP_WORDS
+
+    return sorted({*map(_checksum, cues.words(" ".join(prompt[:500].split()[:40]), STOP_WORDS | FILLER))})
+
+
+def _checksum(word: str) -> int:
+    return zlib.crc32(word.encode(errors="replace")) & 0xFFFF
+
+
+def tokens(text: str) -> set[str]:
+    """The identifiers in code, with and without their hyphens."""
+    found = {*text.encode(errors="replace").translate(_SPACED).decode().split()}
+    return found.union(*(token.split("-") for token in found if "-" in token))
+
+
+def judge(catalog: Catalog, file: str, work: Work, is_here: IsHere) -> list[Judged]:
+    """The best of the facts that apply to `file`, which is from the top of its repository, or name it or its code."""
+    db, code = catalog.db, tokens(work.text or "")
+    own_names = [f"/{run}" for run in globs.runs(file) if f"/{file}".endswith(f"/{run}")]
+    named: dict[str, dict[str, float]] = defaultdict(dict)
+    for cue, ids in sorted(cues.holders(db, [*code, *own_names]).items(), key=lambda pair: len(pair[1])):
+        for fact_id in ids if len(named) < _MOST_NAMED or cue in own_names else named.keys() & ids:
+            named[fact_id][cue] = len(ids) ** -0.5
+    narrowness = globs.matching(db, file) | {ANYWHERE: -1}
+    nearby: list[str] = []
+    for paths in sorted(narrowness, key=lambda paths: -narrowness[paths]):
+        ids = cues.placed(db, paths, _MOST_PLACED + 1)
+        if paths != ANYWHERE or len(nearby) + len(ids) <= _MOST_PLACED:
+            nearby += ids[: _MOST_PLACED - len(nearby)]
+    facts = candidates(catalog, {*nearby, *named}, is_here)
+    if not facts:
+        return []
+    scale = _Scale(catalog, file, code, work, facts, narrowness, named)
+    best = sorted(((-scale.score(fact), fact) for fact in facts), key=lambda pair: (pair[0], pair[1].id))[:_KEPT]
+    return [Judged(fact.id, -score, scale.why(fact)) for score, fact in best if score]
+
+
+def candidates(catalog: Catalog, ids: set[str], is_here: IsHere) -> list[Cued]:
+    """Those of the facts that are served, and are about this checkout."""
+    served = catalog.allow()([*ids])
+    return [fact for fact in cues.rows(catalog.db, ids) if fact.id in served and is_here(fact.repo)]
+
+
+class _Scale:
+    """A fact's score is the greater of its claim, by place or name, and the likeness of its words to the work."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        file: str,
+        code: set[str],
+        work: Work,
+        facts: list[Cued],
+        narrowness: Mapping[str, float],
+        named: Mapping[str, dict[str, float]],
+    ) -> None:
+        self._work, self._narrowness, self._named = work, narrowness, named
+        self._words = {fact.id: {*fact.words.split()} for fact in facts}
+        known: set[str] = set().union(*self._words.values())
+        self._in_code = cues.words(" ".join(code)) & known
+        self._in_name = cues.words(file.rpartition("/")[2].rsplit(".", 1)[0]) & known
+        asked = {*work.asked}
+        self._in_prompt = {word for word in known if asked and _checksum(word) in asked}
+        rarity = cues.rarity(catalog.db, self._in_code | self._in_name | self._in_prompt)
+        self._weights = {word: weight**2 for word, weight in rarity.items()}
+        # A long file or prompt shares many words by chance.
+        self._code_weight = (30 / (len(code) + 20)) ** 0.5
+        self._prompt_weight = (8 / max(len(asked), 8)) ** 0.5
+        at = Counter(narrowness[fact.paths] for fact in facts if fact.paths in narrowness)
+        self._crowd = {level: sum(count for other, count in at.items() if other >= level) for level in at}
+        self._naming = sum(
+            max(map(_sureness, named[fact.id])) for fact in facts if fact.id in named and fact.paths in narrowness
+        )
+
+    def score(self, fact: Cued) -> float:
+        words, applies = self._words[fact.id], fact.paths in self._narrowness
+        names, in_code = self._named.get(fact.id, {}), words & self._in_code
+        if fact.paths == ANYWHERE and not names and len(in_code | (words & self._in_name)) < 3:
+            return 0
+        asked = words & self._in_prompt
+        if self._work.only_asked and not (applies and (names or fact.paths != ANYWHERE) and self._weigh(asked) >= 0.5):
+            return 0
+        files = {cue: weight for cue, weight in names.items() if cue[0] == "/"}
+        symbols = sum(weight * _sureness(cue) for cue, weight in names.items() if cue not in files)
+        if not (applies or files or symbols >= 0.5):
+            return 0
+        share = symbols and symbols / (1 + sum(_sureness(cue) for cue in fact.cues.split("\n") if cue[0] not in '/$"'))
+        brevity = (20 / (len(words) + 10)) ** 0.5
+        likeness = (
+            math.log1p(self._weigh(in_code) * self._code_weight * brevity)
+            + math.log1p(self._weigh(asked) * self._prompt_weight * brevity)
+            + 0.25 * math.log1p(self._weigh(words & self._in_name))
+            + 0.25 * max(files.values(), default=0)
+            + 0.5 * share
+            + (0.55 if self._work.edited else -0.2)
+            - 0.35 * (not applies)
+            - 0.1 * math.log(max(fact.size, 100) / 200)
+        )
+        # Each claim is shared among the facts that make it: one fact of a folder is sure to come, one of 100 is not.
+        claims = [2.5 * weight for cue, weight in files.items() if applies or "/" in cue[1:]]
+        if applies and fact.paths != ANYWHERE:
+            level = self._narrowness[fact.paths]
+            claims.append((2.3 + min(level, 4) / 10) / self._crowd[level] ** 0.5)
+        if applies and symbols:
+            claims.append(min(symbols, 1) * 1.8 / max(self._naming, 1) ** 0.5)
+        return max(likeness, max(claims, default=0) + max(likeness, 0) / 10)
+
+    def why(self, fact: Cued) -> str:
+        reasons = ["applies to this file" if fact.paths in self._narrowness else "applies elsewhere"]
+        reasons = [] if fact.paths == ANYWHERE else reasons
+        if names := self._named.get(fact.id):
+            reasons.append(f"names {', '.join(cue.lstrip('/') for cue in [*names][:4])}")
+        if shared := self._words[fact.id] & (self._in_code | self._in_name):
+            reasons.append(f"shares {len(shared)} of its {len(self._words[fact.id])} words with the file")
+        return "; ".join(reasons)
+
+    def _weigh(self, words: set[str]) -> float:
+        return math.fsum(map(self._weights.__getitem__, words))
+
+
+def _sureness(name: str) -> float:
+    """`retry` may be in any file by chance; `retry_limit` and `RetryLimit` are not."""
+    return (0.6 if name.istitle() else 0.3) if name.isalpha() and name[1:].islower() else 1

@@ -1,0 +1,130 @@
+"""The facts that a text repeats, contradicts or resembles: the index shortlists, and rules judge."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from heapq import nlargest
+from typing import Any, NamedTuple
+
+from knowledge_lake.facts import meaning
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.places import overlap
+from knowledge_lake.facts.similarity import relations
+from knowledge_lake.search import model
+from knowledge_lake.store.index import Index
+from knowledge_lake.workspace.workspace import Workspace
+
+_SHORTLIST = 10  # or the limit, if that is more
+_JUDGED = 5  # The inference model reads only each text's nearest facts.
+
+
+class _Pair(NamedTuple):
+    text: str
+    fact: Fact
+    score: float
+    cosine: float | None
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.text, self.fact.body
+
+
+def similar(
+    workspace: Workspace,
+    texts: Sequence[str],
+    *,
+    limit: int = 5,
+    judge: bool = False,
+    others: Sequence[Fact] = (),
+    paths: Sequence[Sequence[str]] = (),
+) -> list[list[Fact]]:
+    """For each text, the nearest served facts of this store and of `others`, with their `score` and `relation`.
+
+    They come nearest first. Unrelated facts are left out, and `limit` drops related ones before duplicates and
+    conflicts. With `judge`, raises KnowledgeError unless that extra and its model can be had. `paths` has each
+    text's own; a fact that applies only elsewhere is left out.
+    """
+    meaning.learn(workspace)
+    width = max(limit, _SHORTLIST)
+    places = [tuple(each) for each in paths] or [()] * len(texts)
+    served = workspace.read(lambda catalog: _served(catalog, texts, places, width))
+    vectors = _kept_vectors(workspace, [fact.body for fact in others])
+    readable = _readable([*texts, *(fact.body for facts in served for fact in facts)])
+    vectors |= workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
+    shortlists = [
+        nlargest(
+            2 * width,
+            (_pair(text, fact, vectors) for fact in (*facts, *others) if overlap(place, fact.paths)),
+            key=lambda pair: pair.score,
+        )
+        for text, place, facts in zip(texts, places, served, strict=True)
+    ]
+    judged = _judged(shortlists) if judge else {}
+    return [_listed(shortlist, judged, limit) for shortlist in shortlists]
+
+
+def _served(catalog: Catalog, texts: Sequence[str], places: Sequence[Sequence[str]], limit: int) -> list[list[Fact]]:
+    # Twice as many where some may be of other places, which are left out later.
+    nearest = catalog.text.nearest(texts, limit=limit * (2 if any(places) else 1), allow=catalog.allow())
+    # The index knows nothing of a text without words, but its exact repeat is still a duplicate.
+    repeats = ([fact.id for fact in catalog.repeats(text)] for text in texts)
+    return [catalog.served([*exact, *(hit.id for hit in hits)]) for exact, hits in zip(repeats, nearest, strict=True)]
+
+
+def _readable(texts: Iterable[str]) -> list[str]:
+    """The texts that the model can read, if there is a model."""
+    return list(filter(model.reads, dict.fromkeys(texts))) if model.installed() else []
+
+
+def _kept_vectors(workspace: Workspace, texts: Sequence[str]) -> dict[str, Any]:
+    """Vectors that are kept until the next call. Each report compares with all pending claims, and few are new."""
+    if not (texts := _readable(texts)):
+        return {}
+    import numpy as np
+
+    index = Index(workspace.index_dir / f"pending-{model.encoder().fingerprint}.db", _create)
+    keys = {text: sha256(text.encode(errors="replace")).digest() for text in texts}
+    kept = dict(index.run(lambda: index.db.execute("SELECT * FROM vectors").fetchall()))
+    vectors = {text: np.frombuffer(kept[key], np.float32) for text, key in keys.items() if key in kept}
+    lacking = [text for text in texts if text not in vectors]
+    new = dict(zip(lacking, model.embed(lacking), strict=True))
+
+    def keep() -> None:
+        with index.transaction("IMMEDIATE"):
+            index.db.executemany("DELETE FROM vectors WHERE key = ?", zip(kept.keys() - keys.values()))
+            index.db.executemany("REPLACE INTO vectors VALUES (?, ?)", [(keys[t], new[t].tobytes()) for t in new])
+
+    if new:
+        index.run(keep)
+    index.close()
+    return vectors | new
+
+
+def _create(db: sqlite3.Connection) -> None:
+    db.execute("CREATE TABLE vectors (key BLOB PRIMARY KEY, vector BLOB)")
+
+
+def _pair(text: str, fact: Fact, vectors: dict[str, Any]) -> _Pair:
+    if text in vectors and fact.body in vectors:
+        cosine = min(float(vectors[text] @ vectors[fact.body]), 1.0)
+        return _Pair(text, fact, cosine, cosine)
+    return _Pair(text, fact, relations.overlap(text, fact.body), None)
+
+
+def _judged(shortlists: list[list[_Pair]]) -> dict[tuple[str, str], relations.Judged]:
+    from knowledge_lake.facts.similarity.judge import infer
+
+    nearest = (pair for shortlist in shortlists for pair in shortlist[:_JUDGED])
+    pairs = [pair.texts for pair in nearest if relations.worth_judging(*pair.texts, pair.cosine)]
+    return dict(zip(pairs, infer(pairs), strict=True))
+
+
+def _listed(shortlist: list[_Pair], judged: dict[tuple[str, str], relations.Judged], limit: int) -> list[Fact]:
+    facts = [
+        pair.fact._replace(score=pair.score, relation=relation)
+        for pair in shortlist
+        if (relation := relations.relate(*pair.texts, pair.cosine, judged.get(pair.texts)))
+    ]
+    kept = sorted(facts, key=lambda fact: fact.relation == "related")[:limit]
+    return sorted(kept, key=lambda fact: -fact.score)

@@ -1,1 +1,0 @@
-"""Turning what comes from outside into records and facts."""

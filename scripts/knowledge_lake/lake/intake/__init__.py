@@ -1,0 +1,1 @@
+"""Turning feeds and other text into items, with their entities and topics."""

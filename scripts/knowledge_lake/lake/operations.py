@@ -1,0 +1,225 @@
+"""Operations on the lake. Each loads only what it needs."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+from knowledge_lake.errors import NotFound, Problem
+from knowledge_lake.lake import lists, log, personas, preferring, tables
+from knowledge_lake.lake.model import Current, Item, Moves, Outcome, Status, Subject
+from knowledge_lake.lake.performance import Performance
+from knowledge_lake.lake.preferences import Preference
+from knowledge_lake.lake.view import View
+from knowledge_lake.store.changes import Written
+from knowledge_lake.store.identity import Identity, as_of
+from knowledge_lake.text.typed import as_name
+from knowledge_lake.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from knowledge_lake.lake.drafts import Checked
+    from knowledge_lake.lake.intake.pull import Pulled
+    from knowledge_lake.lake.intake.sources import Source
+    from knowledge_lake.lake.snapshots import Decayed
+
+T = TypeVar("T")
+
+
+class Lake:
+    """What has momentum, what works, who the agent is, and what it may never say."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def pull(self, *sources: str) -> "Pulled":
+        """Log what is new in the given names, URLs or files; with none, in sources.yaml and the distilled events.
+
+        A source that fails is reported in the result, and stops no other.
+        """
+        from knowledge_lake.lake.intake.pull import pull
+
+        return pull(self._workspace, sources)
+
+    def observe(
+        self,
+        text: str,
+        *,
+        entities: Sequence[str] = (),
+        topic: str | None = None,
+        source: str | None = None,
+        shared: bool = True,
+    ) -> Item:
+        """Log any text. `entities` count besides those found in it. Raises KnowledgeError if it holds a secret.
+
+        What is not `shared` stays in this clone, as one of its items that moves no score.
+        """
+        from knowledge_lake.lake.notes import observe
+
+        return observe(
+            self._workspace, text, [entities] if isinstance(entities, str) else entities, topic, source, shared
+        )
+
+    def outcome(
+        self,
+        status: Status,
+        *,
+        template: str | None = None,
+        text: str | None = None,
+        reason: str | None = None,
+        draft: str | None = None,
+        item: str | None = None,
+        persona: str | None = None,
+        channel: str | None = None,
+        url: str | None = None,
+        shared: bool = True,
+    ) -> Outcome:
+        """Record what became of a draft. The text of a published one flows back into the lake.
+
+        Outcomes with one `draft` id, or else one template and text, are one draft's: a later one may leave out what
+        an earlier one said. `item` is the id of the item that the draft is about, which is then no longer fresh.
+        What an agent reports, and nobody has reviewed, should not be `shared`: then it stays in this clone.
+        """
+        from knowledge_lake.lake.notes import outcome
+
+        fields = {"template": template, "text": text, "reason": reason, "draft": draft, "item": item}
+        fields |= {"persona": persona, "channel": channel, "url": url}
+        return outcome(self._workspace, status, fields, shared)
+
+    def decay(self) -> "Decayed":
+        """Commit a snapshot, unless today has one and nothing is new. Scores decay whether or not this runs."""
+        from knowledge_lake.lake.decaying import decay
+
+        return decay(self._workspace)
+
+    def prefer(
+        self,
+        kind: str,
+        text: str,
+        *,
+        weight: float | None = None,
+        persona: str | None = None,
+        channel: str | None = None,
+        valid_until: date | str | None = None,
+        reason: str | None = None,
+    ) -> Preference:
+        """Commit a boost, a block or a style note."""
+        limits = {"persona": persona, "channel": channel, "valid_until": valid_until}
+        return preferring.prefer(self._workspace, kind, text, weight=weight, **limits, reason=reason)
+
+    def set_identity(self, persona: str, *, on: date | str | None = None, **fields: str | Sequence[str]) -> Identity:
+        """Commit a snapshot as of today, or `on` that day. Fields of Identity that are left out carry over."""
+        return personas.set_identity(self._workspace, persona, personas.day_of(on, self._workspace), fields)
+
+    def merge(self, name: str, *aliases: str, kind: str | None = None, current: Current = "entities") -> Written:
+        """Name an entity or topic, and count the mentions of `aliases` as its own, past ones too."""
+        entry = {"name": name, "kind": kind, "aliases": [*aliases]}
+        return lists.add_entries(self._workspace, current, [entry], f"Curate {name}")
+
+    def ignore(self, name: str, *, undo: bool = False, current: Current = "entities") -> Written:
+        """Leave an entity or topic out of every listing and bundle; with `undo`, no longer."""
+        message = f"{'Stop ignoring' if undo else 'Ignore'} {name}"
+        return lists.add_entries(self._workspace, current, [{"name": name, "ignore": not undo}], message)
+
+    def follow(self, *urls: str, name: str | None = None) -> Written:
+        """Add URLs, or files' paths from the store's folder, to the sources. Only a single one can have a `name`."""
+        return lists.follow(self._workspace, urls, name)
+
+    def check(
+        self, text: str, *, persona: str | None = None, channel: str | None = None, draft: str | None = None
+    ) -> "Checked":
+        """Object to blocked terms, and to a near repeat of a recent post other than the `draft` of this id.
+
+        Raises Invalid if any preference is bad.
+        """
+        from knowledge_lake.lake.drafts import check
+
+        def checked(view: View) -> "Checked":
+            who, where = self._audience(persona, channel)
+            blocks = [each for each in preferring.in_force(self._workspace, who, where) if each.kind == "block"]
+            posts = [post for post in view.posts(view.drafts(who, where)) if not draft or post.draft != draft]
+            return check(text, blocks, posts, view.settings["repeat_similarity"])
+
+        return self._read(checked)
+
+    def entities(self, *, every: bool = False) -> list[Subject]:
+        """By relevance, before any boost or block; with `every`, archived ones too."""
+        return self._read(lambda view: view.scores("entities").at(view.now, every=every))
+
+    def topics(self, *, every: bool = False) -> list[Subject]:
+        """By momentum, before any boost or block; with `every`, archived ones too."""
+        return self._read(lambda view: view.scores("topics").at(view.now, every=every))
+
+    def moves(self, current: Current, *, days: float = 7) -> Moves:
+        """What rose, fell and was archived in the last `days`."""
+        return self._read(lambda view: view.scores(current).moves(view.now - timedelta(days), view.now))
+
+    def history(self, current: Current, name: str, *, days: int = 30) -> list[tuple[datetime, float]]:
+        """One name's score at this time of each of the last `days`, and now."""
+
+        def series(view: View) -> list[tuple[datetime, float]]:
+            moments = [view.now - timedelta(back) for back in range(days, -1, -1)]
+            return list(zip(moments, view.scores(current).history(name, moments), strict=True))
+
+        return self._read(series)
+
+    def items(self, *, days: float | None = None, limit: int | None = 100) -> list[Item]:
+        """What flowed in, the latest first."""
+        return self._read(lambda view: view.items(days, limit))
+
+    def fresh(self, *, persona: str | None = None, channel: str | None = None) -> list[Item]:
+        """Items to write about, in the `post` bundle's order: new, with momentum, not blocked, and not yet drafted."""
+        from knowledge_lake.bundles.lake_variables import LakeContext
+
+        return self._read(lambda _: LakeContext(self._workspace, *self._audience(persona, channel)).fresh())
+
+    def drafts(self, *, persona: str | None = None, channel: str | None = None) -> list[Outcome]:
+        """Each draft with its latest status, the latest first."""
+        return self._read(lambda view: view.drafts(*_names(persona, channel)))
+
+    def posts(self, *, persona: str | None = None, channel: str | None = None) -> list[Outcome]:
+        """What was recently published, or approved to be, the latest first."""
+        return self._read(lambda view: view.posts(view.drafts(*_names(persona, channel))))
+
+    def performance(self, *, persona: str | None = None, channel: str | None = None) -> list[Performance]:
+        """Each template that has a draft, the best approval rate first."""
+        return self._read(lambda view: view.performance(view.drafts(*_names(persona, channel))))
+
+    def preferences(self, *, every: bool = False) -> list[Preference]:
+        """The preferences in force; with `every`, expired ones too."""
+        return preferring.preferences(self._workspace, every=every)
+
+    def personas(self, *, on: date | str | None = None, every: bool = False) -> list[Identity]:
+        """Each persona as it is, or was `on` a day; with `every`, all their snapshots, the earliest first."""
+        snapshots = personas.snapshots(self._workspace)
+        return snapshots if every else [*as_of(snapshots, personas.day_of(on, self._workspace)).values()]
+
+    def identity(self, persona: str | None = None, *, on: date | str | None = None) -> Identity:
+        """A persona, or the only one, as it is or was `on` a day. Raises NotFound."""
+        name, day = personas.choose_persona(self._workspace, persona), personas.day_of(on, self._workspace)
+        known = as_of(personas.snapshots(self._workspace), day)
+        if name and name in known:
+            return known[name]
+        if known and not name:
+            raise NotFound(f"Name a persona: {', '.join(known)}.")
+        raise NotFound(
+            f"There is no snapshot of {name or 'any persona'} as of {day}. "
+            "Make one with `knowledge lake identity PERSONA --voice TEXT`."
+        )
+
+    def sources(self) -> list["Source"]:
+        from knowledge_lake.lake.intake.sources import Source
+
+        return [Source(**entry) for entry in self._workspace.read(lambda catalog: lists.entries(catalog, "sources"))]
+
+    def problems(self) -> list[Problem]:
+        """Why files of the log, on the trunk or on the lake branch, were left out."""
+        return self._read(lambda view: tables.problems(view.index.db))
+
+    def _read(self, work: Callable[[View], T]) -> T:
+        return log.read(self._workspace, work)
+
+    def _audience(self, persona: str | None, channel: str | None) -> tuple[str | None, str | None]:
+        return _names(personas.choose_persona(self._workspace, persona), channel)
+
+
+def _names(persona: str | None, channel: str | None) -> tuple[str | None, str | None]:
+    return as_name(persona or "") or None, as_name(channel or "") or None

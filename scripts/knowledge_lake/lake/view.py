@@ -1,0 +1,105 @@
+"""What the lake holds at one commit and time."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from knowledge_lake.decay import faded
+from knowledge_lake.errors import NotFound
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.lake.curation import Curation, key_of
+from knowledge_lake.lake.ledger import Ledger
+from knowledge_lake.lake.lists import entries
+from knowledge_lake.lake.model import DAY, Current, Item, Outcome, Record
+from knowledge_lake.lake.performance import Performance, performance, standing
+from knowledge_lake.lake.scores import Scores
+from knowledge_lake.store.index import Index
+from knowledge_lake.text import one_line
+
+OUTCOME_LIMIT = 2000  # Rates, hints and recent posts rest on this many of the latest outcomes.
+FRESH_LIMIT = 2000
+
+
+class View:
+    """Valid only inside the `log.read` that passed it."""
+
+    def __init__(self, index: Index, catalog: Catalog, now: datetime, unshared: Callable[[], list[Record]]) -> None:
+        self._unshared = unshared
+        self.index, self.catalog, self.now = index, catalog, now
+        self.settings: dict[str, Any] = catalog.settings["lake"]
+        self.ledger = Ledger(index.db, self.settings["decay"])
+
+    def curation(self, current: Current) -> Curation:
+        return Curation(entries(self.catalog, current))
+
+    def scores(self, current: Current) -> Scores:
+        return Scores(self.ledger, current, self.curation(current), self.settings)
+
+    def items(self, days: float | None = None, limit: int | None = None) -> list[Item]:
+        """The latest first, under their curated names."""
+        since = 0 if days is None else self.now.timestamp() - days * DAY
+        own = [item for item in map(Item.of, self._own("note")) if item.at.timestamp() >= since]
+        items = [*own, *map(Item.of, self.ledger.latest(since=since, limit=limit))]
+        return self._curated(sorted(items, key=lambda item: item.at, reverse=True)[:limit])
+
+    def item(self, item_id: str) -> Item:
+        wanted = one_line(item_id)
+        record = self.ledger.get(wanted) or next((own for own in self._own("note") if own["id"] == wanted), None)
+        if record is None or record["kind"] == "outcome":
+            raise NotFound(f"The lake has no item {item_id!r}. `knowledge lake show items` lists their ids.")
+        return self._curated([Item.of(record)])[0]
+
+    def fresh(self) -> list[Item]:
+        """What flowed in lately on a topic with momentum, scored, the best first."""
+        momentum = {key_of(topic.name): topic.score for topic in self.scores("topics").at(self.now)}
+        scored = []
+        for item in self.items(self.settings["fresh_days"], FRESH_LIMIT):
+            if item.topic and (score := momentum.get(key_of(item.topic))):
+                # A first pull brings in a feed's back catalogue, which ranks behind the news, but by its topic.
+                age = min((self.now - (item.published or item.at)).total_seconds(), 30 * DAY)
+                scored.append(item._replace(score=faded(score, age, factor=self.ledger.factor, period=DAY)))
+        return sorted(scored, key=lambda item: -item.score)
+
+    def weather(self) -> list[Item]:
+        """Each place's latest reading, if it is from the last day."""
+        readings = [item for item in self.items(1, FRESH_LIMIT) if item.kind == "weather"]
+        in_order = sorted(readings, key=lambda item: item.published or item.at)
+        return [*{item.source: item for item in in_order}.values()]
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return [*map(Outcome.of, [*self._own("outcome"), *self.ledger.latest(outcomes=True, limit=OUTCOME_LIMIT)])]
+
+    def drafts(self, persona: str | None, channel: str | None) -> list[Outcome]:
+        """Each draft's last word. One that names no persona or channel belongs to all of them."""
+        return [
+            draft
+            for draft in standing(self.outcomes)
+            if (not persona or draft.persona in (None, persona)) and (not channel or draft.channel in (None, channel))
+        ]
+
+    def posts(self, drafts: Sequence[Outcome]) -> list[Outcome]:
+        """Those that were lately published, or approved to be."""
+        since = self.now.timestamp() - self.settings["recent_days"] * DAY
+        said = (draft for draft in drafts if draft.status in ("approved", "published"))
+        return [post for post in said if post.text and post.at.timestamp() >= since]
+
+    def performance(self, drafts: Sequence[Outcome], may_say: Callable[[str], bool] = bool) -> list[Performance]:
+        """A reason that fails `may_say` is left out of the hints."""
+        muted = [draft if may_say(draft.reason or "") else draft._replace(reason=None) for draft in drafts]
+        half_life, enough = self.settings["outcome_half_life_days"], self.settings["hint_after"]
+        return performance(muted, self.now, half_life=half_life, enough=enough)
+
+    def _own(self, kind: str) -> list[Record]:
+        return [record for record in self._unshared() if record["kind"] == kind]
+
+    def _curated(self, items: Sequence[Item]) -> list[Item]:
+        entities, topics = self.curation("entities"), self.curation("topics")
+        return [
+            item._replace(
+                topic=item.topic and topics.shown(item.topic),
+                entities=tuple(dict.fromkeys(filter(None, map(entities.shown, item.entities)))),
+            )
+            for item in items
+        ]

@@ -1,0 +1,150 @@
+"""Making a proposal's branch, and adding to it."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from typing import Any
+
+from knowledge_lake.errors import KnowledgeError, NotFound
+from knowledge_lake.facts.files import draft, file_of
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.rules import new_id
+from knowledge_lake.review.contents import CONFLICT, EDIT, TRAILER
+from knowledge_lake.review.markup import defused
+from knowledge_lake.review.model import Place, Proposal
+from knowledge_lake.review.queue import Queue
+from knowledge_lake.store import commits
+from knowledge_lake.store.changes import Change
+from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, stem
+from knowledge_lake.store.repository import Store
+from knowledge_lake.store.yaml_writer import edit
+from knowledge_lake.text import slug
+from knowledge_lake.workspace.committing import commit_of
+from knowledge_lake.workspace.unpushed import start_with
+from knowledge_lake.workspace.workspace import Workspace
+
+Edits = Mapping[str, Mapping[str, Any] | None]
+
+_BRANCHABLE = re.compile(r"(?!.*(\.\.|\.lock$|\.$))\w[\w.-]*")
+
+
+def branch(
+    workspace: Workspace,
+    queue: Queue,
+    change: Change,
+    used: Container[str],
+    conflicts: Sequence[str] = (),
+    *,
+    held: bool = False,
+) -> Proposal:
+    """Call it under the store's lock. The proposal's id is the change's name, numbered if that is `used`."""
+    name = _free_name(workspace, queue, change, used)
+    trailers = [f"{TRAILER}: {name}", *(f"{CONFLICT}: {fact_id}" for fact_id in conflicts)]
+    message = "\n".join([defused(change.message.strip()), "", *trailers])
+    commit = commit_of(workspace, change._replace(message=message), _starting_point(workspace, change))
+    ref = (queue.refs.held if held else queue.refs.local) + name
+    where = ref.removeprefix("refs/").removeprefix("heads/")
+    proposal = queue.summaries([commit], workspace.trunk)[commit].proposal(name, commit, where)
+    if not proposal.files:
+        raise KnowledgeError("There is nothing to propose: the trunk has all of it.")
+    workspace.store.git("update-ref", ref, commit, "")
+    return proposal._replace(branch=queue.branches + name, held=held, ours=True)
+
+
+def holds(store: Store, proposal: Proposal, change: Change) -> bool:
+    """Whether a proposal makes exactly this change."""
+    if proposal.outside or set(proposal.files) != set(change.files):
+        return False
+    names = (f"{proposal.commit}:{store.prefix}{path}" for path in change.files)
+    return list(store.git.blobs(names, limit=FILE_LIMIT)) == list(change.files.values())
+
+
+def amend(workspace: Workspace, queue: Queue, proposal: Proposal, edits: Edits, used: set[str]) -> None:
+    """Edit a proposal, and record what that leaves out of it. Call it under the store's lock."""
+    if not proposal.branch or (proposal.number and not proposal.ours):
+        raise KnowledgeError(f"{proposal.id} was written or changed by hand. Edit it there: {proposal.where}")
+    store, files = workspace.store, _edited_files(workspace, proposal, edits, used)
+    message = f"Edit {proposal.id} in review\n\n{EDIT}: {proposal.id}"
+    commit = commit_of(workspace, Change(message, files), proposal.commit)
+    if proposal.held and proposal.ours:  # One commit, or what was taken out would still leave in its history.
+        left = {entry.path: entry for entry in store.changes(proposal.base, commit)}
+        message = f"{proposal.title}\n\n{TRAILER}: {proposal.id}"
+        commit = commits.build(store, left, message, [proposal.base], proposal.created_at)
+    # The edits of someone's own branch are kept beside it.
+    move(queue, proposal._replace(held=proposal.held or not proposal.ours), commit)
+    kept = queue.summaries([commit], workspace.trunk)[commit].proposal(proposal.id, commit, "").places()
+    queue.rejections.leave_out([fact for fact in proposal.claims() if fact.id in edits and Place.of(fact) not in kept])
+
+
+def move(queue: Queue, proposal: Proposal, commit: str) -> None:
+    """Point a proposal's local ref at another commit, making the ref if there is none."""
+    folder = queue.refs.held if proposal.held else queue.refs.local
+    ref = queue.refs.under(folder).get(proposal.id)
+    if ref and (ref.commit != proposal.commit or ref.checked_out):
+        raise KnowledgeError(f"{proposal.branch} has moved or is checked out, so it was not edited. Read it again.")
+    queue.store.git("update-ref", folder + proposal.id, commit, ref.commit if ref else "")
+
+
+class Taken:
+    """The ids that a new fact cannot have."""
+
+    def __init__(self, *parts: Container[str]) -> None:
+        self._parts = parts
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in part for part in self._parts)
+
+
+def _free_name(workspace: Workspace, queue: Queue, change: Change, used: Container[str]) -> str:
+    wanted = change.name or change.message.partition("\n")[0]
+    start = wanted if _BRANCHABLE.fullmatch(wanted) else slug(wanted)[:60].strip("-") or "change"
+    refs, remote = queue.refs, workspace.trunk.remote
+    folders = (refs.local, refs.held, refs.fetched(remote), refs.usual(remote))
+    branches = {name.partition("/")[0] for folder in folders for name in refs.under(folder)}
+    name, number = start, 1
+    while name in used or name in branches:
+        number += 1
+        name = f"{start}-{number}"
+    return name
+
+
+def _edited_files(workspace: Workspace, proposal: Proposal, edits: Edits, used: set[str]) -> dict[str, bytes | None]:
+    store, facts = workspace.store, {fact.id: fact for fact in proposal.facts}
+    if unknown := [fact_id for fact_id in edits if fact_id not in facts]:
+        raise NotFound(f"{proposal.id} has no fact with the id {unknown[0]!r}.")
+    if sum(fields is None for fields in edits.values()) == len(proposal.files):
+        raise KnowledgeError(f"That would leave nothing of {proposal.id}. Reject it instead.")
+    files: dict[str, bytes | None] = {}
+    taken = used | set(facts)
+    for fact_id, fields in edits.items():
+        old = facts[fact_id]
+        if fields is None:
+            files[old.path] = store.read(proposal.base, old.path)
+        elif proposal.actions[old.id] == "add":
+            new = _redrafted(workspace, old, fields, taken - {old.id})
+            taken.add(new.id)
+            files |= {old.path: None, new.path: file_of(new)}
+        else:
+            typed = draft({**old.fields(), **fields}).fields()
+            data = store.read(proposal.commit, old.path) or b""
+            files[old.path] = edit(data, {name: typed.get(name) for name in fields})
+    return files
+
+
+def _redrafted(workspace: Workspace, old: Fact, fields: Mapping[str, Any], taken: set[str]) -> Fact:
+    new = draft({**old.fields(), **fields})
+    if new.body == old.body or old.id != new_id(old.body, ()):
+        return new
+    # An id that was made of the old words would mislead.
+    free = workspace.read(lambda catalog: new_id(new.body, Taken(catalog, taken)))
+    return draft(new.fields() | {"id": free})
+
+
+def _starting_point(workspace: Workspace, change: Change) -> str:
+    """The remote's tip, unless the change builds on unpushed work; it is then held back until that is pushed."""
+    trunk, store = workspace.trunk, workspace.store
+    if trunk.tracking is None or trunk.tracking == trunk.commit:
+        return trunk.commit
+    unpushed = {entry.path for entry in store.changes(trunk.tracking, trunk.commit, KNOWLEDGE)}
+    links = [data for data in change.files.values() if data and (b"supersedes:" in data or b"disputes:" in data)]
+    needed = {path for path in unpushed if path in change.files or any(stem(path).encode() in data for data in links)}
+    return start_with(store, trunk, needed)

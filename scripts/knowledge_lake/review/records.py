@@ -1,0 +1,85 @@
+"""What this clone already knows of the things that are proposed. Nothing here uses the network."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.tables import new_stamp
+from knowledge_lake.review.contents import TRAILER
+from knowledge_lake.review.model import Place, Proposal, Verdict, digest, id_digest
+from knowledge_lake.review.queue import Queue
+from knowledge_lake.store.layout import stem
+from knowledge_lake.workspace.workspace import Workspace
+
+
+class ProposalIds:
+    """Those that a new proposal cannot have."""
+
+    def __init__(self, queue: Queue, pending: Sequence[Proposal]) -> None:
+        self._ids = {each.id for each in pending} | {queue.id_of(pull) for pull in queue.pulls().values()}
+        self._rejected = {rejection.key for rejection in queue.rejections.all()}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._ids or id_digest(str(name)) in self._rejected
+
+
+def fact_ids(pending: Sequence[Proposal]) -> set[str]:
+    return {fact.id for proposal in pending for fact in proposal.facts}
+
+
+class Verdicts:
+    """On all that is among `pending` or was rejected; with `left_out`, also on what reviewers dropped or reworded."""
+
+    def __init__(self, queue: Queue, pending: Sequence[Proposal], *, left_out: bool = False) -> None:
+        known = [(place, Verdict(each.id, "pending", where=each.where)) for each in pending for place in each.places()]
+        known += queue.rejections.places()
+        known += ((place, Verdict(place.digest, "left out")) for place in queue.rejections.left_out() if left_out)
+        self._by_digest: dict[str, list[tuple[Place, Verdict]]] = {}
+        for place, verdict in known:
+            self._by_digest.setdefault(place.digest, []).append((place, verdict))
+
+    def on(self, fact: Fact) -> Verdict | None:
+        new = Place.of(fact)
+        return next((verdict for old, verdict in self._by_digest.get(new.digest, ()) if old.covers(new)), None)
+
+    def on_words(self, body: str) -> Verdict | None:
+        """Wherever they were said to hold."""
+        return next((verdict for _, verdict in self._by_digest.get(digest(body), ())), None)
+
+
+def refuse(queue: Queue, fact: Fact, pending: Sequence[Proposal]) -> None:
+    """Raise KnowledgeError if the same is among `pending`, or was rejected."""
+    if verdict := Verdicts(queue, pending).on(fact):
+        if verdict.status == "pending":
+            raise KnowledgeError(f"This is already pending as {verdict.id}: {verdict.where}")
+        raise KnowledgeError(f"This was proposed before, and rejected: {verdict.reason}")
+
+
+def decided(workspace: Workspace, queue: Queue, name: str) -> Verdict | None:
+    """What became of a proposal that is not pending."""
+    for pull in queue.pulls().values():
+        if pull.state == "merged" and queue.id_of(pull) == name:
+            return Verdict(name, "approved", where=pull.url)
+    for rejection in queue.rejections.named(name):
+        return rejection.verdict(name)
+    if not re.fullmatch(r"[\w.-]+", name):
+        return None
+    trailer = f"--grep=^ *{TRAILER}: {name.replace('.', '[.]')}$"
+    has_fact = workspace.read(lambda catalog: name in catalog)  # A squashed merge may have lost the trailer.
+    if has_fact or workspace.store.git("rev-list", "-1", trailer, workspace.trunk.commit):
+        return Verdict(name, "approved")
+    return None
+
+
+def restamped(workspace: Workspace, files: Mapping[str, bytes]) -> dict[str, Fact]:
+    """By path, the facts of those files that differ from a served one's only in `last_verified_at`."""
+
+    def find(catalog: Catalog) -> dict[str, Fact]:
+        days = {path: day for path, data in files.items() if (day := new_stamp(catalog.db, path, data))}
+        served = (fact for fact in catalog.served(map(stem, days)) if fact.path in days)
+        return {fact.path: fact._replace(last_verified_at=date.fromisoformat(days[fact.path])) for fact in served}
+
+    return workspace.read(find)

@@ -1,0 +1,178 @@
+"""Gathering what a reviewer needs to decide on proposals."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from tqdm import tqdm
+
+from knowledge_lake.bundles import rendering
+from knowledge_lake.checks.gather.model import PROVENANCE
+from knowledge_lake.errors import Invalid, KnowledgeError, Problem
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.similarity.nearest import similar
+from knowledge_lake.review.model import CLAIMS, Proposal
+from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.records import Verdicts
+from knowledge_lake.review.report.findings import COMPARED, Finding, Report
+from knowledge_lake.review.trial import Trial, held, trial
+from knowledge_lake.store import commits
+from knowledge_lake.store.layout import SETTINGS, kind_of
+from knowledge_lake.store.repository import Store
+from knowledge_lake.text import decode, one_line, secrets
+from knowledge_lake.workspace.workspace import Workspace
+
+Rendered = dict[str, str | KnowledgeError]  # Each bundle's text, or why it has none.
+
+_NEAREST = 3
+_FEW = 100  # So many files are indexed in a moment.
+_DIFFED = 50  # Files other than facts, per proposal.
+
+
+def reports(
+    workspace: Workspace, proposals: Sequence[Proposal], pending: Sequence[Proposal], *, judge: bool = False
+) -> Iterator[Report]:
+    """Each proposal against this store's trunk and the `pending` ones."""
+    reporter = Reporter(workspace, proposals, pending, judge=judge)
+    return map(reporter.report, tqdm(proposals, "Checking", unit="", delay=1, disable=None, leave=False))
+
+
+def revision(workspace: Workspace, queue: Queue, name: str) -> Proposal | None:
+    """Any branch or commit as a proposal; None if there is no such revision, or the trunk has it."""
+    git, trunk = workspace.store.git, workspace.trunk
+    commit = git.commit_of(name)
+    if commit is None or git.is_ancestor(commit, trunk.commit):
+        return None
+    # CI checks out the forge's own merge, which hides what each side did.
+    parents = git("rev-parse", f"{commit}^@").split()
+    if len(parents) == 2 and git.is_ancestor(parents[0], trunk.commit):
+        commit = parents[1]
+    summary = queue.summaries([commit], trunk).get(commit)
+    if summary is None:
+        raise KnowledgeError(f"{name} has no history in common with {trunk.name} here. Run `git fetch --unshallow`.")
+    return summary.proposal(commit[:10] if name == "HEAD" else name, commit, name)
+
+
+class Reporter:
+    """Compares all the claims at once, which is far cheaper than one by one; the rest is done when asked for."""
+
+    def __init__(
+        self, workspace: Workspace, proposals: Sequence[Proposal], pending: Sequence[Proposal], *, judge: bool = False
+    ) -> None:
+        self._workspace = workspace.alone()
+        claims = list(dict.fromkeys((fact.body, *fact.paths) for fact in _claims(proposals)))
+        texts, paths = [claim[0] for claim in claims], [claim[1:] for claim in claims]
+        others = _claims([*pending, *proposals])
+        # Two more, as a claim finds itself, and a rewritten one its old words.
+        limit = _NEAREST + 2
+        found = similar(self._workspace, texts, limit=limit, judge=judge, others=others, paths=paths) if texts else []
+        self._nearest = dict(zip(claims, found, strict=True))
+        self._rejected = Verdicts(Queue(workspace.store), [])
+        self._bundles_at: dict[str, Rendered] = {}
+
+    def nearest(self, fact: Fact) -> list[Fact]:
+        def is_news(other: Fact) -> bool:
+            if other.status == "proposed":
+                return (other.id, other.proposal) != (fact.id, fact.proposal)
+            return other.id != fact.id and other.id not in fact.supersedes
+
+        found = [_beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
+        found.sort(key=lambda other: other.relation == "related")
+        return [other for at, other in enumerate(found) if at < _NEAREST or other.relation != "related"]
+
+    def report(self, proposal: Proposal) -> Report:
+        merged, store = trial(self._workspace, proposal), self._workspace.store
+        findings = self._workspace.read(lambda catalog: sorted(self._findings(catalog, proposal, merged), key=_ease))
+        upgrade = {SETTINGS} & merged.files.keys() - {*proposal.files}  # To the format that its facts need.
+        others = [*upgrade, *(path for path in proposal.files if kind_of(path) != "fact")][:_DIFFED]
+        diffs = {path: _file_diff(store, proposal, path) for path in others}
+        if merged.problems or all(kind_of(path) == "draft" for path in merged.files):  # No bundle reads a draft.
+            return Report(proposal, findings, merged.problems, diffs, {})
+        problems, changed = self._bundle_changes(merged)
+        return Report(proposal, findings, problems, diffs, changed)
+
+    def _findings(self, catalog: Catalog, proposal: Proposal, merged: Trial) -> Iterator[Finding]:
+        served = {fact.id: fact for fact in catalog.served(proposal.actions)}  # At once: a sweep has thousands.
+        for fact in proposal.facts:
+            action = proposal.actions[fact.id]
+            before = None if action == "add" else served.get(fact.id) or held(catalog, fact.id)
+            new_links = [name for name in fact.supersedes if not before or name not in before.supersedes]
+            replaces = [old for name in new_links if (old := held(catalog, name))]
+            if action not in CLAIMS:
+                yield Finding(fact, action, before, replaces)
+                continue
+            verdict = self._rejected.on(fact)
+            rejected = verdict.reason if verdict else None
+            yield Finding(fact, action, before, replaces, self.nearest(fact), rejected, merged.lines.get(fact.path, 1))
+
+    def _bundle_changes(self, merged: Trial) -> tuple[list[Problem], dict[str, str]]:
+        """Why bundles that render now would not, and the diff of each that would change."""
+        workspace, onto = self._workspace, merged.onto
+        commit = commits.build(workspace.store, merged.files, "Trial merge", [onto], workspace.now(), throwaway=True)
+        # A hook may be kept waiting meanwhile, and there is no telling how long a store's own template takes.
+        quick = len(merged.files) <= _FEW and not workspace.read(lambda catalog: catalog.documents("template"))
+        quick = quick and all(kind_of(path) != "template" for path in merged.files)
+        if onto not in self._bundles_at:
+            self._bundles_at[onto] = _rendered(workspace.at(onto, briefly=quick))
+        before, after = self._bundles_at[onto], _rendered(workspace.at(commit, briefly=quick))
+        problems, changed = set(), {}
+        for name in sorted({*before, *after}):
+            old, new = before.get(name, ""), after.get(name, "")
+            if isinstance(new, str):
+                changed[name] = _diff(old if isinstance(old, str) else "", new)
+            elif isinstance(old, str) and isinstance(new, Invalid):
+                problems.update(new.problems)
+            elif isinstance(old, str):
+                cause = f"the bundle {name} would no longer render ({one_line(str(new), 300)})"
+                problems.add(Problem(min(merged.files), 1, cause, "Mend it."))
+        return sorted(problems), {name: diff for name, diff in changed.items() if diff}
+
+
+def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
+    distinct = {proposal.commit: proposal for proposal in proposals}.values()
+    return [fact for proposal in distinct for fact in proposal.claims()[:COMPARED]]
+
+
+def _beside(fact: Fact, other: Fact) -> Fact:
+    """Facts that were gathered together all held at once, so they do not conflict however they read."""
+    origins = {(each.status, each.provenance, each.repo, each.learned_at) for each in (fact, other)}
+    together = len(origins) == 1 and fact.provenance == PROVENANCE
+    return other._replace(relation="related") if together and other.relation == "conflict" else other
+
+
+def _ease(finding: Finding) -> tuple[bool, ...]:
+    return (
+        not finding.related("conflict"),
+        not finding.related("duplicate"),
+        finding.action == "verify",
+        not finding.fact.pinned,
+    )
+
+
+def _rendered(workspace: Workspace) -> Rendered:
+    texts: Rendered = {}
+    with closing(workspace.index):
+        for name in rendering.names(workspace):
+            try:
+                texts[name] = rendering.bundle(workspace, rendering.Request(name, portable=True)).text
+            except KnowledgeError as error:
+                texts[name] = error
+    return texts
+
+
+def _file_diff(store: Store, proposal: Proposal, path: str) -> str:
+    # Enough lines around a change to see which setting it is under.
+    return _diff(_text(store, proposal.base, path), _text(store, proposal.commit, path), context=3)
+
+
+def _text(store: Store, commit: str, path: str) -> str:
+    try:
+        return secrets.mask(decode(store.read(commit, path) or b"", path))
+    except Invalid:  # Reported among the problems.
+        return ""
+
+
+def _diff(old: str, new: str, context: int = 1) -> str:
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm=""))[3:]
+    return "\n".join("…" if line.startswith("@@") else line for line in lines).rstrip()

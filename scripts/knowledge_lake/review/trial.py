@@ -1,0 +1,114 @@
+"""A proposal merged on trial, and checked without reading the files that it leaves alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from knowledge_lake.errors import KnowledgeError, Problem
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.edits import repeated
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.rules import check_together
+from knowledge_lake.review.contents import is_knowledge
+from knowledge_lake.review.model import Proposal
+from knowledge_lake.review.records import restamped
+from knowledge_lake.store.layout import kind_of, stem
+from knowledge_lake.store.repository import Entry
+from knowledge_lake.store.yaml_reader import Document
+from knowledge_lake.text.typed import as_name
+from knowledge_lake.workspace.merging import merge, unseen_words
+from knowledge_lake.workspace.validation import check_file
+from knowledge_lake.workspace.workspace import Workspace
+
+Contents = Mapping[str, bytes | Problem | None]
+
+
+class Trial(NamedTuple):
+    """What to write over the trunk's commit, `onto`, and what would be wrong then."""
+
+    onto: str
+    files: dict[str, bytes | Entry | None]
+    problems: list[Problem]
+    lines: dict[str, int]  # Where the text starts in each good fact's file.
+
+
+def trial(workspace: Workspace, proposal: Proposal) -> Trial:
+    return workspace.read(lambda catalog: _trial(workspace, catalog, proposal))
+
+
+def _trial(workspace: Workspace, catalog: Catalog, proposal: Proposal) -> Trial:
+    store = workspace.store
+    merged = merge(store, proposal.base, proposal.commit, catalog.commit)
+    problems = [conflict._replace(mend=_mend(conflict.path)) for conflict in merged.conflicts]
+    contents = _to_check(workspace, merged.files)
+    facts: list[Document] = []
+    for path, data in contents.items():
+        if isinstance(data, Problem):
+            problems.append(data)
+        elif data is not None:
+            problems += check_file(path, data, facts, partial(store.text_at, catalog.commit, path))
+    problems += _beside_catalog(catalog, contents, facts)
+    merges = "" if proposal.single else store.git("rev-list", "--merges", proposal.commit, f"^{proposal.base}")
+    for commit in merges.split():
+        problems += unseen_words(store, commit, lambda path: store.read(proposal.commit, path))
+    lines = {fact.path: fact.problem(("body",), "", "").line for fact in facts}
+    return Trial(catalog.commit, merged.files, sorted(set(problems)), lines)
+
+
+def _mend(path: str) -> str:
+    if kind_of(path) == "fact":  # Once rejected, it could not be proposed again.
+        return f"Merge the trunk into its branch, or approve the rest with --without {stem(path)}."
+    return "Merge the trunk into its branch, or reject it and propose it anew."
+
+
+def _to_check(workspace: Workspace, files: Mapping[str, bytes | Entry | None]) -> Contents:
+    """The knowledge files among these, but for facts that were valid and are only verified anew."""
+    store = workspace.store
+    contents = dict(store.contents([entry for entry in files.values() if isinstance(entry, Entry)]))
+    contents |= {path: data for path, data in files.items() if isinstance(data, bytes)}
+    verified = restamped(workspace, {path: data for path, data in contents.items() if isinstance(data, bytes)})
+    knowledge = (path for path in contents if is_knowledge(store, store.prefix + path))
+    return {path: contents[path] for path in knowledge if path not in verified}
+
+
+def _beside_catalog(catalog: Catalog, contents: Contents, facts: Sequence[Document]) -> Iterator[Problem]:
+    """What would be wrong between these files, whose good facts are `facts`, and those that the trunk has."""
+    paths = [path for path in contents if kind_of(path) == "fact"]
+    written = {stem(path) for path in paths if contents[path] is not None}
+    for path in paths:
+        if stem(path) not in written and held(catalog, stem(path)):
+            yield Problem(path, 1, "this deletes a fact", f"Keep the file, and run: knowledge invalidate {stem(path)}")
+
+    linked = {name for fact in facts for link in ("supersedes", "disputes") for name in fact.data.get(link, ())}
+    found = (held(catalog, name) for name in written | linked)
+    neighbours = [Document(fact.path, fact.fields(), {}) for fact in found if fact and fact.path not in contents]
+    known = written | {name for name in linked if name in catalog}
+    yield from (problem for problem in check_together([*facts, *neighbours], known) if problem.path in contents)
+
+    yield from _past_owners(catalog, contents, facts)
+    for fact in facts:
+        new = fact.data["id"] not in catalog and not fact.data.get("invalidated_at")
+        if new and (old := repeated(catalog, Fact.of(fact.data))) and old.path not in contents:
+            yield fact.problem(("body",), f"this repeats the fact {old.id}", "Reject it, or leave it out.")
+
+
+def _past_owners(catalog: Catalog, contents: Contents, facts: Sequence[Document]) -> Iterator[Problem]:
+    """A forge asks the owners of the files that change, and retiring a fact by a successor changes none of theirs."""
+    owners = {
+        as_name(topic): [who] if isinstance(who, str) else who for topic, who in catalog.settings["owners"].items()
+    }
+    asked = [set(owners.get(path.split("/")[1], ())) for path in contents if kind_of(path) == "fact"]
+    for fact in facts:
+        before = held(catalog, fact.data["id"])
+        for name in set(fact.data.get("supersedes", ())) - set(before.supersedes if before else ()):
+            old = held(catalog, name)
+            if old and owners.get(old.topic) and not any(each and each <= set(owners[old.topic]) for each in asked):
+                cause = f"this retires {old.id}, but the owners of {old.topic} would not be asked"
+                yield fact.problem(("supersedes",), cause, f"File it under the topic {old.topic}.")
+
+
+def held(catalog: Catalog, fact_id: str) -> Fact | None:
+    try:
+        return catalog.get(fact_id) if fact_id in catalog else None
+    except KnowledgeError:  # Its file is bad, which is not this proposal's doing.
+        return None

@@ -1,0 +1,93 @@
+"""Gathering what a site shows, from one store."""
+
+from datetime import datetime
+
+from knowledge_lake.bundles import rendering
+from knowledge_lake.bundles.model import Bundle
+from knowledge_lake.errors import Invalid, KnowledgeError, Problem
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.lake.model import Current, Subject
+from knowledge_lake.lake.operations import Lake
+from knowledge_lake.lake.preferences import Preference
+from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.site import history, own
+from knowledge_lake.site.model import Contents, Currents, Inside, Series
+from knowledge_lake.text.typed import is_name
+from knowledge_lake.workspace.workspace import Workspace
+
+_CHARTED, _MOVERS, _MOVE_DAYS = 12, 8, 14
+
+
+def gather(workspace: Workspace, *, inside: bool) -> tuple[Contents, list[str]]:
+    """The contents, and why anything was left out."""
+    lake = Lake(workspace)
+
+    def read(catalog: Catalog) -> tuple[Contents, list[str]]:
+        problems = [*catalog.problems(), *lake.problems()]
+        personas = [snapshot for snapshot in lake.personas(every=True) if is_name(snapshot.persona)]
+        rendered, failures = _bundles(workspace, sorted({snapshot.persona for snapshot in personas}))
+        contents = Contents(
+            name=catalog.settings["name"],
+            now=workspace.now(),
+            stale_after_days=catalog.settings["stale_after_days"],
+            facts=catalog.facts(every=True),
+            bundles=rendered,
+            lake=_currents(lake, workspace.now()),
+            preferences=[Preference.of(fields, path) for path, fields in catalog.documents("preference").items()],
+            personas=personas,
+            inside=_inside(workspace, catalog.commit, problems) if inside else None,
+        )
+        return contents, [*map(str, problems), *failures]
+
+    return workspace.read(read)
+
+
+def own_pages(workspace: Workspace, *, pages: bool) -> own.Own:
+    """From the trunk, like everything else."""
+    store, commit = workspace.store, workspace.trunk.commit
+    config = own.read_config(store.read(commit, own.CONFIG) or b"")
+    entries = store.changes(None, commit, [own.SOURCE]) if pages else []
+    if config is None:
+        unused = any(entry.path.endswith(".md") for entry in entries)
+        said = f"The pages in {own.SOURCE} were left out. To include them, put `docs_dir: site` in {own.CONFIG}."
+        return own.Own({}, {}, [], [said] if unused else [])
+    files = dict(store.contents([entry for entry in entries if own.is_page_file(entry.path)]))
+    if problems := [data for data in files.values() if isinstance(data, Problem)]:
+        raise Invalid(problems)
+    return own.own(config, {path: data for path, data in files.items() if isinstance(data, bytes)})
+
+
+def _inside(workspace: Workspace, commit: str, problems: list[Problem]) -> Inside:
+    waiting = None if workspace.pinned else [proposal.created_at for proposal in Proposals(workspace).pending()]
+    return Inside(commit, history.commits(workspace.store, commit), waiting, history.editor(workspace), problems)
+
+
+def _bundles(workspace: Workspace, personas: list[str]) -> tuple[list[Bundle], list[str]]:
+    """Each bundle, and as NAME.PERSONA each that a persona gets otherwise."""
+    found, failures = [], []
+    for name in filter(is_name, rendering.names(workspace)):
+        try:
+            plain = rendering.bundle(workspace, rendering.Request(name, portable=True))
+            found.append(plain)
+            for persona in personas:
+                theirs = rendering.bundle(workspace, rendering.Request(name, persona=persona, portable=True))
+                found += [theirs._replace(name=f"{name}.{persona}")] if theirs.text != plain.text else []
+        except KnowledgeError as error:
+            failures.append(f"The bundle {name} was left out: {error}")
+    return found, failures
+
+
+def _currents(lake: Lake, now: datetime) -> Currents:
+    topics, entities = lake.topics()[:_CHARTED], lake.entities()[:_CHARTED]
+    oldest = min((subject.first_seen or now for subject in (*topics, *entities)), default=now)
+    days = min(max((now - oldest).days + 1, 14), 365)
+
+    def charted(current: Current, subjects: list[Subject]) -> list[Series]:
+        return [Series(it, [score for _, score in lake.history(current, it.name, days=days)]) for it in subjects]
+
+    moves = lake.moves("entities", days=_MOVE_DAYS)
+    changes = sorted((it for group in moves for it in group), key=lambda move: -abs(move.after - move.before))
+    rising = [move for move in changes if round(move.after, 1) > round(move.before, 1)]
+    fading = [move for move in changes if round(move.after, 1) < round(move.before, 1)]
+    series = charted("topics", topics), charted("entities", entities)
+    return Currents(*series, rising[:_MOVERS], fading[:_MOVERS], _MOVE_DAYS, lake.performance())

@@ -1,0 +1,58 @@
+"""Everything that a site shows. Pages are a function of this alone."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import NamedTuple
+
+from knowledge_lake.bundles.model import Bundle
+from knowledge_lake.errors import Problem
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.lake.model import Move, Subject
+from knowledge_lake.lake.performance import Performance
+from knowledge_lake.lake.preferences import Preference
+from knowledge_lake.store.identity import Identity
+
+
+class Commit(NamedTuple):
+    day: date
+    author: str
+    subject: str
+    facts: Sequence[str]
+
+
+class Inside(NamedTuple):
+    """What only the team sees: a public site has none of it."""
+
+    commit: str
+    commits: Sequence[Commit]  # Those that changed facts, the latest first.
+    waiting: Sequence[datetime] | None  # When each pending proposal was made; None for a site of the past.
+    editor: str | None  # With a file's path after it, the forge's page for editing that file.
+    problems: Sequence[Problem]
+
+
+class Series(NamedTuple):
+    """A subject's score on each day, up to today."""
+
+    subject: Subject
+    scores: Sequence[float]
+
+
+class Currents(NamedTuple):
+    topics: Sequence[Series]
+    entities: Sequence[Series]
+    rising: Sequence[Move]
+    fading: Sequence[Move]
+    move_days: int
+    performance: Sequence[Performance]
+
+
+class Contents(NamedTuple):
+    name: str
+    now: datetime
+    stale_after_days: int
+    facts: Sequence[Fact]  # Of any status, by topic and id.
+    bundles: Sequence[Bundle]
+    lake: Currents
+    preferences: Sequence[Preference]
+    personas: Sequence[Identity]  # Every snapshot, the earliest first.
+    inside: Inside | None

@@ -1,0 +1,46 @@
+"""Serving a built site to this user alone."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.net.peers import is_another_user
+
+_TEXT = "text/plain; charset=utf-8"
+
+
+def server(folder: Path, port: int, refresh: Callable[[], object] = lambda: None) -> ThreadingHTTPServer:
+    """A server that already takes connections. It calls `refresh` before it sends a page."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        extensions_map = {".md": _TEXT, ".txt": _TEXT}  # noqa: RUF012
+
+        def __init__(self, *args: Any) -> None:
+            super().__init__(*args, directory=folder)
+
+        def send_head(self) -> Any:
+            # Another site can point its own name at this machine, and would then be allowed to read the answer.
+            if self.headers.get("Host", "").partition(":")[0].lower() not in ("localhost", "127.0.0.1"):
+                return self.send_error(HTTPStatus.FORBIDDEN, "Use localhost or 127.0.0.1")
+            if is_another_user(self.client_address[1], self.connection.getsockname()[1]):
+                return self.send_error(HTTPStatus.FORBIDDEN, "This preview is another user's")
+            if urlsplit(self.path).path.endswith(("/", ".html")):
+                refresh()
+            del self.headers["If-Modified-Since"]  # It counts whole seconds, and a build may take less.
+            return super().send_head()
+
+        def end_headers(self) -> None:
+            self.send_header("Cache-Control", "no-cache")
+            super().end_headers()
+
+        def log_message(self, format: str, *args: Any) -> None:
+            """No access log."""
+
+    try:
+        return ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    except OSError as error:
+        raise KnowledgeError(f"Cannot listen on 127.0.0.1:{port}: {error.strerror}. Choose another --port.") from None

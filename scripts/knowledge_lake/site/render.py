@@ -1,0 +1,140 @@
+"""A store's contents as Markdown pages, and the navigation between them."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.site import charts, places
+from knowledge_lake.site.health import SOON_DAYS, expires_soon, health
+from knowledge_lake.site.markup import environment
+from knowledge_lake.site.model import Commit, Contents
+
+Nav = list[Any]
+# The builder parses every tag three times, so it gets a mark in place of a page's facts.
+MARK = re.compile(r"<!--later:(\d+)-->")
+# The theme repeats the navigation on every page, so an entry for each topic would cost the square of their number.
+_NAV_TOPICS = 30
+
+
+class Pages:
+    """`files` are by path among the builder's sources."""
+
+    def __init__(self, contents: Contents, title: str) -> None:
+        self.files: dict[str, str] = {}
+        self._later: list[Callable[[], str]] = []
+        self.topics = places.topics(contents.facts)
+        self._largest = sorted(self.topics, key=lambda topic: -len(topic.facts))[:_NAV_TOPICS]
+        self._contents, self._title = contents, title
+        self.sheets = [sheet for topic in self.topics for sheet in (*topic.served, *topic.apart)]
+        self._sheet_of = {fact.id: sheet.path for sheet in self.sheets for fact in sheet.facts}
+        self._shared = self._context()
+        self.nav: Nav = [*self._overview(), *self._facts(), *self._lake(), *self._bundles()]
+        where = {quote(sheet.path): [fact.id for fact in sheet.facts] for sheet in self.sheets}
+        self.files["assets/places.js"] = f"const places = {json.dumps(where, separators=(',', ':'))};\n"
+
+    def withheld(self) -> list[str]:
+        """The HTML that takes the place of each MARK in the built pages."""
+        return [render() for render in self._later]
+
+    def _keep(self, caller: Callable[[], str]) -> Markup:
+        self._later.append(caller)
+        return Markup(f"<!--later:{len(self._later) - 1}-->")
+
+    def _context(self) -> dict[str, Any]:
+        contents, today = self._contents, self._contents.now.date()
+        history: dict[str, list[Commit]] = defaultdict(list)
+        for commit in contents.inside.commits if contents.inside else ():
+            for fact_id in commit.facts:
+                history[fact_id].append(commit)
+        successors: dict[str, list[str]] = defaultdict(list)
+        for fact in contents.facts:
+            for old in fact.supersedes:
+                successors[old].append(fact.id)
+        return contents._asdict() | {
+            "title": self._title,
+            "today": today,
+            "topics": self.topics,
+            "largest": self._largest,
+            "by_id": {fact.id: fact for fact in contents.facts},
+            "history": history,
+            "successors": successors,
+            "health": lambda facts: health(facts, today),
+            "expires_soon": lambda fact: expires_soon(fact, today),
+            "soon_days": SOON_DAYS,
+            "url_of": self._url_of,
+            "later": self._keep,
+            "charts": charts,
+        }
+
+    def _url_of(self, fact: Fact) -> str:
+        return f"{quote(self._sheet_of[fact.id])}.html#{quote(places.anchor(fact.id))}"
+
+    def _page(
+        self, path: str, template: str, heading: str, *, sidebar: bool = True, boost: float = 0, **values: object
+    ) -> dict[str, str]:
+        """Write a page, and give its entry for the navigation. Without a `boost` it is left out of the search."""
+        title = str(escape(heading))  # The theme takes titles as HTML.
+        meta = {"title": title, "hide": ["toc"] if sidebar else ["toc", "navigation"]}
+        search = {"boost": boost} if boost else {"exclude": True}
+        front = "\n".join(
+            f"{key}: {json.dumps(it, ensure_ascii=False)}" for key, it in (meta | {"search": search}).items()
+        )
+        values |= {"heading": heading, "root": Markup("../" * path.count("/"))}
+        html = environment().get_template(f"{template}.html.j2").render(self._shared | values)
+        self.files[f"{path}.md"] = f'---\n{front}\n---\n\n<div class="kl">\n{html}\n</div>\n'
+        return {title: f"{path}.md"}
+
+    def _overview(self) -> Nav:
+        self._page("fact", "find", "Find a fact", sidebar=False)
+        return [self._page("index", "home", "Overview", sidebar=False)]
+
+    def _facts(self) -> Nav:
+        nav = [self._page("topics", "topics", "All topics"), self._page("attention", "attention", "Needs attention")]
+        largest = {topic.name for topic in self._largest}
+        entries = [self._topic(topic, listed=topic.name in largest) for topic in self.topics]
+        listed = [entry for topic, entry in zip(self.topics, entries, strict=True) if topic.name in largest]
+        if listed:
+            return [{"Facts": [*nav, {"Topics" if len(listed) == len(entries) else "Largest topics": listed}]}]
+        return [{"Facts": nav}]
+
+    def _topic(self, topic: places.Topic, *, listed: bool) -> dict[str, str]:
+        def write(sheets: Sequence[places.Sheet], heading: str, boost: float) -> list[dict[str, str]]:
+            return [
+                self._page(
+                    sheet.path,
+                    "topic",
+                    heading + (f" ({sheet.number} of {len(sheets)})" if sheet.number > 1 else ""),
+                    sidebar=listed and sheet is topic.served[0],
+                    boost=boost,
+                    topic=topic,
+                    sheet=sheet,
+                    sheets=sheets,
+                )
+                for sheet in sheets
+            ]
+
+        write(topic.apart, f"{topic.name}: not served", 0.2)
+        return write(topic.served, topic.name, 1)[0]
+
+    def _lake(self) -> Nav:
+        lake, nav = self._contents.lake, []
+        if lake.topics or lake.entities or lake.performance or self._contents.inside:
+            nav.append(self._page("lake", "lake", "Momentum", boost=0.5))
+        if self._contents.preferences:
+            nav.append(self._page("preferences", "preferences", "Preferences", boost=0.5))
+        personas = [
+            self._page(f"personas/{name}/index", "persona", name, boost=0.5, snapshots=[*snapshots])
+            for name, snapshots in groupby(self._contents.personas, lambda snapshot: snapshot.persona)
+        ]
+        return [{"Lake": [*nav, *([{"Personas": personas}] if personas else [])]}] if nav or personas else []
+
+    def _bundles(self) -> Nav:
+        each = [self._page(f"bundles/{it.name}/index", "bundle", it.name, bundle=it) for it in self._contents.bundles]
+        return [{"Bundles": [self._page("bundles", "bundles", "For agents"), *each]}]

@@ -1,0 +1,27 @@
+"""Work that nobody should wait for, done by a short-lived process instead of a daemon."""
+
+import os
+import sys
+from contextlib import suppress
+
+from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.files import locked
+from knowledge_lake.workspace.workspace import Workspace
+
+
+def in_background(workspace: Workspace, command: str) -> None:
+    """Start `knowledge COMMAND` at low priority, unless one is at work. It holds COMMAND.lock until it ends.
+
+    Never fails or waits. The lock file's time is that of the last start.
+    """
+    import subprocess
+
+    file, quiet = workspace.local_dir / f"{command}.lock", subprocess.DEVNULL
+    knowledge = [sys.executable, "-P", "-m", "knowledge_lake", "--store", str(workspace.store.root), command]
+    with suppress(KnowledgeError, OSError), locked(file, wait=0) as lock:
+        file.touch()
+        # The shell returns at once and leaves the command to init, so a long-lived caller collects no zombies.
+        detached = ["sh", "-c", 'nice "$@" &', "sh", *knowledge]
+        subprocess.run(
+            detached, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, pass_fds=[lock], cwd=os.sep
+        )

@@ -1,0 +1,1 @@
+"""Exchanging a store's branches with its remote."""

@@ -1,0 +1,1 @@
+"""Finding and running Jinja templates, within limits."""

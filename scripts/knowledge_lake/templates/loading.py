@@ -1,0 +1,105 @@
+"""Templates: the built-in ones, and a store's own."""
+
+import sqlite3
+import traceback
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.environment import TemplateModule
+from jinja2.runtime import Context
+from jinja2.utils import missing
+
+from knowledge_lake.bundles.fit import Values
+from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
+from knowledge_lake.templates.allowance import Allowance, TooMuch
+from knowledge_lake.templates.sandbox import Sandbox
+from knowledge_lake.text import one_line
+
+FOLDER, ENDING = "lake/templates/", ".md.j2"
+_BUILT_IN = {FOLDER + file.name: file.read_text("utf-8") for file in Path(__file__).with_name("builtin").iterdir()}
+_SOURCE_LIMIT = 100_000  # Compiling cannot be stopped half way.
+_variables: ContextVar[Values] = ContextVar("variables")
+
+
+class _Lazy(Context):
+    """Variables that are passed in the usual way are copied, and so all worked out, at an include or an error."""
+
+    def resolve_or_missing(self, key: str) -> Any:
+        value = super().resolve_or_missing(key)
+        return _variables.get()[key] if value is missing and key in _variables.get() else value
+
+
+class _Forgetful(jinja2.Template):
+    """Jinja would keep an imported template's values, which come from one bundle's variables, for the next."""
+
+    def _get_default_module(self, ctx: Context | None = None) -> TemplateModule:
+        return self.make_module()
+
+
+class Templates:
+    """A store's templates, by path, over the built-in ones. One whose name starts with _ is only for including."""
+
+    def __init__(self, own: Mapping[str, str]) -> None:
+        self._sources = {**_BUILT_IN, **own}
+
+    def names(self) -> list[str]:
+        files = (path.removeprefix(FOLDER) for path in self._sources)
+        return sorted(file.removesuffix(ENDING) for file in files if file.endswith(ENDING) and file[0] != "_")
+
+    def render(self, name: str, variables: Values) -> str:
+        """Call it while an Allowance is `spending`. Raises Invalid with the line that failed."""
+        if name not in self.names():
+            known = ", ".join(self.names())
+            raise NotFound(f"There is no bundle named {name!r}. There are: {known}. Yours go in {FOLDER}NAME{ENDING}.")
+        token = _variables.set(variables)
+        try:
+            return _sandbox(*self._sources.items()).get_template(name + ENDING).render()
+        except (KnowledgeError, sqlite3.Error):
+            raise
+        except Exception as error:  # noqa: BLE001 - a template can raise anything.
+            raise Invalid([_problem(FOLDER + name + ENDING, error)]) from None
+        finally:
+            _variables.reset(token)
+
+
+@lru_cache(4)
+def _sandbox(*sources: tuple[str, str]) -> Sandbox:
+    """It keeps what it compiled, which spares a long-lived process most of a bundle's time."""
+    by_path = dict(sources)
+
+    def load(file: str) -> tuple[str, str, None] | None:
+        path = FOLDER + file
+        return (_short(by_path[path]), path, None) if path in by_path else None
+
+    sandbox = Sandbox(jinja2.FunctionLoader(load))
+    sandbox.context_class, sandbox.template_class = _Lazy, _Forgetful
+    return sandbox
+
+
+def check_template(path: str, text: str) -> Iterator[Problem]:
+    if not path.endswith(ENDING):
+        yield Problem(path, 1, f"a template's name must end in {ENDING}", "Rename it.")
+    try:
+        with Allowance().spending():  # Jinja works out constant expressions as it compiles.
+            Sandbox().compile(_short(text), filename=path)
+    except (jinja2.TemplateError, RecursionError, SyntaxError, TooMuch, ValueError) as error:
+        yield _problem(path, error)
+
+
+def _short(source: str) -> str:
+    if len(source) > _SOURCE_LIMIT:
+        raise TooMuch(f"it is longer than {_SOURCE_LIMIT:,} characters")
+    return source
+
+
+def _problem(path: str, error: Exception) -> Problem:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(FOLDER)]
+    path, line = (frames[-1].filename, frames[-1].lineno or 1) if frames else (path, 1)
+    said = error.message if isinstance(error, jinja2.TemplateError) else str(error) or type(error).__name__
+    absent = isinstance(error, jinja2.TemplateNotFound)
+    cause = f"there is no template {said}" if absent else f"the template failed: {said}"
+    return Problem(path, line, one_line(cause, 300).rstrip("."), "The manual's page on bundles lists what it may use.")
