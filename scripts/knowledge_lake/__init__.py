@@ -33,13 +33,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Decision": "api.drafts",
-    "Intent": "api.intents",
-    "Overtaken": "api.intents",
+    "Decision": "review.drafts",
+    "Intent": "sync.intents",
+    "Overtaken": "sync.intents",
     "Item": "lake.model",
     "Outcome": "lake.model",
     "Performance": "lake.performance",
-    "Knowledge": "api",
+    "Knowledge": "knowledge",
     "Bundle": "bundles.model",
     "Events": "events",
     "Fact": "facts.model",

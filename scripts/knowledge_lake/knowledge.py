@@ -1,4 +1,4 @@
-"""The operations that every interface calls. Each area loads when it is first used."""
+"""The Python entry point, which every other interface calls. Each area loads when it is first used."""
 
 import os
 from functools import cached_property
@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 from knowledge_lake import config
 from knowledge_lake.errors import Problem
 from knowledge_lake.facts.operations import Facts
+from knowledge_lake.facts.stores import Plan, T
+from knowledge_lake.store.changes import Written
 from knowledge_lake.store.locate import locate
 from knowledge_lake.store.repository import Store
 from knowledge_lake.workspace.workspace import Clock, Workspace
@@ -53,7 +55,7 @@ class Knowledge:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.root = workspace.store.root
-        self.facts = Facts(workspace)
+        self.facts = Facts(workspace, self._write)
 
     @classmethod
     def open(
@@ -83,7 +85,7 @@ class Knowledge:
     def lake(self) -> "Lake":
         from knowledge_lake.lake.operations import Lake
 
-        return Lake(self.workspace)
+        return Lake(self.workspace, self._write)
 
     @cached_property
     def drafts(self) -> "Drafts":
@@ -167,7 +169,7 @@ class Knowledge:
 
     def validate(self) -> list[Problem]:
         """Every problem in the work tree."""
-        from knowledge_lake.workspace.validation import validate
+        from knowledge_lake.checks.validation import validate
 
         return validate(self.workspace)
 
@@ -198,3 +200,8 @@ class Knowledge:
         from knowledge_lake.sync.everything import sync
 
         return sync(self.workspace, accept_rewrite=accept_rewrite, keep=keep)
+
+    def _write(self, plan: Plan[T]) -> tuple[T, Written]:
+        from knowledge_lake.review.writing import write
+
+        return write(self.workspace, plan)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.agents.hooks.protocols import HookInput
 from knowledge_lake.agents.hooks.shell import shown
 from tests.support import write
 
@@ -18,7 +18,7 @@ PATCH = "*** Begin Patch\n*** Update File: a.py\n-old\n+new\n*** Add File: src/b
 @pytest.fixture
 def event(tmp_path):
     write(tmp_path, {"a.py": "", "src/b c.py": ""})
-    return lambda agent="claude", **fields: Event(agent, json.dumps({"cwd": str(tmp_path), **fields}).encode())
+    return lambda agent="claude", **fields: HookInput(agent, json.dumps({"cwd": str(tmp_path), **fields}).encode())
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from io import BytesIO
 import pytest
 
 from knowledge_lake import Events, KnowledgeError
-from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.agents.hooks.protocols import HookInput
 from knowledge_lake.checks import codeowners
 from knowledge_lake.events import periods, streams
 from knowledge_lake.facts.checks import keys
@@ -103,7 +103,7 @@ PARSERS = {
         '{"type": "ci", "data": {"failed": 3}, "relevance": 2, "at": "15m"}\n',
     ),
     "hook": (
-        lambda text: Event("claude", text.encode()).prompt,
+        lambda text: HookInput("claude", text.encode()).prompt,
         '{"hook_event_name": "UserPromptSubmit", "session_id": "a", "prompt": "Hi", "workspace_roots": ["/a"]}',
     ),
     "webhook": (webhook, '[{"message": "<http://a|b> &amp;", "title": 1}]'),

@@ -62,7 +62,7 @@ def test_the_users_fetch_informs_us_and_ours_moves_nothing_of_theirs(clones, rem
 @pytest.mark.parametrize("release", ["share", "approve"])
 def test_what_is_held_leaves_only_when_its_owner_says_and_without_what_they_took_out(clones, remote, release):
     one, two = clones(2)
-    proposal = one.proposals.submit(batch(a="Claim a", b="A private matter"), held=True)
+    proposal = one.proposals.submit(*batch(a="Claim a", b="A private matter"), held=True)
     assert "knowledge share notes" in proposal.note
     Cli(one.root)("report", "notes")
     one.proposals.amend("notes", {"b": None})
@@ -79,7 +79,7 @@ def test_what_is_held_leaves_only_when_its_owner_says_and_without_what_they_took
 @pytest.mark.parametrize("how", ["in review", "with git"])
 def test_every_clone_learns_what_a_reviewer_left_out(clones, how):
     one, two, three = clones(3)
-    facts = one.proposals.submit(batch(a="Claim a", b="Claim b", c="Claim c")).facts
+    facts = one.proposals.submit(*batch(a="Claim a", b="Claim b", c="Claim c")).facts
     if how == "in review":
         two.proposals.amend("notes", {"b": None, "c": {"body": "Better words"}, "a": {"confidence": "high"}})
         two.sync()

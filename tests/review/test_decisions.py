@@ -1,9 +1,9 @@
 """A decision stays made, whatever git does to the trunk, and one that went both ways stops `sync`."""
 
 import pytest
-from knowledge_lake.store.changes import Change
 
 from knowledge_lake import KnowledgeError
+from knowledge_lake.store.changes import Change
 from tests.review.test_remote import LOGS, branches, offline
 from tests.support import Cli, commit, configure, fact_file, git, ids
 
@@ -26,7 +26,7 @@ def rebase(clone):
 @pytest.mark.parametrize("later", ["invalidated", "reworded"])
 def test_an_approved_proposal_is_never_pending_again(clones, tmp_path, rewrite, later):
     one, two = clones(2)
-    one.proposals.submit(batch(a="Claim a", b="Claim b"))
+    one.proposals.submit(*batch(a="Claim a", b="Claim b"))
     one.proposals.approve("notes", without=["b"] if later == "reworded" else [])
     if later == "invalidated":
         one.facts.invalidate("a", reason="Wrong")
@@ -47,7 +47,7 @@ def test_a_change_that_was_once_made_and_undone_can_be_proposed(store):
     before = configure(store.root, "protected: false")
     wanted = (store.root / "knowledge.yaml").read_bytes()
     configure(store.root, "layers: []")
-    again = store.proposals.submit(Change("Once more", {"knowledge.yaml": wanted}))
+    again = store.proposals.submit("Once more", {"knowledge.yaml": wanted})
     commit(store.root, fact_file("later", "Later"))
     assert again.base != before
     assert again.id in ids(store.proposals.pending())
@@ -96,7 +96,7 @@ def test_sync_pushes_no_approval_that_was_rejected_meanwhile(clones, tmp_path, r
 def test_a_rejection_that_comes_after_the_push_stops_every_sync_until_it_is_settled(clones):
     one, two = clones(2)
     path = "lake/drafts/hello.yaml"
-    one.proposals.submit(Change("Post", {path: b"channel: blog\ntext: Hello\n"}, "hello"))
+    one.proposals.submit("Post", {path: b"channel: blog\ntext: Hello\n"}, "hello")
     two.proposals.refresh()
     offline(two, lambda: two.proposals.reject("hello", reason="Too soon."))
     one.proposals.approve("hello")

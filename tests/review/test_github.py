@@ -1,10 +1,10 @@
 """Proposals as pull requests, against a stand-in for GitHub."""
 
 import pytest
-from knowledge_lake.store.changes import Change
 
 from knowledge_lake import KnowledgeError
 from knowledge_lake.review.forges.address import address_of, variables
+from knowledge_lake.store.changes import Change
 from tests.review.github import SECRET, GitHub
 from tests.support import Cli, commit, configure, fact_file, git, ids
 
@@ -114,7 +114,7 @@ def test_pull_requests_written_by_hand_are_pending_if_they_touch_knowledge(hub, 
 
 def test_a_large_batch_is_one_pull_request_with_a_body_that_fits(hub, clone):
     files = {p: t.encode() for n in range(60) for p, t in fact_file(f"f{n}", f"w{n}x " * 300).items()}
-    assert clone("one").proposals.submit(Change("Import @team's notes, fixes #1", files, "notes")).number == 1
+    assert clone("one").proposals.submit("Import @team's notes, fixes #1", files, "notes").number == 1
     assert "did not fit" in hub.pulls[0]["body"]
     assert not {"@team's", "#1"} & set(hub.pulls[0]["title"].split())
 

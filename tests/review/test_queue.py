@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from knowledge_lake.store.changes import Change
 
 from knowledge_lake import Invalid, Knowledge, KnowledgeError, NotFound
 from tests.support import TOKEN, commit, configure, fact_file, git, ids
@@ -125,8 +124,8 @@ def test_an_invalidation_is_proposed_once_and_merges_with_a_verification(store):
 
 def test_a_batch_is_one_decision_from_which_a_fact_can_be_taken(store):
     files = {path: text.encode() for name in "ab" for path, text in fact_file(name, f"Claim {name}").items()}
-    proposal = store.proposals.submit(Change("Import two", files, "notes"))
-    assert store.proposals.submit(Change("Import two", files, "notes")) == proposal
+    proposal = store.proposals.submit("Import two", files, "notes")
+    assert store.proposals.submit("Import two", files, "notes") == proposal
     assert ids(store.proposals.amend("notes", {"a": None}).facts) == ["b"]
     store.proposals.approve("notes")
     assert ids(store.facts.list()) == ["b"]
@@ -167,7 +166,7 @@ def test_stores_in_one_repository_have_their_own_queues(store):
 
 def test_two_facts_of_a_batch_that_are_edited_to_like_words_both_stay(store):
     files = {p: t.encode() for name in "ab" for p, t in fact_file(f"claim-{name}", f"Claim {name}").items()}
-    store.proposals.submit(Change("Import two", files, "notes"))
+    store.proposals.submit("Import two", files, "notes")
     amended = store.proposals.amend("notes", {"claim-a": {"body": "Port 80, 81"}, "claim-b": {"body": "Port 80-81"}})
     assert sorted(fact.body for fact in amended.facts) == ["Port 80, 81", "Port 80-81"]
 

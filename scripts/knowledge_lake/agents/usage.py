@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from knowledge_lake.errors import NotFound
 from knowledge_lake.review.proposals import Proposals
-from knowledge_lake.workspace import conversations as usage_log
 from knowledge_lake.workspace.conversations import DAY, Record
+from knowledge_lake.workspace.conversations import logs as all_logs
 from knowledge_lake.workspace.workspace import Workspace
 
 READS = ("get", "list", "topics", "search", "recall")
@@ -58,7 +58,7 @@ class Usage(NamedTuple):
 def usage(workspace: Workspace, *, days: int | None = None) -> Usage:
     """A fact counts as read when it was recalled, found or fetched, but not when it was one of a whole topic's list."""
     since = workspace.now().timestamp() - days * DAY if days else 0
-    logs = [(known, [each for each in records if each["at"] >= since]) for known, records in usage_log.logs(workspace)]
+    logs = [(known, [each for each in records if each["at"] >= since]) for known, records in all_logs(workspace)]
     conversations = [records for known, records in logs if known and records]
     records = sorted((record for _, log in logs for record in log), key=lambda record: record["at"])
     prompts = [record for record in records if record["kind"] == "prompt"]

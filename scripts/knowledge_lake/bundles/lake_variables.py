@@ -1,29 +1,25 @@
 """The lake as a bundle sees it: ranked, boosted, and without what is blocked."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
 from knowledge_lake.bundles.choosing import Why, choose
 from knowledge_lake.bundles.model import BadOption, Ranked
-from knowledge_lake.lake import log, personas
+from knowledge_lake.lake.audience import Audience, item_text
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import Current, Item, Outcome, Subject
 from knowledge_lake.lake.performance import Performance
-from knowledge_lake.lake.preferences import Preference
-from knowledge_lake.lake.preferring import in_force
-from knowledge_lake.lake.ranking import Taste, Weighed
+from knowledge_lake.lake.ranking import Weighed
 from knowledge_lake.lake.view import View
-from knowledge_lake.store.identity import Identity, as_of
+from knowledge_lake.store.identity import Identity
 from knowledge_lake.text import counted
 from knowledge_lake.workspace.workspace import Workspace
 
 T = TypeVar("T")
-_INTEREST = 1.5  # What a persona's interest multiplies a score by.
 
 
-class LakeContext:
+class LakeVariables(Audience):
     """Use it inside one `Workspace.read`. What `query` or the `item` of that id names comes first."""
 
     def __init__(
@@ -36,19 +32,15 @@ class LakeContext:
         item: str | None = None,
         explain: bool = False,
     ) -> None:
-        self._workspace, self._audience = workspace, (persona, channel)
+        super().__init__(workspace, persona, channel)
         self._query, self._item, self._explain = query, item, explain
         self._settings = workspace.settings["lake"]
-
-    @cached_property
-    def persona(self) -> Identity | None:
-        return as_of(personas.snapshots(self._workspace), self._workspace.today()).get(self._audience[0] or "")
 
     @cached_property
     def item(self) -> Item | None:
         """Raises KnowledgeError if it is blocked."""
         item = self._read(lambda view: view.item(self._item) if self._item else None)
-        if item and (blocks := self._taste.weigh(item, 0, _text(item)).blocks):
+        if item and (blocks := self._rules.weigh(item, 0, item_text(item)).blocks):
             raise BadOption(f"The item {item.id} is blocked by {blocks[0].id}. Choose another.")
         return item
 
@@ -56,7 +48,7 @@ class LakeContext:
         if self.persona is None:
             return None
         lists = (self.persona.values, self.persona.interests, self.persona.examples)
-        values, interests, examples = ([*filter(self._taste.allows, texts)] for texts in lists)
+        values, interests, examples = ([*filter(self._rules.allows, texts)] for texts in lists)
         return self.persona._replace(values=values, interests=interests, examples=examples, note=None)
 
     @cached_property
@@ -69,7 +61,7 @@ class LakeContext:
 
     def _subjects(self, current: Current) -> Ranked:
         subjects = self._read(lambda view: view.scores(current).at(view.now, every=self._explain))
-        ranked = self._taste.rank(subjects, _names, lambda subject: subject.score)
+        ranked = self._rules.rank(subjects, _names, lambda subject: subject.score)
         named = self._named(subjects)
         ranked.sort(key=lambda each: each.item.name not in named)
 
@@ -78,9 +70,6 @@ class LakeContext:
             return subject.name, f"score {subject.score:.2f} from {counted(subject.mentions, 'mention')}{about}"
 
         return self._choose(ranked, current, 2, why, lambda subject: "archived" if subject.archived else None)
-
-    def fresh(self) -> list[Item]:
-        return [each.item for each in self._fresh() if self._is_open(each)]
 
     @cached_property
     def items(self) -> Ranked:
@@ -96,12 +85,12 @@ class LakeContext:
         return self._choose(self._fresh(), "items", 2, lambda item: (item.text, f"fresh on {item.topic}"), unfit)
 
     def weather(self) -> Ranked:
-        ranked = self._taste.rank(self._read(View.weather), _text, lambda _: 0)
+        ranked = self._rules.rank(self._read(View.weather), item_text, lambda _: 0)
         return choose(ranked, lambda item: (item.text, "the latest reading"), explain=self._explain)
 
     def posts(self) -> Ranked:
         posts = self._read(lambda view: view.posts(self._drafts))
-        ranked = self._taste.rank(posts, lambda post: post.text or "", lambda _: 0)
+        ranked = self._rules.rank(posts, lambda post: post.text or "", lambda _: 0)
 
         def why(post: Outcome) -> Why:
             return post.text or "", f"{post.status} on {post.at.date()}"
@@ -110,35 +99,7 @@ class LakeContext:
 
     @cached_property
     def performance(self) -> list[Performance]:
-        return self._read(lambda view: view.performance(self._drafts, self._taste.allows))
-
-    @cached_property
-    def _taste(self) -> Taste:
-        interests = self.persona.interests if self.persona else ()
-        boosts = [Preference(f"the persona's interest in {each}", "boost", each, _INTEREST) for each in interests]
-        return Taste([*in_force(self._workspace, *self._audience), *boosts])
-
-    @cached_property
-    def _drafts(self) -> list[Outcome]:
-        return self._read(lambda view: view.drafts(*self._audience))
-
-    @cached_property
-    def _drafted(self) -> dict[str | None, str]:
-        return {draft.item: draft.status for draft in self._drafts}
-
-    def _fresh(self) -> list[Weighed[Item]]:
-        """Each further item on a topic counts for half as much, so that one topic does not fill the list."""
-        offered: Counter[str | None] = Counter()
-        spread = []
-        for each in self._taste.rank(self._read(View.fresh), _text, lambda item: item.score):
-            item = each.item._replace(score=each.score)
-            spread.append(each._replace(item=item, score=each.score * 0.5 ** offered[item.topic]))
-            if self._is_open(each):
-                offered[item.topic] += 1
-        return sorted(spread, key=lambda each: -each.score)
-
-    def _is_open(self, fresh: Weighed[Item]) -> bool:
-        return not fresh.blocks and fresh.item.id not in self._drafted
+        return self._read(lambda view: view.performance(self._drafts, self._rules.allows))
 
     def _named(self, subjects: Sequence[Subject]) -> set[str]:
         named = {*self.item.entities, self.item.topic or ""} if self.item else set()
@@ -158,13 +119,6 @@ class LakeContext:
     ) -> Ranked:
         return choose(ranked, why, explain=self._explain, limit=self._settings[setting], weight=weight, unfit=unfit)
 
-    def _read(self, work: Callable[[View], T]) -> T:
-        return log.read(self._workspace, work)
-
 
 def _names(subject: Subject) -> str:
     return " ; ".join([subject.name, *subject.aliases])
-
-
-def _text(item: Item) -> str:
-    return " ; ".join(filter(None, [item.text, item.summary, item.topic, item.source, item.url, *item.entities]))

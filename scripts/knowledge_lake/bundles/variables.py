@@ -13,15 +13,16 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader
+from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.lake.preferring import in_force, preferences, wording
-from knowledge_lake.lake.ranking import Taste, Weighed
+from knowledge_lake.lake.ranking import BoostsAndBlocks, Weighed
 from knowledge_lake.text import counted
 from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from knowledge_lake.bundles.lake_variables import LakeContext
+    from knowledge_lake.bundles.lake_variables import LakeVariables
 
 T = TypeVar("T")
 _LOOKUPS = (
@@ -61,7 +62,7 @@ class Variables:
             self._persona = choose_persona(workspace, request.persona)
         self._choose = partial(choose, explain=request.explain)
         # Read whatever the template uses, so that a bad preference stops every bundle.
-        self._taste = Taste(in_force(workspace, self._persona, self._channel))
+        self._rules = BoostsAndBlocks(in_force(workspace, self._persona, self._channel))
 
     def sources(self) -> Sources:
         return {
@@ -93,28 +94,28 @@ class Variables:
         }
 
     @cached_property
-    def _lake(self) -> "LakeContext":
-        from knowledge_lake.bundles.lake_variables import LakeContext
+    def _lake(self) -> "LakeVariables":
+        from knowledge_lake.bundles.lake_variables import LakeVariables
 
         query, item, explain = self._request.query, self._request.item, self._request.explain
-        return LakeContext(self._workspace, self._persona, self._channel, query=query, item=item, explain=explain)
+        return LakeVariables(self._workspace, self._persona, self._channel, query=query, item=item, explain=explain)
 
     def _pinned(self) -> Ranked:
         """With the other sides of their disputes. Everything else that may be dropped goes before these do."""
 
-        def pins(_: Workspace, catalog: Catalog) -> list[Fact]:
+        def pins(_: OpenStore, catalog: Catalog) -> list[Fact]:
             facts = catalog.pinned(Where(scope=self._request.scope, repo=self._request.repo))
             return [side for fact in facts for side in (fact, *catalog.served(fact.rivals))]
 
         facts = {(fact.origin, fact.id): fact for fact in self._facts.gather(pins)}
-        ranked = self._taste.rank(facts.values(), wording, lambda _: 1)
+        ranked = self._rules.rank(facts.values(), wording, lambda _: 1)
         return self._choose(ranked, lambda fact: (fact.id, "pinned"), weight=math.inf)
 
     def _placed(self) -> Ranked:
         """The facts whose `paths` cover the request's, those of the deepest place first."""
         facts = [fact for fact in self._listed() if fact.paths and not fact.pinned] if self._request.path else []
         facts.sort(key=lambda fact: (min(path.count("/") for path in fact.paths), _trust(fact)), reverse=True)
-        ranked = self._taste.rank(facts, wording, lambda _: 1)
+        ranked = self._rules.rank(facts, wording, lambda _: 1)
         return self._choose(ranked, lambda fact: (fact.id, f"applies in {', '.join(fact.paths)}"), weight=8)
 
     def _listed(self, topic: str | None = None) -> list[Fact]:
@@ -137,21 +138,21 @@ class Variables:
 
     def _recalled(self, text: str | None, limit: int) -> list[Fact]:
         scope, repo, lexical = self._request.scope, self._request.repo, self._request.portable
-        limit += _SPARE if self._taste else 0
+        limit += _SPARE if self._rules else 0
         path = self._request.path
         return self._facts.recall(text, limit=limit, scope=scope, repo=repo, path=path, lexical=lexical) if text else []
 
     def _best(self, facts: Sequence[Fact], limit: int) -> Ranked:
-        ranked = self._taste.rank(facts, wording, lambda fact: fact.score)
+        ranked = self._rules.rank(facts, wording, lambda fact: fact.score)
         return self._choose(ranked, _bears_on_task, limit=limit, weight=8)
 
     def _facts_in(self, topic: str | None = None) -> Ranked:
-        ranked = self._taste.rank(sorted(self._listed(topic), key=_trust, reverse=True), wording, lambda _: 1)
+        ranked = self._rules.rank(sorted(self._listed(topic), key=_trust, reverse=True), wording, lambda _: 1)
         return self._choose(ranked, lambda fact: (fact.id, f"on {fact.topic}"), weight=2)
 
     def _topics(self) -> Ranked:
         topics = self._facts.topics(scope=self._request.scope, repo=self._request.repo)
-        ranked = self._taste.rank(topics, lambda topic: topic.name, lambda topic: topic.facts)
+        ranked = self._rules.rank(topics, lambda topic: topic.name, lambda topic: topic.facts)
         return self._choose(ranked, lambda topic: (topic.name, counted(topic.facts, "fact")), weight=4)
 
     def _all(self, items: Sequence[T], name: Callable[[T], str]) -> Ranked:
@@ -172,12 +173,12 @@ class Variables:
         of_kind = [it for it in preferences(self._workspace, every=True) if it.kind == kind]
         of_kind.sort(key=lambda it: -it.weight)
         # A block overrides a boost. A note on style may well name what is not to be said.
-        ranked = [self._taste.weigh(it, 0, it.text if kind == "boost" else "")._replace(boosts=()) for it in of_kind]
+        ranked = [self._rules.weigh(it, 0, it.text if kind == "boost" else "")._replace(boosts=()) for it in of_kind]
         return self._choose(ranked, lambda it: (it.text, it.id), weight=weight, unfit=unfit)
 
     def _events(self) -> Ranked:
         workspace, query = self._workspace, self._request.query
-        if self._request.portable or not self._request.live or workspace.pinned or not _has_journal(workspace):
+        if self._request.portable or not self._request.live or workspace.past_commit or not _has_journal(workspace):
             return Ranked([])
         from knowledge_lake.events.opening import open_events
 
@@ -187,7 +188,7 @@ class Variables:
         except KnowledgeError:
             return Ranked(["The events could not be read; `knowledge events count` says why."])
         lines = {event.line(workspace.now()): event for event in events}
-        ranked = self._taste.rank(lines, lambda line: f"{lines[line].type} ; {lines[line].text}", lambda _: 1)
+        ranked = self._rules.rank(lines, lambda line: f"{lines[line].type} ; {lines[line].text}", lambda _: 1)
         return self._choose(ranked, lambda line: (line, "recent, or bears on the task"), limit=_EVENTS, weight=2)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.facts.checks.repos import Place, has_sources
+from knowledge_lake.facts.checks.repos import Repository, has_sources
 from knowledge_lake.facts.checks.trees import Commit, Folder, Tree
 from knowledge_lake.facts.checks.verdicts import Found, Unread
 from knowledge_lake.files import locked
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _USUAL_PORTS = {"http": 80, "https": 443}
 
 
-def open_tree(place: Place, cache: Path) -> Tree:
+def open_tree(place: Repository, cache: Path) -> Tree:
     """A repository's default branch, never the one that happens to be checked out. Raises KnowledgeError."""
     if isinstance(place.where, str):
         return _fetched(place.where, place.branch, cache / sha256(place.where.encode()).hexdigest()[:16])

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knowledge_lake.checks.run import EXPIRED, Finding
+from knowledge_lake.checks.run import EXPIRED, CheckedFact
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.stamps import stamped
 from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.review.writing import write
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.yaml_writer import edit
 from knowledge_lake.text import counted
@@ -22,9 +23,9 @@ class Swept(NamedTuple):
     """`recorded` and `proposed` are the ids that this run verified, and offered for invalidation."""
 
     holding: list[str]
-    refuted: list[Finding]
-    expired: list[Finding]
-    unknown: list[Finding]
+    refuted: list[CheckedFact]
+    expired: list[CheckedFact]
+    unknown: list[CheckedFact]
     recorded: Sequence[str] = ()
     proposed: Sequence[str] = ()
     commit: str | None = None
@@ -33,14 +34,14 @@ class Swept(NamedTuple):
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, findings: Sequence[Finding]) -> "Swept":
-        def having(state: str) -> list[Finding]:
+    def of(cls, findings: Sequence[CheckedFact]) -> "Swept":
+        def having(state: str) -> list[CheckedFact]:
             return [finding for finding in findings if finding.state == state]
 
         return cls([finding.id for finding in having(HOLDS)], having(REFUTED), having(EXPIRED), having(UNKNOWN))
 
 
-class Outcome:
+class Recorder:
     """At most one commit and one proposal; with a protected trunk, only the proposal."""
 
     def __init__(self, workspace: Workspace, swept: Swept, facts: Sequence[Fact], checked_at: str) -> None:
@@ -59,23 +60,22 @@ class Outcome:
     def _age(self, name: str) -> int:
         return (self._today - self._facts[name].last_verified_at).days
 
-    def _worth_review(self, due: list[str], ended: list[Finding]) -> bool:
+    def _worth_review(self, due: list[str], ended: list[CheckedFact]) -> bool:
         """Verifications alone take a person's time only once a fact is half way to stale, or they would every day."""
         patience = self._workspace.settings["stale_after_days"] / 2
         return bool(ended) or any(self._age(name) >= patience for name in due)
 
     def _record(self, swept: Swept, due: list[str]) -> Swept:
-        def plan(catalog: Catalog) -> Change:
-            nonlocal due
+        def plan(catalog: Catalog) -> tuple[list[str], Change]:
             edited = self._edited_meanwhile(catalog)
-            due = [name for name in due if name not in edited]
-            message = f"Verify {counted(len(due), 'fact')}\n\nTheir checks hold."
-            return Change(message, self._files(catalog, due, []), f"sweep-{self._today}")
+            unedited = [name for name in due if name not in edited]
+            message = f"Verify {counted(len(unedited), 'fact')}\n\nTheir checks hold."
+            return unedited, Change(message, self._files(catalog, unedited, []), f"sweep-{self._today}")
 
         if not due:
             return swept
-        commit = self._workspace.write(plan).commit
-        return swept._replace(commit=commit, recorded=due)
+        recorded, written = write(self._workspace, plan)
+        return swept._replace(commit=written.commit, recorded=recorded)
 
     def _propose(self, swept: Swept, due: list[str]) -> Swept:
         ended = [*swept.refuted, *swept.expired]
@@ -100,7 +100,7 @@ class Outcome:
             notes=[*swept.notes, proposal.note] if proposal.note else swept.notes,
         )
 
-    def _not_yet_proposed(self, due: list[str], ended: list[Finding]) -> tuple[list[str], list[Finding]]:
+    def _not_yet_proposed(self, due: list[str], ended: list[CheckedFact]) -> tuple[list[str], list[CheckedFact]]:
         """Any pending change holds back a verification; only an invalidation holds back another."""
         actions = [pair for proposal in self._proposals.pending() for pair in proposal.actions.items()]
         edited = self._workspace.read(self._edited_meanwhile)
@@ -117,7 +117,7 @@ class Outcome:
         paths = {entry.path for entry in self._workspace.store.changes(self._checked_at, catalog.commit, ["facts"])}
         return {fact.id for fact in self._facts.values() if fact.path in paths}
 
-    def _files(self, catalog: Catalog, held: list[str], ended: list[Finding]) -> dict[str, bytes]:
+    def _files(self, catalog: Catalog, held: list[str], ended: list[CheckedFact]) -> dict[str, bytes]:
         store, today = self._workspace.store, self._today
         invalidations = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
         paths = {*invalidations, *(self._facts[name].path for name in held)}
@@ -132,7 +132,7 @@ class Outcome:
                 files[path] = stamped(data, today) or edit(data, {"last_verified_at": today.isoformat()})
         return files
 
-    def _invalidation(self, finding: Finding) -> dict[str, object]:
+    def _invalidation(self, finding: CheckedFact) -> dict[str, object]:
         fields: dict[str, object] = {"invalidated_at": self._today.isoformat(), "invalidation_reason": _reason(finding)}
         if finding.evidence:
             kept = self._facts[finding.id].evidence[: _EVIDENCE_LIMIT - 1]
@@ -140,11 +140,11 @@ class Outcome:
         return fields
 
 
-def _reason(finding: Finding) -> str:
+def _reason(finding: CheckedFact) -> str:
     return f"{'Expired' if finding.state == EXPIRED else 'Check failed'}: {finding.reason}"
 
 
-def _message(ended: Sequence[Finding], held: int) -> str:
+def _message(ended: Sequence[CheckedFact], held: int) -> str:
     deeds = []
     if ended:
         deeds.append(f"invalidate {ended[0].id if len(ended) == 1 else counted(len(ended), 'fact')}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.repos import repo_of
 from knowledge_lake.facts.checks.trees import Tree
-from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, Content, Found, Verdict, worst
+from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, CheckResult, Content, Found, worst
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.text import one_line, secrets
 
@@ -19,7 +19,7 @@ EXPIRED = "expired"
 _AT_ONCE = 8
 
 
-class Finding(NamedTuple):
+class CheckedFact(NamedTuple):
     """A fact holds, or is unknown, refuted or expired. `reason` stays the same from run to run; `evidence` may not."""
 
     id: str
@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 def run_checks(
     facts: Sequence[Fact], tree_of: Callable[[str | None], Tree], page: Callable[[str], Found]
-) -> list[Finding]:
+) -> list[CheckedFact]:
     """A finding for each fact that has checks. `tree_of` raises KnowledgeError for a repository out of reach."""
     repos: dict[str | None, Cited] = defaultdict(lambda: defaultdict(list))
     urls: Cited = defaultdict(list)
@@ -39,15 +39,15 @@ def run_checks(
             cited = urls[check["url"]] if "url" in check else repos[repo_of(fact, check)][check["path"]]
             cited.append((fact.id, check))
 
-    def in_page(url: str) -> list[tuple[str, Verdict]]:
+    def in_page(url: str) -> list[tuple[str, CheckResult]]:
         content = Content(url, page(url))
         return [(fact_id, content.judge(check)) for fact_id, check in urls[url]]
 
-    def in_repo(name: str | None) -> list[tuple[str, Verdict]]:
+    def in_repo(name: str | None) -> list[tuple[str, CheckResult]]:
         try:
             return list(_in_tree(tree_of(name), name, repos[name]))
         except (KnowledgeError, OSError) as error:
-            unknown = Verdict(UNKNOWN, f"{name}: {error}" if name else str(error))
+            unknown = CheckResult(UNKNOWN, f"{name}: {error}" if name else str(error))
             return [(fact_id, unknown) for cited in repos[name].values() for fact_id, _ in cited]
 
     verdicts = defaultdict(list)
@@ -58,19 +58,19 @@ def run_checks(
     return [_finding(fact.id, worst(verdicts[fact.id])) for fact in facts if fact.checks]
 
 
-def _in_tree(tree: Tree, name: str | None, cited: Cited) -> Iterator[tuple[str, Verdict]]:
+def _in_tree(tree: Tree, name: str | None, cited: Cited) -> Iterator[tuple[str, CheckResult]]:
     for path, found in zip(cited, tree.read(list(cited)), strict=True):
         content = Content(path, found)
         for fact_id, check in cited[path]:
             state, detail, seen = content.judge(check)
             if state == REFUTED:
                 seen = ", ".join(filter(None, (tree.cite(path), seen)))
-            yield fact_id, Verdict(state, f"{name}: {detail}" if name else detail, seen)
+            yield fact_id, CheckResult(state, f"{name}: {detail}" if name else detail, seen)
 
 
-def _finding(fact_id: str, verdict: Verdict) -> Finding:
+def _finding(fact_id: str, verdict: CheckResult) -> CheckedFact:
     if verdict.state == HOLDS:
-        return Finding(fact_id, HOLDS)
+        return CheckedFact(fact_id, HOLDS)
     # Masked before it is cut, since half a token would not be recognised.
     reason, evidence = (one_line(secrets.mask(text[:10_000]), 500) for text in (verdict.detail, verdict.seen))
-    return Finding(fact_id, verdict.state, reason, evidence)
+    return CheckedFact(fact_id, verdict.state, reason, evidence)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from knowledge_lake.checks.reach import open_tree, page
-from knowledge_lake.checks.recording import Outcome, Swept
-from knowledge_lake.checks.run import EXPIRED, Finding, run_checks
+from knowledge_lake.checks.recording import Recorder, Swept
+from knowledge_lake.checks.run import EXPIRED, CheckedFact, run_checks
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.checks.repos import Repos
 from knowledge_lake.facts.checks.trees import Commit, Folder, Tree
@@ -33,13 +33,15 @@ def sweep(workspace: Workspace, *, dry_run: bool) -> Swept:
 
     served = [fact for fact in facts if fact.status == "active"]
     findings = run_checks(served, tree_of, lambda url: page(url, trunk.settings["checks"]["hosts"]))
-    findings += [Finding(old.id, EXPIRED, f"valid until {old.valid_until}") for old in facts if old.status == EXPIRED]
+    findings += [
+        CheckedFact(old.id, EXPIRED, f"valid until {old.valid_until}") for old in facts if old.status == EXPIRED
+    ]
     swept = Swept.of(findings)
-    return swept if dry_run else Outcome(workspace, swept, facts, trunk.commit).write()
+    return swept if dry_run else Recorder(workspace, swept, facts, trunk.commit).write()
 
 
 def check_work_tree(workspace: Workspace) -> Swept:
-    if workspace.pinned:
+    if workspace.past_commit:
         raise KnowledgeError("--check reads the work tree. To test a past commit, use --dry-run.")
     store = workspace.store
     # The work tree's settings only say which names mean this repository; they open nothing else.

@@ -52,8 +52,10 @@ def install(agent: str, dry_run: bool, remove: bool, **choices: bool) -> None:
         show(settings, json.dumps(settings, indent=2))
         return
     # Removing needs no store, which may be gone by then.
-    installation = Installation(name, None if remove else knowledge(), **choices)
+    installation = Installation(name, None if remove else knowledge().workspace, **choices)
     edits, notes = installation.edits, ["Nothing was written."] if dry_run else installation.apply()
+    if not (dry_run or remove):
+        knowledge().index()  # So that the first prompt does not wait for it.
     lines = [line for edit in edits for line in (_diff(edit) if dry_run else [f"{edit.action.title()}d {edit.path}"])]
     changes = [{"path": edit.path, "action": edit.action} for edit in edits]
     show({"agent": name, "changes": changes, "notes": notes}, [*(lines or ["No file needs to change."]), *notes])

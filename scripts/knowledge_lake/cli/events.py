@@ -1,14 +1,15 @@
 """Commands for real-time events."""
 
 import json
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from knowledge_lake.cli.plumbing import Group, named_store, option, options, show, text_argument, warn
+from knowledge_lake.cli.plumbing import Group, knowledge, named_store, option, options, show, text_argument, warn
 from knowledge_lake.cli.read import limit
-from knowledge_lake.errors import Problem
+from knowledge_lake.errors import NotFound, Problem
 from knowledge_lake.text import counted
 
 if TYPE_CHECKING:
@@ -33,9 +34,14 @@ _filters = options(
 
 def opened(journal: str | None, max_events: int | None = None) -> tuple["Events", "Knowledge | None"]:
     """The journal that this run is about, and the store if there is one."""
-    from knowledge_lake.events.opening import open_events, store_if_any
+    from knowledge_lake.events.opening import open_events
 
-    store = store_if_any(named_store(), at=option("at"))
+    try:
+        store = knowledge()
+    except NotFound:  # Events need no store, so that is an error only if one was named.
+        if named_store() or option("at") or os.environ.get("KNOWLEDGE_STORE"):
+            raise
+        store = None
     found = open_events(store.workspace if store else None, journal, max_events=max_events)
     return click.get_current_context().with_resource(found), store
 

@@ -208,17 +208,17 @@ def review(port: int, launch: bool, grace: float) -> None:
 
     The page is on this machine only. Decisions that are still waiting when you stop it are carried out.
     """
-    from knowledge_lake.review.sitting import Desk
+    from knowledge_lake.review.session import ReviewSession
 
     _refuse_agent("review")  # Its address holds the token that approves.
     with needs_extra("server"):
         from knowledge_lake.web import server
         from knowledge_lake.web.review import create_app
 
-    token, desk = os.urandom(16).hex(), Desk(knowledge().workspace, grace, report_failure=warn)
+    token, session = os.urandom(16).hex(), ReviewSession(knowledge().workspace, grace, report_failure=warn)
     with server.listen("127.0.0.1", port) as listener:
         url = f"{server.url_of(listener)}/#{token}"
         show({"url": url}, f"Review at {url}\nPress Ctrl-C to stop.")
         if launch and sys.stdout.isatty():
             click.launch(url)
-        server.run(create_app(desk, token), listener)
+        server.run(create_app(session, token), listener)

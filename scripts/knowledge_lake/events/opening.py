@@ -4,11 +4,10 @@ import os
 from typing import Any
 
 from knowledge_lake import config
-from knowledge_lake.errors import KnowledgeError, NotFound
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events import Events
 from knowledge_lake.events.journal import DEFAULT_CAPACITY
 from knowledge_lake.events.settings import KEY_VARIABLE, Settings
-from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.store.locate import init_command, is_trusted
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -28,16 +27,6 @@ def open_events(workspace: Workspace | None, journal: str | None = None, *, max_
         settings["max_events"] = max_events
     own = workspace.local_dir / _FILE if section["journal"] == "local" else section["journal"]
     return Events(journal or own, clock=workspace.now, **settings)
-
-
-def store_if_any(named: str | None = None, *, at: str | None = None) -> Knowledge | None:
-    """The store that `Knowledge.open` finds. Events need none, so finding none is an error only if one was named."""
-    try:
-        return Knowledge.open(named, at=at)
-    except NotFound:
-        if named or at or os.environ.get("KNOWLEDGE_STORE"):
-            raise
-        return None
 
 
 def _check_trust(workspace: Workspace, section: dict[str, Any], journal: str | None) -> None:

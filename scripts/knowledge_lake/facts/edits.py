@@ -9,7 +9,7 @@ from knowledge_lake.facts.files import draft, file_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.rules import check_links, new_id
-from knowledge_lake.store.changes import Change
+from knowledge_lake.store.changes import NO_CHANGE, Change
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.store.yaml_writer import edit
@@ -48,7 +48,7 @@ def verifying(store: Store, catalog: Catalog, fact_id: str) -> Edit:
     if fact.status not in ("active", "upcoming"):
         raise KnowledgeError(f"{fact.id} is {fact.status}, so it cannot be verified. If it holds again, add it anew.")
     if fact.last_verified_at >= catalog.today:
-        return fact, Change("", {})
+        return fact, NO_CHANGE
     marks = [mark for mark in fact.marks if not mark.startswith("stale")]
     fresh = fact._replace(last_verified_at=catalog.today, stale=False, marks=marks)
     files = _edited(store, catalog, fact, last_verified_at=catalog.today.isoformat())

@@ -6,15 +6,15 @@ from contextlib import contextmanager, suppress
 
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.files import write_atomically
 from knowledge_lake.search import model
 from knowledge_lake.store.background import in_background
-from knowledge_lake.workspace.workspace import Workspace
 
 _RETRY_SECONDS = 3600
 
 
-def missing(workspace: Workspace) -> int:
+def missing(workspace: OpenStore) -> int:
     return workspace.read(lambda catalog: catalog.text.missing())
 
 
@@ -32,7 +32,7 @@ def download(*, insist: bool = False) -> str | None:
     return None
 
 
-def learn(workspace: Workspace) -> None:
+def learn(workspace: OpenStore) -> None:
     """Add meaning to all that lacks it, downloading the model if need be. Without a model, ranking stays lexical."""
     download()
     left = missing(workspace)
@@ -44,11 +44,11 @@ def learn(workspace: Workspace) -> None:
             break
 
 
-def learn_later(workspace: Workspace) -> None:
+def learn_later(workspace: OpenStore) -> None:
     """Have a short-lived background process do `learn`, if it is needed and none is at it. Never fails or waits."""
     with suppress(KnowledgeError, OSError):
         if workspace.read(lambda catalog: model.installed() and catalog.text.missing()) and workspace.index.path:
-            in_background(workspace, "index")
+            in_background(workspace.store, "index")
 
 
 @contextmanager

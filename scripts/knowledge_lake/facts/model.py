@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from knowledge_lake.text import one_line
 
+GATHERED = "gathered"  # The provenance of each fact that `gather` makes.
+
 
 class Fact(NamedTuple):
     """One small claim. The fields up to `body` are those of its file; the rest are worked out when it is read."""

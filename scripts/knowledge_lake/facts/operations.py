@@ -1,14 +1,13 @@
 """Operations on facts: all of the reading, and the writes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, TypedDict, Unpack
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader
-from knowledge_lake.store.changes import Change
+from knowledge_lake.facts.stores import OpenStore, Plan, Write
 
 
 class FactFields(TypedDict, total=False):
@@ -37,6 +36,10 @@ class FactFields(TypedDict, total=False):
 class Facts(FactReader):
     """Writes go to this store, never to a layer. With a protected trunk they become proposals: see `Fact.proposal`."""
 
+    def __init__(self, workspace: OpenStore, write: Write) -> None:
+        super().__init__(workspace)
+        self._commit_or_propose = write
+
     def add(self, text: str, *, topic: str, **fields: Unpack[FactFields]) -> Fact:
         """Commit a fact. Raises KnowledgeError for an exact repeat or an id in use, and Invalid for a bad field."""
         from knowledge_lake.facts import edits
@@ -62,13 +65,6 @@ class Facts(FactReader):
         if home is not self._workspace:
             raise KnowledgeError(f"{name} is a fact of {origin}, not of this store. Add --store {home.store.root}")
 
-    def _write(self, edit: Callable[[Catalog], tuple[Fact, Change]]) -> Fact:
-        fact: Fact
-
-        def plan(catalog: Catalog) -> Change:
-            nonlocal fact
-            fact, change = edit(catalog)
-            return change
-
-        written = self._workspace.write(plan)
+    def _write(self, plan: Plan[Fact]) -> Fact:
+        fact, written = self._commit_or_propose(plan)
         return fact._replace(status="proposed", proposal=written.proposal) if written.proposal else fact

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.search.index import Hit
 from knowledge_lake.store.checkouts import from_top, top_of
 from knowledge_lake.text import one_line
 from knowledge_lake.text.typed import as_name
-from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from knowledge_lake.facts.relevance.explaining import Explained
@@ -36,7 +36,7 @@ class Revision(NamedTuple):
 class FactReader:
     """Only `get` and `list(every=True)` return facts that are invalidated, superseded, expired or not yet valid."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: OpenStore) -> None:
         self._workspace = workspace
 
     def get(self, fact_id: str) -> Fact:
@@ -123,10 +123,10 @@ class FactReader:
         """
         where = _where(topic, scope, repo, path, checkout)
 
-        def for_prompt(_: Workspace, catalog: Catalog) -> Sequence[Hit]:
+        def for_prompt(_: OpenStore, catalog: Catalog) -> Sequence[Hit]:
             return catalog.text.recall(text, limit=limit, allow=catalog.allow(where), lexical=lexical)
 
-        def for_file(layer: Workspace, catalog: Catalog) -> Sequence[Hit]:
+        def for_file(layer: OpenStore, catalog: Catalog) -> Sequence[Hit]:
             from knowledge_lake.facts.relevance.ranking import BAR
 
             judged = _at_file(layer, catalog, text, where, path, checkout)
@@ -147,7 +147,7 @@ class FactReader:
         where = _where(wanted.get("topic"), wanted.get("scope"), wanted.get("repo"), path, checkout)
         lexical = wanted.get("lexical", False)
 
-        def near(layer: Workspace, catalog: Catalog) -> Sequence[tuple[Fact, str]]:
+        def near(layer: OpenStore, catalog: Catalog) -> Sequence[tuple[Fact, str]]:
             at_file = [] if lexical else _at_file(layer, catalog, text, where, path, checkout)
             return reasons(catalog, text, at_file, where, limit=limit, lexical=lexical)
 
@@ -166,7 +166,7 @@ class FactReader:
 
     def _ranked(
         self,
-        rank: Callable[[Workspace, Catalog], Sequence[Hit]],
+        rank: Callable[[OpenStore, Catalog], Sequence[Hit]],
         limit: int,
         *,
         lexical: bool = False,
@@ -174,8 +174,8 @@ class FactReader:
     ) -> FactList:
         from knowledge_lake.facts import meaning
 
-        def best(layer: Workspace, catalog: Catalog) -> FactList:
-            local = not lexical and not layer.pinned
+        def best(layer: OpenStore, catalog: Catalog) -> FactList:
+            local = not lexical and not layer.past_commit
             if local:
                 meaning.learn_later(layer)
             hits = catalog.found(rank(layer, catalog))
@@ -188,7 +188,7 @@ class FactReader:
 
         return whole_disputes(sorted(self.gather(best), key=lambda fact: -fact.score), limit)
 
-    def gather(self, read: Callable[[Workspace, Catalog], FactList]) -> FactList:
+    def gather(self, read: Callable[[OpenStore, Catalog], FactList]) -> FactList:
         """Facts from each store, marked with their origin if there are several. No store hides another's facts."""
         answers = self._each(read)
         if len(answers) == 1:
@@ -200,10 +200,10 @@ class FactReader:
                 found.setdefault((fact.id, fact.body), named)
         return [*found.values()]
 
-    def _each(self, read: Callable[[Workspace, Catalog], T]) -> Sequence[tuple[Workspace, str, T]]:
+    def _each(self, read: Callable[[OpenStore, Catalog], T]) -> Sequence[tuple[OpenStore, str, T]]:
         """The answer of this store and then of each layer, with a name that tells that store from the others."""
 
-        def answer(layer: Workspace, catalog: Catalog) -> tuple[Workspace, str, T]:
+        def answer(layer: OpenStore, catalog: Catalog) -> tuple[OpenStore, str, T]:
             return layer, catalog.settings["name"], read(layer, catalog)
 
         own = self._workspace
@@ -215,7 +215,7 @@ class FactReader:
             for layer, name, found in answers
         ]
 
-    def _homes(self, fact_id: str) -> tuple[str, Sequence[tuple[Workspace, str]]]:
+    def _homes(self, fact_id: str) -> tuple[str, Sequence[tuple[OpenStore, str]]]:
         """The bare id, and the stores that have it, with their names. If none has, the one that should say so."""
         wanted, _, name = one_line(fact_id).rpartition(":")
         stores = self._each(lambda _, catalog: as_name(name) in catalog)
@@ -233,7 +233,7 @@ def _where(
 
 
 def _at_file(
-    layer: Workspace, catalog: Catalog, prompt: str, where: Where, path: str | Path | None, folder: Path | None
+    layer: OpenStore, catalog: Catalog, prompt: str, where: Where, path: str | Path | None, folder: Path | None
 ) -> "list[Judged]":
     """As the hook judges a read of `path` after that prompt. A folder is judged as a new file in it."""
     if not path:

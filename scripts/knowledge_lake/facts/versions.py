@@ -10,7 +10,7 @@ from knowledge_lake.facts.merge import merge_fields, retirements, verifies_other
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.stamps import only_restamped
 from knowledge_lake.store.layout import kind_of, stem
-from knowledge_lake.store.repository import Entry, Store
+from knowledge_lake.store.repository import Store, TreeFile
 from knowledge_lake.store.yaml_writer import edit
 from knowledge_lake.text import decode_loosely
 
@@ -92,5 +92,5 @@ def retirements_undone(store: Store, remote: str, commit: str) -> dict[str, byte
     return files
 
 
-def versions(store: Store, entries: list[Entry]) -> list[Version]:
+def versions(store: Store, entries: list[TreeFile]) -> list[Version]:
     return [Version(path, data) for path, data in store.contents(entries) if isinstance(data, bytes)]

@@ -20,7 +20,7 @@ def tips(workspace: Workspace) -> dict[str, str]:
     branch, git = _Branch(workspace), workspace.store.git
     refs = branch.local, branch.tracking, branch.usual
     found = {ref: tip for ref, tip in git.refs(*refs).items() if ref in refs}
-    if workspace.pinned:
+    if workspace.past_commit:
         before = f"--before=@{max(int(workspace.now().timestamp()), 0)} +0000"
         found = {ref: git("rev-list", "-1", before, tip) for ref, tip in found.items()}
     return {ref: tip for ref, tip in found.items() if tip}
@@ -28,7 +28,7 @@ def tips(workspace: Workspace) -> dict[str, str]:
 
 def stamp(workspace: Workspace) -> str:
     """Changes whenever `tips` does, and starts no process."""
-    return f"{workspace.pinned} {ref_stamp(workspace.store, name(workspace), workspace.trunk.remote)}"
+    return f"{workspace.past_commit} {ref_stamp(workspace.store, name(workspace), workspace.trunk.remote)}"
 
 
 def commit(workspace: Workspace, change: Change) -> str | None:

@@ -46,7 +46,7 @@ def _catch_up(workspace: Workspace, index: Index, catalog: Catalog) -> None:
         return
     with index.transaction("IMMEDIATE"):
         # Asked again under the lock: stepping back behind another process would look like a rewrite.
-        moved = not workspace.pinned and not workspace.trunk.is_current(workspace.store)
+        moved = not workspace.past_commit and not workspace.trunk.is_current(workspace.store)
         trunk = served_trunk(workspace.store, workspace.now()).commit if moved else catalog.commit
         tables.follow(workspace.store, index, {"trunk": trunk, **branch.tips(workspace)}, factor)
         index.set_note("seen", [trunk, stamp, factor])
@@ -65,6 +65,8 @@ def keep(workspace: Workspace, work: Callable[[Index], object]) -> None:
 
 def commit(workspace: Workspace, plan: Callable[[View], Change]) -> str | None:
     """Commit the log files or snapshots that `plan` makes, under the write lock. They never wait for review."""
+    from knowledge_lake.workspace import committing
+
     workspace.refuse_past()
 
     def planned() -> Change:
@@ -75,7 +77,10 @@ def commit(workspace: Workspace, plan: Callable[[View], Change]) -> str | None:
     with workspace.store.lock():
         if workspace.settings["protected"]:
             return branch.commit(workspace, planned())
-        return workspace.write(lambda _: planned()).commit
+        _, made = committing.commit(workspace, lambda _: (None, planned()))
+    if made:
+        committing.after_commit(workspace)
+    return made
 
 
 def append(workspace: Workspace, records: Sequence[Record], message: str) -> str | None:
@@ -103,5 +108,5 @@ def _index(workspace: Workspace) -> Index:
     if workspace not in _indexes:
         index = Index(workspace.index_dir / tables.FILE, tables.create)
         finalize(workspace, index.close)  # Or each later process would first read the whole write-ahead log.
-        _indexes.setdefault(workspace, index.copy() if workspace.pinned else index)  # Another thread may be first.
+        _indexes.setdefault(workspace, index.copy() if workspace.past_commit else index)  # Another thread may be first.
     return _indexes[workspace]

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
 from knowledge_lake.errors import NotFound, Problem
+from knowledge_lake.facts.stores import Write
 from knowledge_lake.lake import lists, log, personas, preferring, tables
 from knowledge_lake.lake.model import Current, Item, Moves, Outcome, Status, Subject
 from knowledge_lake.lake.performance import Performance
@@ -27,8 +28,8 @@ T = TypeVar("T")
 class Lake:
     """What has momentum, what works, who the agent is, and what it may never say."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, write: Write) -> None:
+        self._workspace, self._write = workspace, write
 
     def pull(self, *sources: str) -> "Pulled":
         """Log what is new in the given names, URLs or files; with none, in sources.yaml and the distilled events.
@@ -103,25 +104,30 @@ class Lake:
     ) -> Preference:
         """Commit a boost, a block or a style note."""
         limits = {"persona": persona, "channel": channel, "valid_until": valid_until}
-        return preferring.prefer(self._workspace, kind, text, weight=weight, **limits, reason=reason)
+        preference, written = self._write(preferring.prefer(kind, text, weight=weight, **limits, reason=reason))
+        return preference._replace(proposal=written.proposal)
 
     def set_identity(self, persona: str, *, on: date | str | None = None, **fields: str | Sequence[str]) -> Identity:
         """Commit a snapshot as of today, or `on` that day. Fields of Identity that are left out carry over."""
-        return personas.set_identity(self._workspace, persona, personas.day_of(on, self._workspace), fields)
+        day = personas.day_of(on, self._workspace)
+        identity, written = self._write(personas.set_identity(self._workspace, persona, day, fields))
+        return identity._replace(proposal=written.proposal)
 
     def merge(self, name: str, *aliases: str, kind: str | None = None, current: Current = "entities") -> Written:
         """Name an entity or topic, and count the mentions of `aliases` as its own, past ones too."""
         entry = {"name": name, "kind": kind, "aliases": [*aliases]}
-        return lists.add_entries(self._workspace, current, [entry], f"Curate {name}")
+        return self._write(lists.add_entries(self._workspace, current, [entry], f"Curate {name}"))[1]
 
     def ignore(self, name: str, *, undo: bool = False, current: Current = "entities") -> Written:
         """Leave an entity or topic out of every listing and bundle; with `undo`, no longer."""
         message = f"{'Stop ignoring' if undo else 'Ignore'} {name}"
-        return lists.add_entries(self._workspace, current, [{"name": name, "ignore": not undo}], message)
+        return self._write(lists.add_entries(self._workspace, current, [{"name": name, "ignore": not undo}], message))[
+            1
+        ]
 
     def follow(self, *urls: str, name: str | None = None) -> Written:
         """Add URLs, or files' paths from the store's folder, to the sources. Only a single one can have a `name`."""
-        return lists.follow(self._workspace, urls, name)
+        return self._write(lists.follow(self._workspace, urls, name))[1]
 
     def check(
         self, text: str, *, persona: str | None = None, channel: str | None = None, draft: str | None = None
@@ -167,9 +173,9 @@ class Lake:
 
     def fresh(self, *, persona: str | None = None, channel: str | None = None) -> list[Item]:
         """Items to write about, in the `post` bundle's order: new, with momentum, not blocked, and not yet drafted."""
-        from knowledge_lake.bundles.lake_variables import LakeContext
+        from knowledge_lake.lake.audience import Audience
 
-        return self._read(lambda _: LakeContext(self._workspace, *self._audience(persona, channel)).fresh())
+        return self._read(lambda _: Audience(self._workspace, *self._audience(persona, channel)).fresh())
 
     def drafts(self, *, persona: str | None = None, channel: str | None = None) -> list[Outcome]:
         """Each draft with its latest status, the latest first."""

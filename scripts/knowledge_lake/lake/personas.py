@@ -6,9 +6,10 @@ from datetime import date
 
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.stores import Plan
 from knowledge_lake.lake.lists import refuse_unreadable
 from knowledge_lake.lake.preferring import preferences
-from knowledge_lake.store.changes import Change
+from knowledge_lake.store.changes import NO_CHANGE, Change
 from knowledge_lake.store.identity import Identity, as_of
 from knowledge_lake.text.dates import parse_date
 from knowledge_lake.text.typed import as_name, is_name
@@ -42,31 +43,27 @@ def day_of(when: date | str | None, workspace: Workspace) -> date:
         raise KnowledgeError(f"{error}. Write it as YYYY-MM-DD.") from None
 
 
-def set_identity(workspace: Workspace, persona: str, day: date, changes: Mapping[str, object]) -> Identity:
+def set_identity(workspace: Workspace, persona: str, day: date, changes: Mapping[str, object]) -> Plan[Identity]:
     from knowledge_lake.store import documents
     from knowledge_lake.store.yaml_writer import dump, edit
 
     name = as_name(persona)
     if not is_name(name):
         raise KnowledgeError(f"{persona!r} cannot name a persona. Use letters, digits, hyphens and underscores.")
-    identity: Identity
 
-    def plan(catalog: Catalog) -> Change:
-        nonlocal identity
+    def plan(catalog: Catalog) -> tuple[Identity, Change]:
         refuse_unreadable(catalog, "identity")
         old = as_of(snapshots(workspace), day).get(name)
         same_day = old if old and old.as_of == day else None
         fields = documents.drafted("identity", {**(old.carried() if old else {}), **changes})
         identity = Identity.of(fields, same_day.path if same_day else f"lake/identity/{name}/{day}.yaml")
         if old and old.carried() == identity.carried() and identity.note in (None, old.note):
-            identity = old
-            return Change("", {})
+            return old, NO_CHANGE
         data = workspace.store.read(catalog.commit, identity.path)
         if data and same_day and same_day.carried():
             new = edit(data, {field: fields[field] for field in changes})
         else:
             new = dump(fields)
-        return Change(f"Describe {name} as of {day}", {identity.path: new}, f"identity-{name}-{day}")
+        return identity, Change(f"Describe {name} as of {day}", {identity.path: new}, f"identity-{name}-{day}")
 
-    proposal = workspace.write(plan).proposal
-    return identity._replace(proposal=proposal)
+    return plan

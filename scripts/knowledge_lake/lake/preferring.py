@@ -6,6 +6,7 @@ from datetime import date
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.stores import Plan
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.layout import stem
@@ -34,10 +35,10 @@ def unblocked(workspace: Workspace, facts: Sequence[Fact]) -> list[Fact]:
     blocks = [preference for preference in in_force(workspace) if preference.kind == "block"]
     if not blocks or not facts:
         return [*facts]
-    from knowledge_lake.lake.ranking import Taste
+    from knowledge_lake.lake.ranking import BoostsAndBlocks
 
-    taste = Taste(blocks)
-    return [fact for fact in facts if taste.allows(wording(fact))]
+    rules = BoostsAndBlocks(blocks)
+    return [fact for fact in facts if rules.allows(wording(fact))]
 
 
 def wording(fact: Fact) -> str:
@@ -45,17 +46,15 @@ def wording(fact: Fact) -> str:
     return f"{fact.body} ; {fact.id} ; {fact.topic}"
 
 
-def prefer(workspace: Workspace, kind: str, text: str, **options: str | float | date | None) -> Preference:
-    """Commit a preference; `options` are its other fields. Raises KnowledgeError for an exact repeat."""
+def prefer(kind: str, text: str, **options: str | float | date | None) -> Plan[Preference]:
+    """Add a preference; `options` are its other fields. Raises KnowledgeError for an exact repeat."""
     from knowledge_lake.facts.rules import new_id
     from knowledge_lake.store import documents
     from knowledge_lake.store.yaml_writer import dump
 
     given = {name: str(value) for name, value in options.items() if value is not None}
-    preference: Preference
 
-    def plan(catalog: Catalog) -> Change:
-        nonlocal preference
+    def plan(catalog: Catalog) -> tuple[Preference, Change]:
         paths = [*catalog.documents("preference"), *(problem.path for problem in catalog.problems("preference"))]
         name = new_id(f"{kind} {text}", set(map(stem, paths)))
         fields = {"id": name, "kind": kind, "text": text, **given, "created_at": str(catalog.today)}
@@ -65,10 +64,9 @@ def prefer(workspace: Workspace, kind: str, text: str, **options: str | float | 
             if _gist(old) == _gist(preference) and not old.expired(catalog.today):
                 raise KnowledgeError(f"This repeats the preference {old.id}. To change it, edit {old.path}.")
         data = dump({field: typed[field] for field in fields})
-        return Change(f"Prefer: {name}", {preference.path: data}, name)
+        return preference, Change(f"Prefer: {name}", {preference.path: data}, name)
 
-    proposal = workspace.write(plan).proposal
-    return preference._replace(proposal=proposal)
+    return plan
 
 
 def _readable(catalog: Catalog) -> list[Preference]:

@@ -15,7 +15,7 @@ class Weighed(NamedTuple, Generic[T]):
     boosts: Sequence[Preference]
 
 
-class Taste:
+class BoostsAndBlocks:
     """The blocks and boosts among some preferences."""
 
     def __init__(self, preferences: Iterable[Preference]) -> None:

@@ -9,7 +9,7 @@ from knowledge_lake.lake.branch import FOLDERS
 from knowledge_lake.lake.model import Record
 from knowledge_lake.store.index import Index, Outdated
 from knowledge_lake.store.layout import kind_of
-from knowledge_lake.store.repository import Entry, Store
+from knowledge_lake.store.repository import Store, TreeFile
 
 FILE = "lake-2.db"
 Tips = dict[str, str]  # The commit of the trunk, and of each ref of the lake branch.
@@ -74,7 +74,7 @@ def replace_vectors(db: sqlite3.Connection, by_id: Mapping[str, bytes]) -> None:
     db.executemany("INSERT INTO vectors VALUES (?, ?)", by_id.items())
 
 
-def _parsed(store: Store, db: sqlite3.Connection, logs: Mapping[str, Entry]) -> Iterator[tuple[str, list[Record]]]:
+def _parsed(store: Store, db: sqlite3.Connection, logs: Mapping[str, TreeFile]) -> Iterator[tuple[str, list[Record]]]:
     from knowledge_lake.store.lake_files import read_log
 
     for blob, (path, data) in zip(logs, store.contents([*logs.values()]), strict=True):

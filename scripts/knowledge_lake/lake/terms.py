@@ -24,7 +24,7 @@ _SPLIT, _JOINED = str.maketrans("-*_", "   "), str.maketrans("", "", "-*_")
 _BREAKS = frozenset(".!?;:,。")
 
 
-class Match(NamedTuple, Generic[T]):
+class Occurrence(NamedTuple, Generic[T]):
     owner: T
     found: str  # The words that matched, less their accents and invisible characters.
 
@@ -49,9 +49,9 @@ class Terms(Generic[T]):
         starts = [*self._by_start, *(form for form, word in IRREGULAR.items() if word in self._by_start)]
         self._clues = tuple({start.translate(_ROUGH).strip().rstrip("ey") for start in starts if start.isascii()})
 
-    def find(self, text: str) -> list[Match[T]]:
+    def find(self, text: str) -> list[Occurrence[T]]:
         """Each term that `text` uses, once."""
-        found = {id(owner): Match(owner, mark) for mark, owner in self._marks if _has_mark(text, mark)}
+        found = {id(owner): Occurrence(owner, mark) for mark, owner in self._marks if _has_mark(text, mark)}
         if self._by_start and self._may_match(text):
             for spelling in _spellings(text):
                 for match in self._matches(_tokens(spelling)):
@@ -66,12 +66,12 @@ class Terms(Generic[T]):
         words = f"{rough.translate(_SPLIT)} {rough.translate(_JOINED)}".split()
         return "" in self._clues or any(word.startswith(self._clues) for word in words)
 
-    def _matches(self, tokens: list[str]) -> Iterator[Match[T]]:
+    def _matches(self, tokens: list[str]) -> Iterator[Occurrence[T]]:
         for start, token in enumerate(tokens):
             for form in sorted(self._by_start.keys() & _forms(token)):
                 for words, owner in self._by_start[form]:
                     if run := _run(words, tokens, start):
-                        yield Match(owner, " ".join(run))
+                        yield Occurrence(owner, " ".join(run))
 
 
 def _run(words: tuple[str, ...], tokens: list[str], start: int) -> list[str]:

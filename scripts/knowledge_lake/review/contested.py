@@ -15,7 +15,7 @@ from knowledge_lake.review.trial import held
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import KNOWLEDGE, kind_of, stem
-from knowledge_lake.store.repository import Entry
+from knowledge_lake.store.repository import TreeFile
 from knowledge_lake.workspace.workspace import Workspace
 
 _NAMING = f"^ *({TRAILER}|{EDIT}): "  # The message of a squash has them indented.
@@ -71,19 +71,6 @@ def may_push_approval(workspace: Workspace, queue: Queue) -> bool:
     return bool(queue.recall("approved") or workspace.store.git("rev-list", "-1", *unpushed))
 
 
-def take_back(workspace: Workspace, contest: Contest, reason: str) -> str | None:
-    """Invalidate the facts that it added, and put back what it changed. Returns where that awaits review."""
-
-    def plan(catalog: Catalog) -> Change:
-        files = dict(contest.standing)
-        for path, before in contest.standing.items():
-            if before is None and kind_of(path) == "fact":
-                files |= edits.invalidating(workspace.store, catalog, stem(path), reason)[1].files
-        return Change(f"Take back {contest.id}\n\n{reason}", files, f"take-back-{contest.id}")
-
-    return workspace.write(plan).proposal
-
-
 def _steps(workspace: Workspace, tip: str, since: str | None) -> dict[str, list[_Step]]:
     """By the digest of the proposal's id, oldest first."""
     how = ("--topo-order", "--reverse", "--extended-regexp", f"--grep={_NAMING}", "--format=%P%x00%B%x00")
@@ -98,7 +85,7 @@ def _steps(workspace: Workspace, tip: str, since: str | None) -> dict[str, list[
 
 def _standing(workspace: Workspace, rejection: Rejection, steps: list[_Step]) -> Iterator[tuple[str, bytes | None]]:
     store, tip = workspace.store, workspace.trunk.commit
-    written: dict[str, tuple[str, Entry]] = {}  # With the commit before its first change.
+    written: dict[str, tuple[str, TreeFile]] = {}  # With the commit before its first change.
     for step in steps:
         entries = store.changes(step.parent, step.commit, KNOWLEDGE)
         # An earlier proposal may have had the same id.
@@ -114,8 +101,17 @@ def _standing(workspace: Workspace, rejection: Rejection, steps: list[_Step]) ->
             yield path, before
 
 
-def _was_rejected(workspace: Workspace, rejection: Rejection, entries: list[Entry]) -> bool:
+def _was_rejected(workspace: Workspace, rejection: Rejection, entries: list[TreeFile]) -> bool:
     files = workspace.store.contents(entries)
     facts = (fact_in(path, data) for path, data in files if isinstance(data, bytes))
     blobs = {entry.blob for entry in entries}
     return bool(blobs & set(rejection.blobs)) or any(fact and fact_digest(fact) in rejection.digests for fact in facts)
+
+
+def taking_back(workspace: Workspace, catalog: Catalog, contest: Contest, reason: str) -> Change:
+    """Invalidate the facts that it added, and put back what it changed."""
+    files = dict(contest.standing)
+    for path, before in contest.standing.items():
+        if before is None and kind_of(path) == "fact":
+            files |= edits.invalidating(workspace.store, catalog, stem(path), reason)[1].files
+    return Change(f"Take back {contest.id}\n\n{reason}", files, f"take-back-{contest.id}")

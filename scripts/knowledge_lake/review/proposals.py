@@ -49,12 +49,15 @@ class Proposals(ProposalReader):
             proposal = self.queue(change)
         return delivery.propose(proposal) if delivery else proposal
 
-    def submit(self, change: Change, *, held: bool = False) -> Proposal:
-        """Offer any knowledge files for one decision. If the very same change is pending, that is returned.
+    def submit(
+        self, message: str, files: Mapping[str, bytes | None], name: str | None = None, *, held: bool = False
+    ) -> Proposal:
+        """Offer knowledge files, by path in the store, for one decision. None removes a file.
 
-        One that is `held` does not leave this machine until it is approved or shared.
+        If the very same change is pending, that is returned. One that is `held` does not leave this machine until it
+        is approved or shared.
         """
-        return self.deliver(self.queue(change, held=held))
+        return self.deliver(self.queue(Change(message, files, name), held=held))
 
     def queue(self, change: Change, *, held: bool = False) -> Proposal:
         """The part of `submit` that needs no network, and so may run under the store's lock."""
@@ -141,11 +144,7 @@ class Proposals(ProposalReader):
         if not (reason := one_line(reason, 1000)):
             raise KnowledgeError("The reason is empty. Say why: whoever proposes this again will be told.")
         if contest := self._contest(proposal_id):
-            from knowledge_lake.review.contested import take_back
-
-            where = take_back(self._workspace, contest, reason)
-            note = f"Taking it back awaits review at {where}" if where else "`knowledge sync` shares that."
-            return Verdict(contest.id, "rejected", reason, note=note)
+            return Verdict(contest.id, "rejected", reason, note=self._take_back(contest, reason))
         proposal_id = (self._as_shown(proposal_id, commit) if commit else self.get(proposal_id)).id
         delivery = self._informed_delivery()
         with self._workspace.store.lock():
@@ -189,6 +188,18 @@ class Proposals(ProposalReader):
         self._workspace.refuse_past()
         found = contests(self._workspace, self._queue) if self._queue.rejections.named(proposal_id) else []
         return next((each for each in found if each.id.lower() == proposal_id.lower()), None)
+
+    def _take_back(self, contest: "Contest", reason: str) -> str:
+        from knowledge_lake.review.contested import taking_back
+        from knowledge_lake.workspace.committing import after_commit, commit
+
+        workspace = self._workspace
+        if workspace.settings["protected"]:
+            change = workspace.read(lambda catalog: taking_back(workspace, catalog, contest, reason))
+            return f"Taking it back awaits review at {self.submit(*change).where}"
+        commit(workspace, lambda catalog: (None, taking_back(workspace, catalog, contest, reason)))
+        after_commit(workspace)
+        return "`knowledge sync` shares that."
 
     def _versions(self, proposal: Proposal) -> Iterator[Proposal]:
         """The proposal; and once that is rejected, each commit that it was edited from."""

@@ -90,7 +90,7 @@ class ProposalReader:
 
     def _delivery(self) -> "Delivery | None":
         url = self._workspace.store.git.url_of(self._workspace.trunk.remote)
-        if url is None or self._workspace.pinned:
+        if url is None or self._workspace.past_commit:
             return None
         from knowledge_lake.review.delivery import Delivery
         from knowledge_lake.review.remote import Remote

@@ -16,7 +16,7 @@ from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.refs import Ref
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import FILE_LIMIT
-from knowledge_lake.sync.fetching import trunk_refspec
+from knowledge_lake.store.trunk import trunk_refspec
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -71,7 +71,7 @@ class Remote:
     def fetch(self, *, prune_rejections: bool = False) -> None:
         trunk, refs = self.workspace.trunk, self.queue.refs
         # The trunk's is not forced: following a rewrite is for `sync`, and until then nothing may be pushed.
-        wanted = [trunk_refspec(self.workspace), f"+{refs.local}*:{self.tracked}*"]
+        wanted = [trunk_refspec(self.workspace.store, self.workspace.trunk), f"+{refs.local}*:{self.tracked}*"]
         had, usual, before = refs.under(refs.rejected), refs.under(refs.usual(self.name)), self.branches()
         try:
             self.transfer("fetch", [*wanted, f"+{refs.rejected}*:{refs.rejected}*"], "--prune", "--no-auto-maintenance")

@@ -13,7 +13,7 @@ from knowledge_lake.review.contents import is_knowledge
 from knowledge_lake.review.model import Proposal
 from knowledge_lake.review.records import restamped
 from knowledge_lake.store.layout import kind_of, stem
-from knowledge_lake.store.repository import Entry
+from knowledge_lake.store.repository import TreeFile
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.merging import merge, unseen_words
@@ -27,7 +27,7 @@ class Trial(NamedTuple):
     """What to write over the trunk's commit, `onto`, and what would be wrong then."""
 
     onto: str
-    files: dict[str, bytes | Entry | None]
+    files: dict[str, bytes | TreeFile | None]
     problems: list[Problem]
     lines: dict[str, int]  # Where the text starts in each good fact's file.
 
@@ -61,10 +61,10 @@ def _mend(path: str) -> str:
     return "Merge the trunk into its branch, or reject it and propose it anew."
 
 
-def _to_check(workspace: Workspace, files: Mapping[str, bytes | Entry | None]) -> Contents:
+def _to_check(workspace: Workspace, files: Mapping[str, bytes | TreeFile | None]) -> Contents:
     """The knowledge files among these, but for facts that were valid and are only verified anew."""
     store = workspace.store
-    contents = dict(store.contents([entry for entry in files.values() if isinstance(entry, Entry)]))
+    contents = dict(store.contents([entry for entry in files.values() if isinstance(entry, TreeFile)]))
     contents |= {path: data for path, data in files.items() if isinstance(data, bytes)}
     verified = restamped(workspace, {path: data for path, data in contents.items() if isinstance(data, bytes)})
     knowledge = (path for path in contents if is_knowledge(store, store.prefix + path))

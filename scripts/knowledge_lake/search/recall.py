@@ -21,11 +21,11 @@ _POSTINGS = 16_000  # read per prompt, or a third of the store's size if that is
 _MARGIN = 0.16
 
 
-class Weighed(NamedTuple):
+class Considered(NamedTuple):
     """An entry beside one sentence of a prompt. `best` is the id of the entry that ranks first for that sentence."""
 
     score: float
-    bearing: float
+    relevance: float
     id: str
     match: Match
     best: str = ""
@@ -37,7 +37,9 @@ def recall(postings: Postings, meaning: Meaning, text: str, *, limit: int, allow
     return best((Hit(each.id, each.score) for each in near if each.given), limit)
 
 
-def weigh(postings: Postings, meaning: Meaning, text: str, *, limit: int, allow: Allow, exact: bool) -> list[Weighed]:
+def weigh(
+    postings: Postings, meaning: Meaning, text: str, *, limit: int, allow: Allow, exact: bool
+) -> list[Considered]:
     """Each sentence is asked alone, since the rest of a prompt would drown it. `exact` makes ties reproducible."""
     parts = _parts(text)
     matcher = Matcher(postings, meaning, chain.from_iterable(parts))
@@ -57,18 +59,18 @@ def weigh(postings: Postings, meaning: Meaning, text: str, *, limit: int, allow:
     return near
 
 
-def _weighed(question: Question, row: Row, vector: bytes | None, questions: int) -> Weighed:
+def _weighed(question: Question, row: Row, vector: bytes | None, questions: int) -> Considered:
     match = question.match(row)
     score = match.score(question.likeness(match, vector), WORD_VECTORS)
-    return Weighed(score, question.bearing(match, score, questions), row.id, match)
+    return Considered(score, question.relevance(match, score, questions), row.id, match)
 
 
-def _answers(near: list[Weighed]) -> list[Weighed]:
+def _answers(near: list[Considered]) -> list[Considered]:
     if not near:
         return []
     top = max(near)
-    least = top.score - _MARGIN if top.bearing >= 1 else math.inf
-    return [each._replace(best=top.id, given=each.score >= least and each.bearing >= 1) for each in near]
+    least = top.score - _MARGIN if top.relevance >= 1 else math.inf
+    return [each._replace(best=top.id, given=each.score >= least and each.relevance >= 1) for each in near]
 
 
 def _parts(text: str) -> list[tuple[str, ...]]:
@@ -82,6 +84,6 @@ def _parts(text: str) -> list[tuple[str, ...]]:
 
 
 def _promise(matcher: Matcher, question: Question, budget: float, exact: bool) -> float:
-    """A quick guess at the bearing of the question's best entry."""
+    """A quick guess at the relevance of the question's best entry."""
     rows = next(matcher.candidates(question, 3, budget, whole_ties=exact), [])
-    return max((_weighed(question, row, None, 1).bearing for row in rows), default=0)
+    return max((_weighed(question, row, None, 1).relevance for row in rows), default=0)

@@ -21,7 +21,7 @@ _DATE = 0.45  # for each two neighbours of the entry's context that the question
 WORD_VECTORS = 1.4  # times the likeness of meaning, as told from word vectors
 MODEL = 2.0  # times the likeness of meaning, as told by the model
 
-# Bearing: what evidence times score must reach, which grows with the chances to match by accident.
+# Relevance: what evidence times score must reach, which grows with the chances to match by accident.
 _BAR = 0.043
 _GROWTH = 0.2
 _FEWEST_ENTRIES = 40  # Below this, a store is too small to show that a word is rare.
@@ -29,7 +29,7 @@ _MOST_ENTRIES = 1000  # Beyond this, rarity alone accounts for the size of the s
 
 
 class _Kind(NamedTuple):
-    """What a kind of word counts for: its weight in ranking, and its worth as evidence of bearing."""
+    """What a kind of word counts for: its weight in ranking, and its worth as evidence of relevance."""
 
     weight: float
     evidence: float
@@ -122,7 +122,7 @@ class Question:
         cosine: float = sum(map(mul, direction, array("b", vector))) / SCALE
         return known * cosine + (1 - known) * guess
 
-    def bearing(self, match: Match, score: float, questions: int) -> float:
+    def relevance(self, match: Match, score: float, questions: int) -> float:
         """1 or more if the entry bears on the question. More entries, longer ones and more questions raise the bar."""
         entries = min(max(self._size, _FEWEST_ENTRIES), _MOST_ENTRIES)
         chances = entries * (match.row.terms.count(" ") + 1) * questions

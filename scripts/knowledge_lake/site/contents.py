@@ -1,6 +1,7 @@
 """Gathering what a site shows, from one store."""
 
 from datetime import datetime
+from functools import partial
 
 from knowledge_lake.bundles import rendering
 from knowledge_lake.bundles.model import Bundle
@@ -10,6 +11,7 @@ from knowledge_lake.lake.model import Current, Subject
 from knowledge_lake.lake.operations import Lake
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.review.writing import write
 from knowledge_lake.site import history, own
 from knowledge_lake.site.model import Contents, Currents, Inside, Series
 from knowledge_lake.text.typed import is_name
@@ -20,7 +22,7 @@ _CHARTED, _MOVERS, _MOVE_DAYS = 12, 8, 14
 
 def gather(workspace: Workspace, *, inside: bool) -> tuple[Contents, list[str]]:
     """The contents, and why anything was left out."""
-    lake = Lake(workspace)
+    lake = Lake(workspace, partial(write, workspace))
 
     def read(catalog: Catalog) -> tuple[Contents, list[str]]:
         problems = [*catalog.problems(), *lake.problems()]
@@ -58,7 +60,7 @@ def own_pages(workspace: Workspace, *, pages: bool) -> own.Own:
 
 
 def _inside(workspace: Workspace, commit: str, problems: list[Problem]) -> Inside:
-    waiting = None if workspace.pinned else [proposal.created_at for proposal in Proposals(workspace).pending()]
+    waiting = None if workspace.past_commit else [proposal.created_at for proposal in Proposals(workspace).pending()]
     return Inside(commit, history.commits(workspace.store, commit), waiting, history.editor(workspace), problems)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from knowledge_lake.site.model import Contents
-from knowledge_lake.site.places import Topic
+from knowledge_lake.site.places import TopicPages
 from knowledge_lake.text import counted, one_line
 
 
-def exports(contents: Contents, topics: Sequence[Topic], title: str, site_url: str) -> dict[str, str]:
+def exports(contents: Contents, topics: Sequence[TopicPages], title: str, site_url: str) -> dict[str, str]:
     """By path in the site. Links are relative unless there is a `site_url`."""
     served = [topic for topic in topics if topic.facts]
     records = [fact.fields() | {"status": fact.status, "stale": fact.stale} for fact in contents.facts]

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review.forges.address import address_of
 from knowledge_lake.review.queue import Queue
-from knowledge_lake.site.model import Commit
+from knowledge_lake.site.model import RecentChange
 from knowledge_lake.store.layout import stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import one_line
@@ -17,7 +17,7 @@ from knowledge_lake.workspace.workspace import Workspace
 _EDIT = {"github": "edit", "gitea": "_edit", "forgejo": "_edit", "gitlab": "-/edit"}
 
 
-def commits(store: Store, tip: str) -> list[Commit]:
+def commits(store: Store, tip: str) -> list[RecentChange]:
     """Every commit that changed a fact, the latest first, from one walk of the history."""
     options = ("--no-show-signature", "--no-merges", "--no-renames", "--name-only", "--root", "-z")
     log = store.git.raw("log", *options, "--format=%x00%at%n%an%n%s", tip, "--", "facts").decode(errors="replace")
@@ -27,7 +27,7 @@ def commits(store: Store, tip: str) -> list[Commit]:
         seconds, author, subject = f"{head}\n".split("\n")[:3]
         ids = dict.fromkeys(as_name(stem(path)) for path in paths)
         day = datetime.fromtimestamp(int(seconds), UTC).date()
-        found.append(Commit(day, one_line(author, 60), one_line(subject, 100), [*ids]))
+        found.append(RecentChange(day, one_line(author, 60), one_line(subject, 100), [*ids]))
     return found
 
 

@@ -13,7 +13,7 @@ from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.store.identity import Identity
 
 
-class Commit(NamedTuple):
+class RecentChange(NamedTuple):
     day: date
     author: str
     subject: str
@@ -24,7 +24,7 @@ class Inside(NamedTuple):
     """What only the team sees: a public site has none of it."""
 
     commit: str
-    commits: Sequence[Commit]  # Those that changed facts, the latest first.
+    commits: Sequence[RecentChange]  # Those that changed facts, the latest first.
     waiting: Sequence[datetime] | None  # When each pending proposal was made; None for a site of the past.
     editor: str | None  # With a file's path after it, the forge's page for editing that file.
     problems: Sequence[Problem]

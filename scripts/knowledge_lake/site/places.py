@@ -18,7 +18,7 @@ class Sheet(NamedTuple):
     facts: Sequence[Fact]
 
 
-class Topic(NamedTuple):
+class TopicPages(NamedTuple):
     """`served` has at least one sheet. The facts that agents do not get are kept `apart`."""
 
     name: str
@@ -34,14 +34,14 @@ class Topic(NamedTuple):
         return sum(len(sheet.facts) for sheet in self.apart)
 
 
-def topics(facts: Sequence[Fact]) -> list[Topic]:
+def topics(facts: Sequence[Fact]) -> list[TopicPages]:
     """`facts` are in the order of their topics."""
     found = []
     for name, group in groupby(facts, lambda fact: fact.topic):
         members = list(group)
         served = [*_sheets(f"topics/{name}/index", [fact for fact in members if fact.status == "active"])]
         apart = _sheets(f"topics/{name}/not-served", [fact for fact in members if fact.status != "active"])
-        found.append(Topic(name, served, [sheet for sheet in apart if sheet.facts]))
+        found.append(TopicPages(name, served, [sheet for sheet in apart if sheet.facts]))
     return found
 
 

@@ -14,7 +14,7 @@ from knowledge_lake.lake import log, personas
 from knowledge_lake.lake.model import CURRENTS, Outcome, Record, digest
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.lake.preferring import preferences, wording
-from knowledge_lake.lake.ranking import Taste
+from knowledge_lake.lake.ranking import BoostsAndBlocks
 from knowledge_lake.lake.view import View
 from knowledge_lake.site.mentions import Ids
 from knowledge_lake.store import commits
@@ -48,7 +48,7 @@ def _files(workspace: Workspace, view: View) -> Files:
         raise KnowledgeError(f"Nothing is public. List scopes under site.public_scopes in {SETTINGS}, and commit it.")
     # Every block counts, whoever it is for. What it matches is left out here, so that it holds without being published.
     blocks = [each for each in preferences(workspace) if each.kind == "block"]
-    unblocked = Taste(blocks)
+    unblocked = BoostsAndBlocks(blocks)
     kept = (*_SETTINGS, "lake") if "lake" in parts else _SETTINGS
     files = {SETTINGS: dump({name: settings[name] for name in kept if settings.get(name) is not None})}
     files |= {path_of(fact.topic, fact.id): file_of(fact) for fact in _facts(catalog, scopes, unblocked)}
@@ -68,7 +68,7 @@ def _files(workspace: Workspace, view: View) -> Files:
     return files | (_lake(view, blocks) if "lake" in parts else {})
 
 
-def _facts(catalog: Catalog, scopes: Container[str], unblocked: Taste) -> list[Fact]:
+def _facts(catalog: Catalog, scopes: Container[str], unblocked: BoostsAndBlocks) -> list[Fact]:
     """The served facts of `scopes`, without their checks, extra fields and links to the others."""
     facts = catalog.facts(every=True)
     shown = {
@@ -93,7 +93,7 @@ def _mentions(fact: Fact, private: Ids) -> Iterator[Problem]:
 
 def _lake(view: View, blocks: Sequence[Preference]) -> Files:
     """The curated names and the log, less what is blocked under any of its names."""
-    unblocked, files, aliases = Taste(blocks), {}, list[Preference]()
+    unblocked, files, aliases = BoostsAndBlocks(blocks), {}, list[Preference]()
     for current in CURRENTS:
         listed = []
         for entry in view.curation(current).entries:
@@ -102,7 +102,7 @@ def _lake(view: View, blocks: Sequence[Preference]) -> Files:
             else:
                 aliases += [Preference(name, "block", name) for name in entry.names]
         files[f"lake/{current}.yaml"] = dump({current: listed})
-    unblocked = Taste([*blocks, *aliases])
+    unblocked = BoostsAndBlocks([*blocks, *aliases])
     records = [*view.ledger.latest(), *map(_verdict, view.ledger.latest(outcomes=True))]
     return files | log.log_files([it for it in records if not unblocked or unblocked.allows(_words(it))], view.now)
 

@@ -14,7 +14,7 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.site import charts, places
 from knowledge_lake.site.health import SOON_DAYS, expires_soon, health
 from knowledge_lake.site.markup import environment
-from knowledge_lake.site.model import Commit, Contents
+from knowledge_lake.site.model import Contents, RecentChange
 
 Nav = list[Any]
 # The builder parses every tag three times, so it gets a mark in place of a page's facts.
@@ -49,7 +49,7 @@ class Pages:
 
     def _context(self) -> dict[str, Any]:
         contents, today = self._contents, self._contents.now.date()
-        history: dict[str, list[Commit]] = defaultdict(list)
+        history: dict[str, list[RecentChange]] = defaultdict(list)
         for commit in contents.inside.commits if contents.inside else ():
             for fact_id in commit.facts:
                 history[fact_id].append(commit)

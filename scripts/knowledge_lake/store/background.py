@@ -6,18 +6,18 @@ from contextlib import suppress
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
-from knowledge_lake.workspace.workspace import Workspace
+from knowledge_lake.store.repository import Store
 
 
-def in_background(workspace: Workspace, command: str) -> None:
+def in_background(store: Store, command: str) -> None:
     """Start `knowledge COMMAND` at low priority, unless one is at work. It holds COMMAND.lock until it ends.
 
     Never fails or waits. The lock file's time is that of the last start.
     """
     import subprocess
 
-    file, quiet = workspace.local_dir / f"{command}.lock", subprocess.DEVNULL
-    knowledge = [sys.executable, "-P", "-m", "knowledge_lake", "--store", str(workspace.store.root), command]
+    file, quiet = store.local_dir / f"{command}.lock", subprocess.DEVNULL
+    knowledge = [sys.executable, "-P", "-m", "knowledge_lake", "--store", str(store.root), command]
     with suppress(KnowledgeError, OSError), locked(file, wait=0) as lock:
         file.touch()
         # The shell returns at once and leaves the command to init, so a long-lived caller collects no zombies.

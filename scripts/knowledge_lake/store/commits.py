@@ -12,9 +12,9 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.store.checkouts import own_git_dir
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
-from knowledge_lake.store.repository import Entry, Store
+from knowledge_lake.store.repository import Store, TreeFile
 
-Files = Mapping[str, bytes | Entry | None]
+Files = Mapping[str, bytes | TreeFile | None]
 
 _NOBODY = "Knowledge Lake <knowledge-lake@localhost>"
 _SCRATCH = b"refs/knowledge/scratch"

@@ -15,7 +15,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import remove_database
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import kind_of
-from knowledge_lake.store.repository import Entry, Store
+from knowledge_lake.store.repository import Store, TreeFile
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Index:
         self._create = create
         self._db: sqlite3.Connection | None = None
         self._guard = threading.RLock()
-        self._running = self._rehearsing = False
+        self._running = self._never_commits = False
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -107,7 +107,7 @@ class Index:
     @contextmanager
     def transaction(self, mode: str = "DEFERRED") -> Iterator[None]:
         """A consistent view; IMMEDIATE for one that writes."""
-        if self._rehearsing:
+        if self._never_commits:
             yield
             return
         self.db.execute(f"BEGIN {mode}")
@@ -121,7 +121,7 @@ class Index:
     def set_note(self, key: str, value: object) -> None:
         self.db.execute("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
 
-    def follow(self, store: Store, commit: str, paths: Sequence[str], cursor: str = "commit") -> list[Entry]:
+    def follow(self, store: Store, commit: str, paths: Sequence[str], cursor: str = "commit") -> list[TreeFile]:
         """Move a cursor to `commit` and return what changed under `paths`, to be applied in the same transaction."""
         old = self.note(cursor)
         if old and self.path and _lost_files(store, old, commit):
@@ -138,12 +138,12 @@ class Index:
         finalize(twin, twin.db.close)  # A connection is in a cycle of its own, so copies would pile up unseen.
         return twin
 
-    def rehearsal(self) -> "Index":
+    def uncommitted_view(self) -> "Index":
         """Like `copy` at no cost: a transaction that can never commit. Close it soon, for it keeps writers waiting."""
         if self.path is None:
             return self.copy()
         twin = Index(None, self._create)
-        twin._db, twin._rehearsing = _connect(self.path), True
+        twin._db, twin._never_commits = _connect(self.path), True
         twin.db.execute("BEGIN IMMEDIATE")
         twin.db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else 0)
         return twin

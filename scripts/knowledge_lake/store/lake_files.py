@@ -1,17 +1,20 @@
-"""The lake's files: what their schemas cannot say of them."""
+"""The lake's files: what their schemas cannot say of them, and adding to one that is a list."""
 
+import json
+import re
 from datetime import datetime
+from itertools import takewhile
+from typing import Any
 
 from knowledge_lake.errors import Invalid
-from knowledge_lake.lake.model import Record
 from knowledge_lake.store import documents
 from knowledge_lake.store.identity import Identity
 
 
-def read_log(path: str, data: bytes) -> list[Record]:
+def read_log(path: str, data: bytes) -> list[dict[str, Any]]:
     """Raises Invalid."""
     document = documents.read("log", path, data)
-    records: list[Record] = document.data["records"]
+    records: list[dict[str, Any]] = document.data["records"]
     for at, record in enumerate(records):
         for field in record.keys() & {"at", "published"}:
             try:
@@ -30,3 +33,18 @@ def check_lake_file(kind: str, path: str, data: bytes) -> None:
         Identity.of(documents.read(kind, path, data).data, path)
     else:
         documents.read(kind, path, data)
+
+
+def appended(data: bytes, kind: str, listed: list[dict[str, Any]], new: list[dict[str, Any]]) -> bytes:
+    """A file that holds `listed`, with `new` entries after them, in its own indentation, line ends and encoding."""
+    from knowledge_lake.store.yaml_writer import dump
+
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if first := re.search(r"^( *)- ", text, re.MULTILINE):
+        lines = [text.rstrip(), *(first[1] + line for line in dump(new).decode().splitlines())]
+    else:  # The list is empty or in brackets, so only the comments above it can stay.
+        comments = takewhile(lambda line: line.startswith("#"), text.splitlines())
+        lines = [*comments, *dump({kind: [*listed, *new]}).decode().splitlines()]
+    return (newline.join(lines) + newline).encode(encoding)

@@ -16,7 +16,7 @@ from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.text import decode_loosely, slug
 
 
-class Entry(NamedTuple):
+class TreeFile(NamedTuple):
     """A file in a commit; `blob` is None where a diff removed it."""
 
     path: str
@@ -65,19 +65,19 @@ class Store:
     def is_shallow(self) -> bool:
         return (self.git_dir / "shallow").exists()
 
-    def changes(self, old: str | None, new: str, paths: Sequence[str] = (".",)) -> list[Entry]:
+    def changes(self, old: str | None, new: str, paths: Sequence[str] = (".",)) -> list[TreeFile]:
         """The files under `paths` that differ between two commits; with no `old`, all of them."""
         if old is None:
             rows = (row.split("\t", 1) for row in self.git("ls-tree", "-rz", new, "--", *paths).split("\0")[:-1])
-            return [Entry(path, head[:6], head.rpartition(" ")[2]) for head, path in rows]
+            return [TreeFile(path, head[:6], head.rpartition(" ")[2]) for head, path in rows]
         fields = self.git("diff-tree", "-r", "-z", "--no-renames", old, new, "--", *paths).split("\0")
         heads = zip(map(str.split, fields[::2]), fields[1::2], strict=False)
         return [
-            Entry(path.removeprefix(self.prefix), mode, None if status == "D" else blob)
+            TreeFile(path.removeprefix(self.prefix), mode, None if status == "D" else blob)
             for (_, mode, _, blob, status), path in heads
         ]
 
-    def contents(self, entries: Sequence[Entry]) -> Iterator[tuple[str, bytes | Problem | None]]:
+    def contents(self, entries: Sequence[TreeFile]) -> Iterator[tuple[str, bytes | Problem | None]]:
         """Each entry's path with its content, None if it was removed, or the reason that it cannot be read."""
         blobs = self.git.blobs((entry.blob for entry in entries if entry.blob), limit=FILE_LIMIT)
         for path, mode, blob in progress(entries, "Reading"):

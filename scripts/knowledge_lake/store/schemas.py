@@ -19,8 +19,8 @@ from knowledge_lake.text.zones import is_zone
 Schema = dict[str, Any]
 
 # A wheel carries the schemas inside the package; an editable install reads the repository's.
-_PACKAGED = Path(__file__).with_name("schema_files")
-FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "schemas"
+_PACKAGED = Path(__file__).parents[1] / "schema_files"
+FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "schemas"
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -176,3 +176,9 @@ def _settings_file(store: Store, revision: str) -> bytes | None:
 
 
 _remembered = lru_cache(maxsize=16)(Store.read)  # A commit's files never change.
+
+
+def trunk_refspec(store: Store, trunk: Trunk) -> str:
+    """Fetches the trunk, unless it was rewritten since either we or the user last saw it."""
+    store.git.set_refs({trunk.tracking_ref: trunk.tracking})
+    return f"refs/heads/{trunk.name}:{trunk.tracking_ref}"

@@ -10,7 +10,7 @@ from knowledge_lake.files import write_atomically
 from knowledge_lake.store.background import in_background
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.remote_branch import RemoteBranch, fetched_ref, is_missing
-from knowledge_lake.store.trunk import FETCHED_DEFAULT, Trunk, has_store, note_rename
+from knowledge_lake.store.trunk import FETCHED_DEFAULT, Trunk, has_store, note_rename, trunk_refspec
 from knowledge_lake.workspace.workspace import Workspace
 
 FAILURE = "fetch-failure.txt"
@@ -53,20 +53,13 @@ def follow_rename(workspace: Workspace) -> bool:
     return True
 
 
-def trunk_refspec(workspace: Workspace) -> str:
-    """Fetches the trunk, unless it was rewritten since either we or the user last saw it."""
-    trunk = workspace.trunk
-    workspace.store.git.set_refs({trunk.tracking_ref: trunk.tracking})
-    return f"refs/heads/{trunk.name}:{trunk.tracking_ref}"
-
-
 def fetch(workspace: Workspace) -> bool:
     """Fetch the trunk and index it; true if it moved. A rewritten trunk is refused, and left for `sync` to explain."""
     from knowledge_lake.lake import branch as lake_branch
 
     trunk, failure, git = shared_trunk(workspace), workspace.local_dir / FAILURE, workspace.store.git
     try:
-        git.network("fetch", _QUIETLY, trunk.remote, trunk_refspec(workspace))
+        git.network("fetch", _QUIETLY, trunk.remote, trunk_refspec(workspace.store, workspace.trunk))
     except KnowledgeError as error:
         if not (is_missing(error) and follow_rename(workspace)):
             write_atomically(failure, str(error).encode(errors="replace"))
@@ -87,4 +80,4 @@ def fetch_later(workspace: Workspace) -> None:
         minutes = trunk.settings["agents"]["refresh_minutes"]
         due = not stamp.exists() or time.time() - stamp.stat().st_mtime >= minutes * 60
         if trunk.tracking and minutes and due:
-            in_background(layer, "fetch")
+            in_background(layer.store, "fetch")

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import jinja2
 from jinja2.environment import TemplateModule
 from jinja2.runtime import Context
 from jinja2.utils import missing
 
-from knowledge_lake.bundles.fit import Values
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
 from knowledge_lake.templates.allowance import Allowance, TooMuch
 from knowledge_lake.templates.sandbox import Sandbox
@@ -22,7 +21,15 @@ from knowledge_lake.text import one_line
 FOLDER, ENDING = "lake/templates/", ".md.j2"
 _BUILT_IN = {FOLDER + file.name: file.read_text("utf-8") for file in Path(__file__).with_name("builtin").iterdir()}
 _SOURCE_LIMIT = 100_000  # Compiling cannot be stopped half way.
-_variables: ContextVar[Values] = ContextVar("variables")
+_variables: ContextVar["Values"] = ContextVar("variables")
+
+
+class Values(Protocol):
+    """A template's variables, each worked out when it is asked for."""
+
+    def __contains__(self, name: object) -> bool: ...
+
+    def __getitem__(self, name: str) -> object: ...
 
 
 class _Lazy(Context):

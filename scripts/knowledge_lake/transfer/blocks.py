@@ -33,12 +33,12 @@ class Block(NamedTuple):
     tags: tuple[str, ...] = ()  # Those around it, such as `important if="you write tests"`.
 
 
-class Unread(NamedTuple):
+class Skipped(NamedTuple):
     line: int
     why: str
 
 
-def parse(text: str) -> tuple[list[Block], list[Unread]]:
+def parse(text: str) -> tuple[list[Block], list[Skipped]]:
     """The top-level blocks, and where something was left out of them."""
     fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
     code = {number for start, end in fences for number in range(start, end)}
@@ -48,7 +48,7 @@ def parse(text: str) -> tuple[list[Block], list[Unread]]:
     return [block._replace(tags=tags[block.line - 1]) for block in _blocks(tree, lines)], unread
 
 
-def _without_comments(text: str, code: set[int]) -> tuple[str, list[Unread]]:
+def _without_comments(text: str, code: set[int]) -> tuple[str, list[Skipped]]:
     unread, line, at = [], 0, 0
 
     def blanked(found: re.Match[str]) -> str:
@@ -56,7 +56,7 @@ def _without_comments(text: str, code: set[int]) -> tuple[str, list[Unread]]:
         line, at = line + text.count("\n", at, found.start()), found.start()
         if not found.lastgroup or line in code:
             return found[0]
-        unread.append(Unread(line + 1, RENDERED if found["ours"] else "a comment"))
+        unread.append(Skipped(line + 1, RENDERED if found["ours"] else "a comment"))
         return "\n" * found[0].count("\n")
 
     return _UNREAD.sub(blanked, text), unread

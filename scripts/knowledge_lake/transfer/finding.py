@@ -22,7 +22,7 @@ _CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`")
 _INCLUDED = re.compile(r"(?<!\S)@([\w./~-]+\.(?:mdc?|markdown))\b")
 
 
-class Source(NamedTuple):
+class InstructionFile(NamedTuple):
     path: str  # From the top.
     text: str
     place: str  # The path through which agents load it: its own, a link's, or that of the file that includes it.
@@ -47,7 +47,7 @@ def tracked(top: Path) -> set[Path]:
     return {top / path for path in _listed(top, "--cached")}
 
 
-def find(folder: Path, top: Path) -> Iterator[Source | Passed]:
+def find(folder: Path, top: Path) -> Iterator[InstructionFile | Passed]:
     """The instruction files in and below a folder, widest first, and those that are left alone."""
     folder, found = folder.resolve(), []
     for path in filter(scopes.is_instructions, files_in(folder, top)):
@@ -65,7 +65,7 @@ def find(folder: Path, top: Path) -> Iterator[Source | Passed]:
     yield from sources(found, top)
 
 
-def sources(paths: list[str], top: Path) -> Iterator[Source | Passed]:
+def sources(paths: list[str], top: Path) -> Iterator[InstructionFile | Passed]:
     """These files and those that they include with `@`, but for links to, and copies of, one that came before."""
     first: dict[tuple[str, str], str] = {}
     queue = [(path, path) for path in reversed(paths)]
@@ -84,7 +84,7 @@ def sources(paths: list[str], top: Path) -> Iterator[Source | Passed]:
         key = (scopes.scope_of(place, {}).folder, " ".join(text.split()))
         if key not in first:
             first[key] = name
-            yield Source(name, text, place)
+            yield InstructionFile(name, text, place)
             for target in reversed(_INCLUDED.findall(_CODE.sub("", text))):
                 included = os.path.normpath(Path(name).parent / target)
                 if not scopes.is_instructions(included):  # That one has a place of its own.

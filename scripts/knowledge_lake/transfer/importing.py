@@ -12,6 +12,7 @@ from knowledge_lake.facts.edits import invalidating
 from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.review.writing import write
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import counted, slug
@@ -33,7 +34,6 @@ def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: boo
         records = [record._replace(reviewed=reviewed) for record in records]
     if protected or not all(record.reviewed for record in records):
         proposals.refresh()  # What teammates proposed, rejected or left out.
-    batch: Batch
 
     def change(catalog: Catalog, facts: Sequence[Fact], retired: Sequence[Fact]) -> Change:
         files: dict[str, bytes | None] = {fact.path: file_of(fact) for fact in facts}
@@ -43,22 +43,22 @@ def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: boo
         message = f"Import {counted(len(facts), 'fact')} from {name}" + f", and retire {len(retired):,}" * bool(retired)
         return Change(message, files, f"import-{slug(name)[:40] or 'facts'}")
 
-    def plan(catalog: Catalog) -> Change:
-        nonlocal batch
+    def plan(catalog: Catalog) -> tuple[Batch, Change]:
         batch = Batch(catalog, _history(workspace, proposals, origin, records), topic)
         if all_problems := [*islice(chain(problems, batch.take(records)), PROBLEM_LIMIT + 1)]:
             raise refusal(all_problems)
-        return change(catalog, batch.reviewed, batch.retired if reviewed else ())
+        return batch, change(catalog, batch.reviewed, batch.retired if reviewed else ())
 
     queued, notes = list[str](), []
     if dry_run:
-        workspace.read(plan)
+        batch, _ = workspace.read(plan)
     else:
-        if written := workspace.write(plan).proposal:
-            queued, protected = [written], True
+        batch, written = write(workspace, plan)
+        if written.proposal:
+            queued, protected = [written.proposal], True
         offered = workspace.read(lambda catalog: change(catalog, batch.unreviewed, () if reviewed else batch.retired))
         if offered.files:
-            proposal = proposals.submit(offered, held=not origin.is_shared(records))
+            proposal = proposals.submit(*offered, held=not origin.is_shared(records))
             queued.append(proposal.where)
             notes.append(proposal.note or f"Next: `knowledge review`, or `knowledge approve {proposal.id}`.")
         meaning.learn(workspace)

@@ -33,7 +33,7 @@ class Listing(Filters):
     limit: int = Field(20, ge=0, le=MAX_LIMIT)
 
 
-class Question(Filters):
+class QueryParameters(Filters):
     q: str = Field("", description='The question. A phrase such as "in the last hour" narrows the result.')
     limit: int = Field(5, ge=0, le=MAX_LIMIT)
 
@@ -46,7 +46,7 @@ class NewEvent(BaseModel):
     at: str | float | None = Field(None, description="When it happened, if not now.")
 
 
-class Event(BaseModel):
+class EventReply(BaseModel):
     id: int
     type: str
     data: dict[str, Any]
@@ -57,10 +57,10 @@ class Event(BaseModel):
     score: float | None
 
 
-class Context(BaseModel):
+class ContextReply(BaseModel):
     summary: str = Field(description="The events as text for a prompt.")
     matched: bool = Field(description="False if no event matches, and these are the freshest.")
-    events: list[Event]
+    events: list[EventReply]
 
 
 def routes(events: Events) -> APIRouter:
@@ -73,7 +73,7 @@ def routes(events: Events) -> APIRouter:
 
     @router.post(
         "/ingest",
-        response_model=Event | list[Event],
+        response_model=EventReply | list[EventReply],
         openapi_extra={"requestBody": body},
         dependencies=[Depends(refuse_unknown)],
     )
@@ -81,12 +81,12 @@ def routes(events: Events) -> APIRouter:
         """Store one event or a list of them. If one in a list is bad, none is stored."""
         return await run_in_threadpool(_ingest, events, await request.body())
 
-    @router.get("/context", response_model=Context)
-    def context(asked: Annotated[Question, Query()]) -> JSONResponse:
+    @router.get("/context", response_model=ContextReply)
+    def context(asked: Annotated[QueryParameters, Query()]) -> JSONResponse:
         """The events that bear on a question, and their summary."""
         return JSONResponse(events.query(asked.q, asked.limit, **asked.wanted()).as_json())
 
-    @router.get("/recent", response_model=list[Event])
+    @router.get("/recent", response_model=list[EventReply])
     def recent(asked: Annotated[Listing, Query()]) -> JSONResponse:
         """The latest events, latest first."""
         return JSONResponse(plain(events.recent(asked.limit, **asked.wanted())))

@@ -19,7 +19,7 @@ from knowledge_lake.web.guard import MAX_BODY
 _SLACK_SKEW = 300
 
 
-class Delivery(NamedTuple):
+class WebhookEvent(NamedTuple):
     """An event, and the id that its sender repeats when it sends it again."""
 
     id: object
@@ -31,7 +31,7 @@ class Sender(NamedTuple):
 
     max_body: int
     signed: Callable[[bytes, bytes, Headers, float], bool]
-    read: Callable[[dict[str, Any], Headers], Delivery | dict[str, Any]]
+    read: Callable[[dict[str, Any], Headers], WebhookEvent | dict[str, Any]]
 
 
 def _matches(signature: str, prefix: str, secret: bytes, message: bytes) -> bool:
@@ -55,26 +55,28 @@ def _pagerduty_signed(secret: bytes, body: bytes, headers: Headers, now: float) 
     return any(_matches(one, "v1=", secret, body) for one in headers.get("x-pagerduty-signature", "").split(",")[:8])
 
 
-def _github(payload: dict[str, Any], headers: Headers) -> Delivery | dict[str, Any]:
+def _github(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
     kind = headers.get("x-github-event", "")
     if not re.fullmatch("[a-z0-9_]{1,60}", kind):
         raise HTTPException(400, "The X-GitHub-Event header is missing or malformed.")
-    return _IGNORED if kind == "ping" else Delivery(headers.get("x-github-delivery"), payloads.github(kind, payload))
+    return (
+        _IGNORED if kind == "ping" else WebhookEvent(headers.get("x-github-delivery"), payloads.github(kind, payload))
+    )
 
 
-def _slack(payload: dict[str, Any], headers: Headers) -> Delivery | dict[str, Any]:
+def _slack(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
     if payload.get("type") == "url_verification":
         return {"challenge": str(payload.get("challenge"))}
     event = payload.get("event")
-    return Delivery(payload.get("event_id"), payloads.slack(event)) if isinstance(event, dict) else _IGNORED
+    return WebhookEvent(payload.get("event_id"), payloads.slack(event)) if isinstance(event, dict) else _IGNORED
 
 
-def _pagerduty(payload: dict[str, Any], headers: Headers) -> Delivery | dict[str, Any]:
+def _pagerduty(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
     if not isinstance(event := payload.get("event"), dict):
         raise HTTPException(400, "The body has no `event`. Use a v3 webhook subscription.")
     if event.get("event_type") == "pagey.ping":
         return _IGNORED
-    return Delivery(headers.get("x-webhook-id") or event.get("id"), payloads.pagerduty(event))
+    return WebhookEvent(headers.get("x-webhook-id") or event.get("id"), payloads.pagerduty(event))
 
 
 _IGNORED = {"status": "ignored"}
@@ -98,7 +100,7 @@ def routes(events: Events, secrets: Mapping[str, str]) -> APIRouter:
         if not SENDERS[name].signed(secrets[name].encode(), body, headers, events.clock().timestamp()):
             raise HTTPException(401, f"The signature is missing, stale, or not made with {variable(name)}.")
         delivery = SENDERS[name].read(_payload(body), headers)
-        if not isinstance(delivery, Delivery):
+        if not isinstance(delivery, WebhookEvent):
             return delivery
         event = events.ingest_once(f"{name} {delivery.id or sha256(body).hexdigest()}", *delivery.event)
         return {"status": "stored", "id": event.id} if event else {"status": "duplicate"}

@@ -1,17 +1,15 @@
-"""The one write path: validate, lock, commit."""
+"""Committing a change: validate, lock, commit."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from knowledge_lake.store.changes import Change, Written
-
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts import meaning
-from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.stores import Plan, T
 from knowledge_lake.facts.tables import new_stamp
 from knowledge_lake.progress import progress
-from knowledge_lake.review.agent_shell import needs_review
 from knowledge_lake.store import commits
+from knowledge_lake.store.changes import Change
 from knowledge_lake.store.documents import not_secret
 from knowledge_lake.store.formats import with_format
 from knowledge_lake.store.layout import FILE_LIMIT, kind_of
@@ -22,26 +20,22 @@ from knowledge_lake.workspace.validation import check_file
 from knowledge_lake.workspace.workspace import Workspace
 
 
-def write(workspace: Workspace, plan: Callable[[Catalog], Change]) -> Written:
+def commit(workspace: Workspace, plan: Plan[T]) -> tuple[T, str | None]:
+    """Commit what `plan` makes of the trunk. Returns its result, and the commit if it changed anything.
+
+    `plan` runs under the write lock, and again if someone's own git moves the trunk meanwhile. Follow it with
+    `after_commit`.
+    """
     workspace.refuse_past()
     with workspace.store.lock():
         for _ in attempts(workspace):
-            change, trunk = workspace.read(lambda catalog: (plan(catalog), workspace.trunk))
+            (result, change), trunk = workspace.read(lambda catalog: (plan(catalog), workspace.trunk))
             if not change.files:
-                return Written()
-            if for_review := trunk.settings["protected"] or needs_review(workspace, change):
-                from knowledge_lake.review.proposals import Proposals
-
-                proposals = Proposals(workspace)
-                queued = proposals.queue(change)
-                break
+                return result, None
             change = _checked(workspace, change, trunk.commit)
-            if commit := land(workspace, trunk, change.files, change.message):
+            if made := land(workspace, trunk, change.files, change.message):
                 break
-    if for_review:
-        return Written(proposal=proposals.deliver(queued).where)  # Over the network, so outside the lock.
-    after_commit(workspace)
-    return Written(commit)
+    return result, made
 
 
 def attempts(workspace: Workspace) -> Iterator[int]:

@@ -6,15 +6,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked, write_atomically
 from knowledge_lake.text import counted
 from knowledge_lake.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from knowledge_lake.review.proposals import Proposal
 
 # Each has `kind` and `at`, in seconds since 1970.
 Record = dict[str, Any]
@@ -23,6 +20,14 @@ DAY = 86_400
 # How agents tell the commands that they run which conversation those belong to.
 _NAMED_BY = ("KNOWLEDGE_CONVERSATION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID")
 _NOBODY = "@"  # Starts the names of the daily files of what belongs to no conversation.
+
+
+class _HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Proposed = TypeVar("Proposed", bound=_HasId)
 
 
 def conversation_here() -> str | None:
@@ -63,7 +68,7 @@ class Conversation:
 
     def read(self, kind: str, ids: Iterable[str] = (), *, topic: str | None = None) -> None:
         """Note a `get`, `list`, `search`, `recall` or `topics`."""
-        if not self._workspace.pinned:
+        if not self._workspace.past_commit:
             self.add(kind, ids=list(ids), topic=topic)
 
     def proposals_left(self) -> int:
@@ -71,7 +76,7 @@ class Conversation:
         made = sum(record["kind"] == "propose" and record["at"] > since for record in self.records())
         return max(int(self._workspace.settings["agents"]["max_proposals"]) - made, 0)
 
-    def propose(self, submit: "Callable[[], Proposal]") -> "Proposal":
+    def propose(self, submit: Callable[[], Proposed]) -> Proposed:
         """Make a proposal and note it. Raises KnowledgeError in an agent's conversation that is at its cap."""
         if self.known and not os.access(self._workspace.store.git_dir, os.W_OK):
             raise KnowledgeError("This shell may not write to the store. Use the propose_fact MCP tool instead.")

@@ -17,7 +17,7 @@ from knowledge_lake.facts.versions import UNSEEN, Side, Version, conflict, merge
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import kind_of, stem
-from knowledge_lake.store.repository import Entry, Store
+from knowledge_lake.store.repository import Store, TreeFile
 from knowledge_lake.workspace.lake_merging import LISTS, carry_forward, merge_additions, merge_identity
 
 KEEP = "Run `knowledge sync --keep local` or `--keep remote`; history keeps the other version."
@@ -26,7 +26,7 @@ KEEP = "Run `knowledge sync --keep local` or `--keep remote`; history keeps the 
 class Merge(NamedTuple):
     """What to write over `theirs`, and the files on which the two sides disagree."""
 
-    files: dict[str, bytes | Entry | None]
+    files: dict[str, bytes | TreeFile | None]
     conflicts: list[Problem]
 
 
@@ -87,7 +87,7 @@ def _subject(path: str) -> str:
     return f"fact {stem(path)}" if kind_of(path) == "fact" else path
 
 
-def _by_subject(entries: list[Entry]) -> dict[str, list[Entry]]:
+def _by_subject(entries: list[TreeFile]) -> dict[str, list[TreeFile]]:
     grouped = defaultdict(list)
     for entry in entries:
         grouped[_subject(entry.path)].append(entry)

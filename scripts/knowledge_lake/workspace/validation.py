@@ -1,58 +1,16 @@
-"""Every problem in a store's files, in one run."""
+"""The problems in one file of a store."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
-from knowledge_lake.facts.rules import check_together
-from knowledge_lake.store import documents
 from knowledge_lake.store.documents import not_secret
-from knowledge_lake.store.formats import new_field
 from knowledge_lake.store.lake_files import check_lake_file
-from knowledge_lake.store.layout import KNOWLEDGE, SETTINGS, kind_of, stem
+from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import decode, secrets
-from knowledge_lake.workspace.workspace import Workspace
 
 _LAKE = "entities.yaml, topics.yaml, sources.yaml, preferences/, identity/, drafts/ and templates/"
-
-
-def validate(workspace: Workspace) -> list[Problem]:
-    """The problems in the work tree, or in the commit that the workspace is at."""
-    store = workspace.store
-    if workspace.pinned:
-        return _check_files(store.contents(store.changes(None, workspace.pinned, KNOWLEDGE)))
-    from knowledge_lake.checks.owners import drift
-    from knowledge_lake.workspace.merging import unseen_words
-
-    files = dict(store.work_tree(KNOWLEDGE))
-    readable = {path: data for path, data in files.items() if isinstance(data, bytes)}
-    merged = unseen_words(store, "HEAD", readable.get)
-    return sorted({*_check_files(files.items()), *merged, *drift(store)})
-
-
-def _check_files(files: Iterable[tuple[str, bytes | Problem | None]]) -> list[Problem]:
-    """The problems in and among all the files of a store."""
-    problems: list[Problem] = []
-    facts: list[Document] = []
-    ids, settings = set(), None
-    for path, data in files:
-        if kind_of(path) == "fact":
-            ids.add(stem(path))
-        if isinstance(data, bytes):
-            problems += check_file(path, data, facts)
-            if path == SETTINGS:
-                with suppress(Invalid):
-                    settings = documents.read("settings", path, data)
-        elif data and kind_of(path):
-            problems.append(data)
-    if settings and settings.data["format"] < 2:
-        for file in (settings, *facts):
-            if field := new_field(file.data):
-                cause = f"{field} needs format 2, or else older versions leave this file out"
-                problems.append(file.problem((field,), cause, f"Set `format: 2` in {SETTINGS}."))
-    return sorted({*problems, *check_together(facts, ids)})
 
 
 def check_file(

@@ -1,10 +1,10 @@
-"""One open store: its clock, its served commit, and the read and write that every operation goes through."""
+"""One open store: its clock, its served commit, its layers, and the read that every operation goes through."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError, NotFound, Problem
@@ -23,21 +23,6 @@ T = TypeVar("T")
 Clock = Callable[[], datetime]
 
 
-class Change(NamedTuple):
-    """Files to write, or to remove where they are None, by path in the store. With no files nothing is committed."""
-
-    message: str
-    files: Mapping[str, bytes | None]
-    name: str | None = None  # Its id, should it become a proposal.
-
-
-class Written(NamedTuple):
-    """The commit on the trunk, or where the change waits for review; neither if there was nothing to write."""
-
-    commit: str | None = None
-    proposal: str | None = None
-
-
 class Workspace:
     """Safe to share between threads. It follows the trunk, unless it is `at` one commit."""
 
@@ -47,7 +32,7 @@ class Workspace:
         self.local_dir = store.local_dir
         self.index_dir = store.local_dir / "index"
         self.index = Index(self.index_dir / "catalog-5.db", self._create)
-        self.pinned: str | None = None
+        self.past_commit: str | None = None  # Set where it reads the past instead of following the trunk.
         self.absent_layers: set[Path] = set()  # Those that `stack` looked for and that are not on this machine.
         self._layers = {store.root: self} if layered else {}  # A cycle would keep `at`'s copy of the index alive.
         self._clock = clock
@@ -99,17 +84,8 @@ class Workspace:
 
         return self.index.run(attempt)
 
-    def write(self, plan: Callable[[Catalog], Change]) -> Written:
-        """Validate and commit what `plan` makes of the trunk; with a protected trunk, propose it instead.
-
-        `plan` runs under the write lock, and again if someone's own git moves the trunk meanwhile.
-        """
-        from knowledge_lake.workspace.committing import write
-
-        return write(self, plan)
-
     def refuse_past(self) -> None:
-        if self.pinned:
+        if self.past_commit:
             raise KnowledgeError("The past cannot be changed. Leave out --at.")
 
     def forget(self) -> None:
@@ -138,7 +114,7 @@ class Workspace:
         past = Workspace(self.store, clock=lambda: moment or self._clock(), layered=False)
 
         def rewind(_: Catalog) -> None:
-            past.pinned, past.index = commit, self.index.rehearsal() if briefly else self.index.copy()
+            past.past_commit, past.index = commit, self.index.uncommitted_view() if briefly else self.index.copy()
             try:
                 with past.index.transaction():
                     past._follow(self.trunk._replace(commit=commit, settings=settings))
@@ -181,7 +157,7 @@ class Workspace:
     def _catch_up(self) -> None:
         if self._is_current():
             return
-        if self.pinned:
+        if self.past_commit:
             raise KnowledgeError("The index is damaged. Run `knowledge index --rebuild`.")
         with self.index.transaction("IMMEDIATE"):
             if not self._is_current():  # Another process may have done it while this one waited.
@@ -189,7 +165,7 @@ class Workspace:
 
     def _is_current(self) -> bool:
         known = self.index.note("trunk")
-        return bool(known and (self.pinned or Trunk(*known).is_current(self.store)))
+        return bool(known and (self.past_commit or Trunk(*known).is_current(self.store)))
 
     def _follow(self, trunk: Trunk) -> None:
         changed = [entry for entry in self.index.follow(self.store, trunk.commit, INDEXED) if kind_of(entry.path)]

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from knowledge_lake.agents.hooks.memory import Memory, digest
-from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.agents.hooks.protocols import HookInput
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader, sides_together, whole_disputes, with_rivals
 from knowledge_lake.facts.relevance.ranking import BAR, Judged, Work
+from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.store.repository import Store
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -19,7 +20,7 @@ _SHORT_PROMPT, _FACTS_PER_FOLLOW_UP = 12, 2  # words, facts
 
 
 class Chooser:
-    def __init__(self, workspace: Workspace, event: Event, memory: Memory) -> None:
+    def __init__(self, workspace: Workspace, event: HookInput, memory: Memory) -> None:
         self._workspace, self._event, self._memory = workspace, event, memory
         self._folder = Path(event.folder)
 
@@ -92,7 +93,7 @@ class Chooser:
         return self._event.text("agent_type") not in ("Explore", "Plan")  # Claude Code's, which skip CLAUDE.md.
 
     def _ranked(self, rank: Ranker, bar: float) -> list[Fact]:
-        def best(layer: Workspace, catalog: Catalog) -> list[Fact]:
+        def best(layer: OpenStore, catalog: Catalog) -> list[Fact]:
             scores = {each.id: each.score for each in sorted(rank(layer.store, catalog)) if each.score >= bar}
             hits = [fact._replace(score=scores[fact.id]) for fact in catalog.served(scores)] if scores else []
             facts = with_rivals(sorted(hits, key=lambda fact: -fact.score), catalog)

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.agents.hooks.protocols import HookInput
 from knowledge_lake.workspace.conversations import Conversation, Record
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -13,7 +13,7 @@ _ASKED = 24  # words
 
 
 class Memory:
-    def __init__(self, workspace: Workspace, event: Event) -> None:
+    def __init__(self, workspace: Workspace, event: HookInput) -> None:
         self.log = Conversation(workspace, event.conversation)
         self.past: list[Record] = []
         self._workspace, self._subagent = workspace, event.subagent

@@ -8,7 +8,7 @@ from pathlib import Path
 from knowledge_lake.agents.hooks import wording
 from knowledge_lake.agents.hooks.choosing import Chooser
 from knowledge_lake.agents.hooks.memory import Memory, digest
-from knowledge_lake.agents.hooks.protocols import CAP, Event
+from knowledge_lake.agents.hooks.protocols import CAP, HookInput
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.relevance.ranking import checksums
 from knowledge_lake.sync import fetching
@@ -21,8 +21,8 @@ _FACTS_PER_NUDGE = 3
 _RETIRED_AT_ONCE = 40
 
 
-class Moments:
-    def __init__(self, workspace: Workspace, event: Event, *, tool_events: bool) -> None:
+class Responder:
+    def __init__(self, workspace: Workspace, event: HookInput, *, tool_events: bool) -> None:
         self._workspace, self._event, self._tool_events = workspace, event, tool_events
         self._memory = Memory(workspace, event)
         self._choose = Chooser(workspace, event, self._memory)

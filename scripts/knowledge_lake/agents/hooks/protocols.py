@@ -32,7 +32,7 @@ EVENTS = {
 CAP = 9000
 
 
-class Event:
+class HookInput:
     """One call of the hook. `moment` is None for an event that we do not act on."""
 
     def __init__(self, agent: str, data: bytes) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knowledge_lake.agents.hooks.protocols import EVENTS, Event
+from knowledge_lake.agents.hooks.protocols import EVENTS, HookInput
 from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.store.locate import locate
 
@@ -31,7 +31,7 @@ class Run:
         _thread.start_new_thread(self._give_up_later, ())
         try:
             self._parse(arguments)
-            event = Event(self.agent, sys.stdin.buffer.read(INPUT_LIMIT))
+            event = HookInput(self.agent, sys.stdin.buffer.read(INPUT_LIMIT))
             if (reply := event.reply(self._context(event))) is not None:
                 sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n")
         except Exception as error:  # noqa: BLE001
@@ -50,7 +50,7 @@ class Run:
             else:
                 raise KnowledgeError(f"The argument {word!r} is unknown or incomplete. See `knowledge-hook --help`.")
 
-    def _context(self, event: Event) -> str:
+    def _context(self, event: HookInput) -> str:
         if event.moment is None:
             return ""
         self.folder = Path(event.folder)
@@ -60,12 +60,12 @@ class Run:
             if self.named:
                 raise
             return ""  # Installed for the user, and this project has no store.
-        from knowledge_lake.agents.hooks.moments import Moments
+        from knowledge_lake.agents.hooks.moments import Responder
         from knowledge_lake.store.repository import Store
         from knowledge_lake.workspace.workspace import Workspace
 
         self.workspace = Workspace(Store(root))
-        text = Moments(self.workspace, event, tool_events=self.tool_events).context()
+        text = Responder(self.workspace, event, tool_events=self.tool_events).context()
         with suppress(OSError):
             (self.workspace.local_dir / "hook-ran").touch()
         return text
@@ -78,7 +78,7 @@ class Run:
             if workspace := self.workspace:
                 from knowledge_lake.store.background import in_background
 
-                in_background(workspace, "index")
+                in_background(workspace.store, "index")
         finally:
             os._exit(0)
 

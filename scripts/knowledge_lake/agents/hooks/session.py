@@ -68,14 +68,14 @@ def events(workspace: Workspace) -> str:
     if time.time() - max(map(os.path.getmtime, files), default=0) > _EVENTS_AGE.total_seconds():
         return ""
     from knowledge_lake.events.opening import open_events
-    from knowledge_lake.lake.ranking import Taste
+    from knowledge_lake.lake.ranking import BoostsAndBlocks
 
     latest = []
     with suppress(KnowledgeError), open_events(workspace, journal) as opened:  # The bundle is worth giving anyway.
         latest = opened.recent(10, since=_EVENTS_AGE)
-    taste, lines = Taste(in_force(workspace)), ""
+    rules, lines = BoostsAndBlocks(in_force(workspace)), ""
     for event in latest:
         line = f"- {event.line(workspace.now(), 160)}\n"
-        if len(f"{_HEADING}{lines}{line}".encode()) <= _EVENTS_ROOM and taste.allows(f"{event.type} ; {event.text}"):
+        if len(f"{_HEADING}{lines}{line}".encode()) <= _EVENTS_ROOM and rules.allows(f"{event.type} ; {event.text}"):
             lines += line
     return _HEADING + lines if lines else ""

@@ -1,7 +1,7 @@
 """A tool's result as an event."""
 
 from knowledge_lake.agents.hooks import calls
-from knowledge_lake.agents.hooks.protocols import Event
+from knowledge_lake.agents.hooks.protocols import HookInput
 from knowledge_lake.events.opening import open_events
 from knowledge_lake.text import one_line, secrets, slug
 from knowledge_lake.workspace.workspace import Workspace
@@ -10,7 +10,7 @@ _SUBJECTS = ("command", "file_path", "path", "pattern", "url", "query")
 _READ, _KEPT = 20_000, 400  # characters
 
 
-def record(workspace: Workspace, event: Event) -> None:
+def record(workspace: Workspace, event: HookInput) -> None:
     """Keep what the tool was used on and, for a command, the end of its output. A file's content is not kept."""
     tool, inputs = calls.name_of(event.fields), calls.inputs(event.fields)
     if "knowledge" in tool or str(inputs.get("command")).startswith("knowledge "):  # The store's own words.

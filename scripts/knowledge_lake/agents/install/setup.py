@@ -15,10 +15,10 @@ from knowledge_lake.agents.install.entries import LINKS
 from knowledge_lake.agents.install.files import MARK, Blanks, WholeFile
 from knowledge_lake.errors import KnowledgeError, NotFound, needs_extra
 from knowledge_lake.files import write_atomically
-from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.store.locate import follow
+from knowledge_lake.workspace.workspace import Workspace
 
 
 class Edit(NamedTuple):
@@ -36,13 +36,13 @@ class Edit(NamedTuple):
 class Installation:
     """An agent's use of a store or, with None, of none. Every file is read and checked before any is written."""
 
-    def __init__(self, agent: str, knowledge: Knowledge | None, *, user: bool, events: bool) -> None:
-        self._knowledge, self._name, self._agent = knowledge, agent, AGENTS[agent]
+    def __init__(self, agent: str, workspace: Workspace | None, *, user: bool, events: bool) -> None:
+        self._workspace, self._name, self._agent = workspace, agent, AGENTS[agent]
         project = None if user or not self._agent.has_projects else _project(Path.cwd())
-        self._target = Target(knowledge.root if knowledge else Path(), project, events)
+        self._target = Target(workspace.store.root if workspace else Path(), project, events)
         self._blanks: dict[str, Blanks] = status.load(_blanks_file())
         self._files = self._agent.files(self._target)
-        pointers = [] if project is None else self._pointer(project) if knowledge else self._unused_pointer(project)
+        pointers = [] if project is None else self._pointer(project) if workspace else self._unused_pointer(project)
         self.edits = [edit for edit in map(self._edit, [*self._files, *pointers]) if edit.old != edit.new]
 
     def apply(self) -> list[str]:
@@ -53,15 +53,15 @@ class Installation:
             else:
                 write_atomically(path, new)
         status.save(_blanks_file(), self._blanks)
-        return self._activate(self._knowledge) if self._knowledge else []
+        return self._activate(self._workspace) if self._workspace else []
 
-    def _activate(self, knowledge: Knowledge) -> list[str]:
+    def _activate(self, workspace: Workspace) -> list[str]:
         project = self._target.project
         everywhere = self._agent.has_projects and not project
-        config.register(knowledge.root, default=everywhere)
+        config.register(workspace.store.root, default=everywhere)
         this = status.Installed(self._name, str(project) if project else None, str(self._files[0].path))
-        status.note_installed(knowledge.workspace, this)
-        notes = [f"The store at {knowledge.root} is trusted{', and is your default' * everywhere}."]
+        status.note_installed(workspace, this)
+        notes = [f"The store at {workspace.store.root} is trusted{', and is your default' * everywhere}."]
         if self._agent.has_projects:
             links = _link_programs()
             if self._name != "claude" and not shutil.which("knowledge"):
@@ -72,7 +72,6 @@ class Installation:
                     raise ModuleNotFoundError(name="mcp")
         except KnowledgeError as error:
             notes.append(f"The MCP server cannot start yet. {error}")
-        knowledge.index()  # So that the first prompt does not wait for it.
         return [*notes, self._agent.next_step]
 
     def _pointer(self, project: Path) -> list[File]:
@@ -98,7 +97,7 @@ class Installation:
     def _edit(self, file: File) -> Edit:
         old = file.path.read_bytes() if file.path.exists() else None
         name = str(file.path)
-        if self._knowledge is None:
+        if self._workspace is None:
             return Edit(file.path, old, file.removed(old, self._blanks.pop(name, None)))
         new, blanks = file.installed(old)
         if file.removed(old, None) == old:  # Only a first install sees the file as its owner had it.

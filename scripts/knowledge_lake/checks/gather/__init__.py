@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from knowledge_lake.checks.gather import ci, codeowners, decisions, manifests
-from knowledge_lake.checks.gather.model import Claim, Sources
+from knowledge_lake.checks.gather.model import Candidate, Sources
 from knowledge_lake.facts.checks.verdicts import HOLDS
 
 
-def claims(sources: Sources) -> Iterator[Claim]:
+def claims(sources: Sources) -> Iterator[Candidate]:
     """Only those whose checks hold now."""
     for gatherer in (codeowners, manifests, ci, decisions):
         for claim in gatherer.claims(sources):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from knowledge_lake.checks.gather.model import Claim, Sources, listed, mapping
+from knowledge_lake.checks.gather.model import Candidate, Sources, listed, mapping
 from knowledge_lake.facts.checks import keys
 from knowledge_lake.facts.checks.verdicts import Check
 
@@ -22,7 +22,7 @@ _PROGRAM = re.compile(r"^\s*(if|for|while|case|cd|pushd|function|export|source)\
 _AXES = re.compile(r"os|platform|(python|node|go|rust|ruby|java|php|dotnet)([-_]?versions?)?")
 
 
-def claims(sources: Sources) -> Iterator[Claim]:
+def claims(sources: Sources) -> Iterator[Candidate]:
     for folder in _FOLDERS:
         for name in sources.tree.names(folder):
             if name.endswith((".yml", ".yaml")) and not name.startswith("knowledge-"):
@@ -33,7 +33,7 @@ def claims(sources: Sources) -> Iterator[Claim]:
             yield _claim(sources, _GITLAB, name, name, commands, {})
 
 
-def _workflow(sources: Sources, path: str) -> Iterator[Claim]:
+def _workflow(sources: Sources, path: str) -> Iterator[Candidate]:
     triggers = sources.value(path, "on")
     push = mapping(mapping(triggers).get("push"))
     on_push = "push" in keys.texts(triggers) and ("tags" not in push or "branches" in push)
@@ -65,7 +65,9 @@ def _axes(matrix: dict[str, Any]) -> dict[str, list[str]]:
     return {name: matrix[name] for name in names[:4] if 1 < len(matrix[name]) <= 20}
 
 
-def _claim(sources: Sources, path: str, job: str, key: str, commands: list[str], axes: dict[str, list[str]]) -> Claim:
+def _claim(
+    sources: Sources, path: str, job: str, key: str, commands: list[str], axes: dict[str, list[str]]
+) -> Candidate:
     matrix = "; ".join(f"{name} {', '.join(values)}" for name, values in axes.items())
     says = []
     if commands:
@@ -75,4 +77,4 @@ def _claim(sources: Sources, path: str, job: str, key: str, commands: list[str],
     body = f"In {sources.name}, the CI job `{job}` of {path} {', and '.join(says)}."
     checks: list[Check] = [{"key": key, "contains": command} for command in commands]
     checks += [{"key": f"{key}.strategy.matrix.{name}", "equals": values} for name, values in axes.items()]
-    return Claim("ci", path, job, body, checks, f"{key}: {'; '.join(commands) or matrix}")
+    return Candidate("ci", path, job, body, checks, f"{key}: {'; '.join(commands) or matrix}")

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from knowledge_lake.checks.codeowners import PLACES, Rule, rules
-from knowledge_lake.checks.gather.model import Claim, Sources, listed
+from knowledge_lake.checks.gather.model import Candidate, Sources, listed
 
 _PATHS_PER_FACT = 10
 
 
-def claims(sources: Sources) -> Iterator[Claim]:
+def claims(sources: Sources) -> Iterator[Candidate]:
     path = next((path for places, _ in PLACES.values() for path in places if sources.has(path)), None)
     if path is None:
         return
@@ -30,7 +30,7 @@ def _hides(later: Rule, rule: Rule) -> bool:
     return later.matches(rule.pattern.strip("/") + ("/any" if rule.pattern.endswith("/") else ""))
 
 
-def _claim(name: str, path: str, part: list[Rule], found: list[Rule], subject: str) -> Claim:
+def _claim(name: str, path: str, part: list[Rule], found: list[Rule], subject: str) -> Candidate:
     owners, patterns = part[0].owners, [rule.pattern for rule in part]
     what = "every file" if {"*", "**", "/**"} & {*patterns} else listed(patterns)
     others = (rule for rule in found if rule.number > part[0].number and rule.owners != owners)
@@ -38,7 +38,7 @@ def _claim(name: str, path: str, part: list[Rule], found: list[Rule], subject: s
     body = f"In {name}, {listed(owners, '')} {'own' if owners[1:] else 'owns'} {what}"
     body += f", unless a later rule in {path} says otherwise." if overlaps else "."
     checks = [{"line": rule.line} for rule in part]
-    return Claim("ownership", path, subject.strip(), body, checks, "; ".join(rule.line for rule in part))
+    return Candidate("ownership", path, subject.strip(), body, checks, "; ".join(rule.line for rule in part))
 
 
 def _may_overlap(one: str, other: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from knowledge_lake.checks.gather.model import Claim, Sources
+from knowledge_lake.checks.gather.model import Candidate, Sources
 from knowledge_lake.facts.checks.verdicts import Check
 from knowledge_lake.text import one_line
 
@@ -20,14 +20,14 @@ _REPLACED = re.compile(r"super[sc]eded by", re.IGNORECASE)
 _LENGTH_LIMIT = 600
 
 
-def claims(sources: Sources) -> Iterator[Claim]:
+def claims(sources: Sources) -> Iterator[Candidate]:
     for folder in filter(None, dict.fromkeys([sources.text(".adr-dir").strip().rstrip("/"), *_FOLDERS])):
         for name in sources.tree.names(folder):
             if name.endswith(".md") and not re.search("template|^readme|^index", name, re.IGNORECASE):
                 yield from _record(sources, f"{folder}/{name}")
 
 
-def _record(sources: Sources, path: str) -> Iterator[Claim]:
+def _record(sources: Sources, path: str) -> Iterator[Candidate]:
     text = re.sub(r"<!--[^>]*-->", "", sources.text(path).replace("\r\n", "\n"))
     status = _ACCEPTED.search(text)
     parts = _HEADING.split(_FRONT_MATTER.sub("", text))[1:]  # Headings and their texts, in turn.
@@ -39,7 +39,7 @@ def _record(sources: Sources, path: str) -> Iterator[Claim]:
     body = f'{sources.name} accepted the decision "{title}" ({path})' + (f": {_plain(decision)}" if decision else ".")
     checks: list[Check] = [{"contains": one_line(status[0])}, {"lacks": "Superseded by"}, {"lacks": "superseded by"}]
     checks.append({"contains": decision or parts[0].strip()})
-    yield Claim("decisions", path, "", body, checks, one_line(status[0]))
+    yield Candidate("decisions", path, "", body, checks, one_line(status[0]))
 
 
 def _opening(section: str) -> str:

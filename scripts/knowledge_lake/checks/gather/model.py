@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from knowledge_lake.facts.checks import keys
 from knowledge_lake.facts.checks.trees import Tree
-from knowledge_lake.facts.checks.verdicts import Check, Content, Undecided
+from knowledge_lake.facts.checks.undecided import Undecided
+from knowledge_lake.facts.checks.verdicts import Check, Content
 
 T = TypeVar("T")
-PROVENANCE = "gathered"  # Of each fact that is made of a claim.
 
 
-class Claim(NamedTuple):
+class Candidate(NamedTuple):
     """A fact to be. Its `path` and `subject` stay the same when its value changes, so it can be replaced."""
 
     topic: str

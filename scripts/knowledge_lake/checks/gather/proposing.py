@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knowledge_lake.checks.gather import claims
-from knowledge_lake.checks.gather.model import PROVENANCE, Claim, Sources
+from knowledge_lake.checks.gather.model import Candidate, Sources
 from knowledge_lake.checks.reach import open_tree
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound
 from knowledge_lake.facts.catalog import Catalog, Where
-from knowledge_lake.facts.checks.repos import Place, Repos, is_same
+from knowledge_lake.facts.checks.repos import Repos, Repository, is_same
 from knowledge_lake.facts.checks.trees import Commit
 from knowledge_lake.facts.files import draft, file_of
-from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.model import GATHERED, Fact
 from knowledge_lake.facts.rules import new_id
 from knowledge_lake.review.branching import Taken
 from knowledge_lake.review.proposals import Proposals
@@ -63,7 +63,7 @@ def _open(workspace: Workspace, repo: str) -> tuple[Sources, str | None, list[st
     """The repository, the `repo` field of its facts, and what the user must still do for their checks to run."""
     store, trunk = workspace.store, workspace.trunk
     repos = Repos(store, trunk.settings)
-    place = repos.place(repo) or _whole(Place.of(repo, Path.cwd()))
+    place = repos.place(repo) or _whole(Repository.of(repo, Path.cwd()))
     if isinstance(place.where, Path) and not any(place.where.glob("*")):
         raise NotFound(f"{place.where} is missing or empty. Give a folder, a git URL or a name under checks.repos.")
     if not place.branch and is_same(place.where, store.top):
@@ -78,21 +78,21 @@ def _open(workspace: Workspace, repo: str) -> tuple[Sources, str | None, list[st
     return Sources(open_tree(place, store.local_dir / "repos"), name), name, [] if listed else [unlisted]
 
 
-def _whole(place: Place) -> Place:
+def _whole(place: Repository) -> Repository:
     """A tracked folder stands for its repository; an unpacked archive inside one stands for itself."""
     if isinstance(place.where, Path) and place.where.is_dir() and (top := top_of(place.where)):
         return place._replace(where=top) if Git(place.where).maybe("ls-files") else place
     return place
 
 
-def _alike(catalog: Catalog, found: list[Claim]) -> list[Fact]:
+def _alike(catalog: Catalog, found: list[Candidate]) -> list[Fact]:
     """The facts, of any status, that a claim might repeat or replace."""
     topics = {claim.topic for claim in found}
     filed = (fact for topic in topics for fact in catalog.facts(Where(topic)))
     return [*catalog.having("checks"), *filed, *(fact for claim in found for fact in catalog.repeats(claim.body))]
 
 
-def _new(found: list[Claim], known: list[Fact], repo: str | None, decided: Container[str]) -> list[Claim]:
+def _new(found: list[Candidate], known: list[Fact], repo: str | None, decided: Container[str]) -> list[Candidate]:
     """A reviewer may have reworded a fact, so its checks identify it as well as its words."""
     words = {canonical(fact.body) for fact in known}
     tests = {_identity(fact.checks) for fact in known if fact.repo == repo}
@@ -105,11 +105,11 @@ def _identity(checks: Sequence[object]) -> str:
 
 
 def _drafted(
-    catalog: Catalog, known: list[Fact], new: list[Claim], sources: Sources, repo: str | None
+    catalog: Catalog, known: list[Fact], new: list[Candidate], sources: Sources, repo: str | None
 ) -> tuple[list[Fact], list[str]]:
     """The claims as facts, and why any was skipped."""
     used = {fact.id for fact in known}
-    gathered = (fact for fact in known if (fact.provenance, fact.repo, fact.status) == (PROVENANCE, repo, "active"))
+    gathered = (fact for fact in known if (fact.provenance, fact.repo, fact.status) == (GATHERED, repo, "active"))
     earlier = {fact.source: fact.id for fact in gathered}
     facts, skipped = [], []
     for claim in new:
@@ -121,7 +121,7 @@ def _drafted(
             "confidence": "high",
             "source": source,
             "evidence": one_line(f"{sources.tree.cite(claim.path)}: {claim.quote}", 1000),
-            "provenance": PROVENANCE,
+            "provenance": GATHERED,
             "repo": repo,
             "checks": claim.checks,
             "body": claim.body,
@@ -137,7 +137,7 @@ def _drafted(
     return facts, skipped
 
 
-def _name(claim: Claim, repo: str) -> str:
+def _name(claim: Candidate, repo: str) -> str:
     file = Path(claim.path).stem if claim.topic in ("ci", "decisions") else ""
     words = dict.fromkeys(slug(f"{claim.topic} {file} {claim.subject}").split("-"))
     return slug(" ".join([repo, *words]))

@@ -5,9 +5,9 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from knowledge_lake.facts.checks.repos import Place, Repos, has_sources, is_same, repo_of
+from knowledge_lake.facts.checks.repos import Repos, Repository, has_sources, is_same, repo_of
 from knowledge_lake.facts.checks.trees import Folder
-from knowledge_lake.facts.checks.verdicts import REFUTED, Check, Content, Verdict
+from knowledge_lake.facts.checks.verdicts import REFUTED, Check, CheckResult, Content
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import write_atomically
 from knowledge_lake.store.checkouts import top_of
@@ -36,7 +36,7 @@ def _marked(fact: Fact, repos: Repos, current: Path, memory: Path) -> Fact:
     return fact
 
 
-def _checkout(place: Place, current: Path) -> Path | None:
+def _checkout(place: Repository, current: Path) -> Path | None:
     """The current checkout if it is of that repository, and otherwise the repository's own folder."""
     top = top_of(current)
     if top and is_same(top, place.where):
@@ -44,7 +44,7 @@ def _checkout(place: Place, current: Path) -> Path | None:
     return place.where if isinstance(place.where, Path) and has_sources(place.where) else None
 
 
-def _remembered(content: Content, check: Check, memory: Path) -> Verdict:
+def _remembered(content: Content, check: Check, memory: Path) -> CheckResult:
     if not isinstance(content.found, bytes):
         return content.judge(check)
     question = [check, len(content.found), zlib.crc32(content.found)]
@@ -52,7 +52,7 @@ def _remembered(content: Content, check: Check, memory: Path) -> Verdict:
     with suppress(OSError, ValueError):
         asked, answer = json.loads(file.read_bytes())
         if asked == question:
-            return Verdict(*answer)
+            return CheckResult(*answer)
     verdict = content.judge(check)
     with suppress(OSError):
         write_atomically(file, json.dumps([question, [verdict.state, verdict.detail]]).encode())

@@ -13,14 +13,14 @@ from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings
 
 
-class Place(NamedTuple):
+class Repository(NamedTuple):
     """A folder or a git URL, with the branch to read if it is not the default."""
 
     where: Path | str
     branch: str = ""
 
     @classmethod
-    def of(cls, text: str, base: Path) -> "Place":
+    def of(cls, text: str, base: Path) -> "Repository":
         where, _, branch = text.partition("#")
         is_url = ":" in where.partition("/")[0]  # As git tells them apart.
         return cls(where if is_url else (base / os.path.expanduser(where)).resolve(), branch)
@@ -30,12 +30,12 @@ class Repos:
     """The store's own repository, and those that its settings list."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
-        self.own = Place(store.top)
-        places = {name: Place.of(text, store.root) for name, text in settings["checks"]["repos"].items()}
-        self.listed = {name: self.own if place == Place(store.root) else place for name, place in places.items()}
+        self.own = Repository(store.top)
+        places = {name: Repository.of(text, store.root) for name, text in settings["checks"]["repos"].items()}
+        self.listed = {name: self.own if place == Repository(store.root) else place for name, place in places.items()}
         self._own_name = settings["name"]
 
-    def place(self, name: str | None) -> Place | None:
+    def place(self, name: str | None) -> Repository | None:
         """None for a repository that is not listed."""
         if name in self.listed:
             return self.listed[name]
@@ -70,7 +70,7 @@ def _identities(where: Path | str) -> set[str]:
     with suppress(OSError, ValueError):  # No repository, so it is known by its path alone.
         git_dir = shared_git_dir(where)
         found.add(_address(str(git_dir.resolve())))
-        found.update(_address(str(Place.of(url, where).where)) for url in _origins(git_dir))
+        found.update(_address(str(Repository.of(url, where).where)) for url in _origins(git_dir))
     return found
 
 

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid
+from knowledge_lake.facts.checks.undecided import Undecided
 from knowledge_lake.text import decode, quoted
 
 Check = Mapping[str, Any]
@@ -22,7 +23,7 @@ class Unread(NamedTuple):
 Found = bytes | Unread | None  # None only where it is certain that nothing is there.
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     """`detail` uses only the check's own words, so an agent may be shown it; `seen` quotes the content."""
 
     state: str
@@ -30,11 +31,7 @@ class Verdict(NamedTuple):
     seen: str = ""
 
 
-class Undecided(Exception):
-    """The content cannot be read as the check needs. The message says why."""
-
-
-def worst(verdicts: Iterable[Verdict]) -> Verdict:
+def worst(verdicts: Iterable[CheckResult]) -> CheckResult:
     """One refuted check refutes a fact, and it holds only if all do."""
     return max(verdicts, key=lambda verdict: (HOLDS, UNKNOWN, REFUTED).index(verdict.state))
 
@@ -45,16 +42,16 @@ class Content:
     def __init__(self, name: str, found: Found) -> None:
         self.name, self.found = name, found
 
-    def judge(self, check: Check) -> Verdict:
+    def judge(self, check: Check) -> CheckResult:
         if self.found is None:
-            return Verdict(REFUTED, f"{self.name} does not exist")
+            return CheckResult(REFUTED, f"{self.name} does not exist")
         try:
             if isinstance(self.found, Unread) and not self.found.exists:
                 raise Undecided(self.found.reason)
             failure = next(self._key_failures(check) if "key" in check else self._text_failures(check), None)
         except Undecided as error:
-            return Verdict(UNKNOWN, f"{self.name}: {error}")
-        return Verdict(REFUTED, f"{self.name} {failure[0]}", failure[1]) if failure else Verdict(HOLDS)
+            return CheckResult(UNKNOWN, f"{self.name}: {error}")
+        return CheckResult(REFUTED, f"{self.name} {failure[0]}", failure[1]) if failure else CheckResult(HOLDS)
 
     @cached_property
     def text(self) -> str:

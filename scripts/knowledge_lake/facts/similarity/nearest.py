@@ -11,9 +11,9 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.similarity import relations
+from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.search import model
 from knowledge_lake.store.index import Index
-from knowledge_lake.workspace.workspace import Workspace
 
 _SHORTLIST = 10  # or the limit, if that is more
 _JUDGED = 5  # The inference model reads only each text's nearest facts.
@@ -31,7 +31,7 @@ class _Pair(NamedTuple):
 
 
 def similar(
-    workspace: Workspace,
+    workspace: OpenStore,
     texts: Sequence[str],
     *,
     limit: int = 5,
@@ -77,7 +77,7 @@ def _readable(texts: Iterable[str]) -> list[str]:
     return list(filter(model.reads, dict.fromkeys(texts))) if model.installed() else []
 
 
-def _kept_vectors(workspace: Workspace, texts: Sequence[str]) -> dict[str, Any]:
+def _kept_vectors(workspace: OpenStore, texts: Sequence[str]) -> dict[str, Any]:
     """Vectors that are kept until the next call. Each report compares with all pending claims, and few are new."""
     if not (texts := _readable(texts)):
         return {}

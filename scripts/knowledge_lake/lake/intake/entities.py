@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knowledge_lake.lake.curation import Curation, key_of
-from knowledge_lake.lake.intake.names import LONGEST, Word, candidates, counted_words, is_plural, kind_of, words_of
+from knowledge_lake.lake.intake.names import LONGEST, Token, candidates, counted_words, is_plural, kind_of, words_of
 from knowledge_lake.lake.lexicon import is_ordinary
 from knowledge_lake.text.words import is_unspaced
 
@@ -57,7 +57,7 @@ def with_given(given: Sequence[str], found: Mapping[str, str], known: Known) -> 
     return first | {name: kind for name, kind in found.items() if key_of(name) not in spellings}
 
 
-def _vouched_for(parsed: Sequence[Sequence[Word]]) -> Names:
+def _vouched_for(parsed: Sequence[Sequence[Token]]) -> Names:
     """The names that the batch itself gives good evidence of."""
     in_lower_case = Counter(word.text for words in parsed for word in words if word.text.islower())
     sure = [candidate for words in parsed for candidate in candidates(words) if candidate.sure]
@@ -75,7 +75,7 @@ def _vouched_for(parsed: Sequence[Sequence[Word]]) -> Names:
     return {key: named for key, named in names.items() if len(named.name) <= 100 and key not in plurals}
 
 
-def _without_common_nouns(names: Names, parsed: Sequence[Sequence[Word]]) -> Names:
+def _without_common_nouns(names: Names, parsed: Sequence[Sequence[Token]]) -> Names:
     """An acronym of which there can be one or several, as of `CPU` and not of `NASA`, names no one thing."""
     counted = {key_of(word) for words in parsed for word in counted_words(words)}
     acronyms = {key for key, (name, _) in names.items() if name.isupper() and name.isalpha()}
@@ -91,7 +91,7 @@ def _surnames(names: Names) -> Names:
     return {key: people.pop() for key, people in bearers.items() if len(people) == 1 and not is_ordinary(key)}
 
 
-def _mentions(words: Sequence[Word], names: Names, curated: Names, longest: int) -> Iterator[Named]:
+def _mentions(words: Sequence[Token], names: Names, curated: Names, longest: int) -> Iterator[Named]:
     at = 0
     while at < len(words):
         phrases = sorted(_phrases(words, at, longest), key=lambda phrase: -phrase.size)
@@ -101,7 +101,7 @@ def _mentions(words: Sequence[Word], names: Names, curated: Names, longest: int)
         at += hit[1] if hit else 1
 
 
-def _named(phrases: Sequence[_Phrase], names: Names, first: Word, *, curated: bool) -> tuple[Named, int] | None:
+def _named(phrases: Sequence[_Phrase], names: Names, first: Token, *, curated: bool) -> tuple[Named, int] | None:
     """What the first phrase that mentions one of `names` stands for, and its size."""
     for key, text, size in phrases:
         if key in names and _is_mention(text, names[key].name, first, curated):
@@ -109,7 +109,7 @@ def _named(phrases: Sequence[_Phrase], names: Names, first: Word, *, curated: bo
     return None
 
 
-def _phrases(words: Sequence[Word], at: int, longest: int = LONGEST) -> Iterator[_Phrase]:
+def _phrases(words: Sequence[Token], at: int, longest: int = LONGEST) -> Iterator[_Phrase]:
     """Each run of words that starts `at` one, the shortest first."""
     text = words[at].text
     key = key_of(text)
@@ -126,7 +126,7 @@ def _phrases(words: Sequence[Word], at: int, longest: int = LONGEST) -> Iterator
         yield _Phrase(key, text, size)
 
 
-def _is_mention(phrase: str, name: str, first: Word, curated: bool) -> bool:
+def _is_mention(phrase: str, name: str, first: Token, curated: bool) -> bool:
     """`proxmox` mentions Proxmox, but `apple` does not mention Apple, nor `ups` UPS."""
     if name.islower() or (len(phrase) > 2 and not all(map(is_ordinary, phrase.split())) and (first.english or curated)):
         return True

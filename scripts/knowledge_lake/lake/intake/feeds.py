@@ -23,7 +23,7 @@ _TRACKING = re.compile(r"utm_.*|mc_[ce]id|fbclid|gclid|at_(medium|campaign)|ref_
 _NOT_A_FEED = "it is not RSS, Atom, JSON Feed or Open-Meteo's current weather"
 
 
-class Entry(NamedTuple):
+class FeedItem(NamedTuple):
     """An item as its source gave it, in plain text."""
 
     id: str
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 class Feed(NamedTuple):
     title: str
-    entries: list[Entry]
+    entries: list[FeedItem]
     left_out: int = 0  # Entries past ENTRY_LIMIT.
 
 
@@ -53,7 +53,7 @@ def read_feed(data: bytes, charset: str | None = None, address: str = "") -> Fee
         return _json_feed(document)
     if isinstance(document.get("current"), dict):
         place, said, at = forecast(document)
-        reading = Entry(digest("weather", place, at.date(), at.hour), "weather", said, published=at)
+        reading = FeedItem(digest("weather", place, at.date(), at.hour), "weather", said, published=at)
         return Feed(f"Weather at {place}", [reading])
     raise KnowledgeError(_NOT_A_FEED)
 
@@ -75,7 +75,7 @@ def _xml(data: bytes, charset: str | None, address: str) -> Feed:
     return _feed(_plain(parsed.feed.get("title_detail")), parsed.feed.get("link", ""), entries, len(parsed.entries))
 
 
-def _xml_entry(entry: Any, address: str) -> Entry:
+def _xml_entry(entry: Any, address: str) -> FeedItem:
     title = _plain(entry.get("title_detail"))
     times = dict(entry)  # Asked for `updated`, feedparser's own mapping warns and gives `published`.
     published = None
@@ -86,13 +86,13 @@ def _xml_entry(entry: Any, address: str) -> Entry:
     if traffic := entry.get("ht_approx_traffic"):
         news = text_of(entry.get("ht_news_item_title") or "")
         body = f"{traffic} searches. {news}"
-        return Entry("", "trend", title, body, _link(entry.get("ht_news_item_url"), address), published)
+        return FeedItem("", "trend", title, body, _link(entry.get("ht_news_item_url"), address), published)
     details = [entry.get("summary_detail"), *entry.get("content", ())]
     body = next(filter(str.strip, map(_plain, details)), "") or text_of(entry.get("summary") or "")
     link = entry.get("feedburner_origlink") or entry.get("link")
     # feedparser offers a guid as the link, whether or not it is an address.
     link = None if link == entry.get("id") and "://" not in (link or "") else link
-    return Entry(entry.get("id") or "", "feed", title, body, _link(link, address), published)
+    return FeedItem(entry.get("id") or "", "feed", title, body, _link(link, address), published)
 
 
 def _plain(detail: Mapping[str, str] | None) -> str:
@@ -111,12 +111,12 @@ def _json_feed(document: Mapping[str, Any]) -> Feed:
                 published = in_utc(datetime.fromisoformat(field("date_published") or field("date_modified", "")))
             body = field("summary") or field("content_text") or text_of(field("content_html", ""))
             link = _link(field("url") or field("external_url"), "")
-            entries.append(Entry(field("id", ""), "feed", field("title", ""), body, link, published))
+            entries.append(FeedItem(field("id", ""), "feed", field("title", ""), body, link, published))
     title, home = (str(document.get(name) or "") for name in ("title", "home_page_url"))
     return _feed(title, home, entries, len(document["items"]))
 
 
-def _feed(title: str, home: str, entries: list[Entry], count: int) -> Feed:
+def _feed(title: str, home: str, entries: list[FeedItem], count: int) -> Feed:
     # A link names an item only if nothing else in the feed has it too.
     stories = {(_address(entry.url), entry.title) for entry in entries}
     site = _address(_link(home, ""))
@@ -131,7 +131,7 @@ def _feed(title: str, home: str, entries: list[Entry], count: int) -> Feed:
     return Feed(one_line(title), finished, max(count - ENTRY_LIMIT, 0))
 
 
-def _key(entry: Entry, link: str, site: str) -> tuple[object, ...]:
+def _key(entry: FeedItem, link: str, site: str) -> tuple[object, ...]:
     """What an item is known by, wherever it is pulled from."""
     if entry.kind == "trend":
         return "trend", canonical(entry.title), entry.published and entry.published.date()

@@ -34,7 +34,7 @@ _VERSION = re.compile(r" v?\d+(\.\d|\b(?<!\d{4})(?![,%-]))")
 _PLACE = re.compile(r"New|San|Los|Las|North|South|East|West|Saint|Hong|Sri|Costa|Puerto")
 
 
-class Word(NamedTuple):
+class Token(NamedTuple):
     text: str
     joined: bool  # Only a space parts it from the word before.
     telling: bool  # A capital here means a name: it is in mid-sentence, in English that is not in title case.
@@ -48,7 +48,7 @@ class Candidate(NamedTuple):
     versioned: bool
 
 
-def words_of(text: str) -> list[Word]:
+def words_of(text: str) -> list[Token]:
     text = _NOT_WORDS.sub(" | ", text)
     lower = [word for word in _WORD.findall(text) if word.islower() and word.isalpha()]
     # German capitalises every noun, and the dictionary knows no other language's ordinary words.
@@ -56,7 +56,7 @@ def words_of(text: str) -> list[Word]:
     return [word for sentence in sentences(text) for word in _in_sentence(sentence, mostly_english)]
 
 
-def _in_sentence(sentence: str, mostly_english: bool) -> Iterator[Word]:
+def _in_sentence(sentence: str, mostly_english: bool) -> Iterator[Token]:
     matches = [*_WORD.finditer(sentence)]
     spellings = [match[0] for match in matches]
     content = [word for word in spellings if word.lower() not in STOP_WORDS and word[0].isalpha()]
@@ -68,13 +68,13 @@ def _in_sentence(sentence: str, mostly_english: bool) -> Iterator[Word]:
         is_label = sentence.startswith(":", match.end()) and _is_ordinary(match[0])
         telling = english and not (headline or is_label or _CLAUSE_START.search(gap))
         versioned = bool(_VERSION.match(sentence, match.end()))
-        yield Word(match[0], gap == " ", telling, english, versioned)
+        yield Token(match[0], gap == " ", telling, english, versioned)
 
 
-def candidates(words: Sequence[Word]) -> Iterator[Candidate]:
+def candidates(words: Sequence[Token]) -> Iterator[Candidate]:
     """What may be names, in order."""
-    run: list[Word] = []
-    for word in [*words, Word("", False, False, False, False)]:
+    run: list[Token] = []
+    for word in [*words, Token("", False, False, False, False)]:
         if run and not (word.joined and _is_capitalised(word.text)):
             yield from _in_run(run)
             run = []
@@ -82,7 +82,7 @@ def candidates(words: Sequence[Word]) -> Iterator[Candidate]:
             run.append(word)
 
 
-def counted_words(words: Sequence[Word]) -> Iterator[str]:
+def counted_words(words: Sequence[Token]) -> Iterator[str]:
     """Words that are used as a count noun is: `CPU` for `CPUs`, and `NAS` for `a NAS with` but not `a NAS build`."""
     for at, word in enumerate(words):
         lazy = word.text.islower() and not is_ordinary(word.text)  # As in `cpus`.
@@ -120,7 +120,7 @@ def _is_capitalised(word: str) -> bool:
     return not (_CALENDAR.fullmatch(plain) or _CHATTER.fullmatch(plain) or (plain in STOP_WORDS and word != "US"))
 
 
-def _in_run(run: list[Word]) -> Iterator[Candidate]:
+def _in_run(run: list[Token]) -> Iterator[Candidate]:
     """In `Intel Xeon E5-2620` or `Synology NAS`, a word that is a name by its shape alone stands by itself."""
     for shaped, group in groupby(run, lambda word: _is_shaped(word.text)):
         words = [*group]
@@ -135,13 +135,13 @@ def _is_shaped(word: str) -> bool:
     return any(not part[1:].islower() or not part.isalpha() for part in re.split("[-'’]", word) if part[1:])
 
 
-def _shaped(word: Word) -> Candidate:
+def _shaped(word: Token) -> Candidate:
     name = re.sub(r"(?<=[A-Z]{2})s$|(?<=[A-Z]{2})-[a-z]{4,}$", "", word.text)  # CPUs, AI-powered
     shouted = name.isupper() and name.isalpha() and len(name) > 3 and is_ordinary(name)
     return Candidate(name, not shouted, word.versioned)
 
 
-def _capitalised(words: list[Word], whole: bool) -> Iterator[Candidate]:
+def _capitalised(words: list[Token], whole: bool) -> Iterator[Candidate]:
     if not words[0].telling and words[1:] and words[1].telling and _is_common(words[0].text):
         words = words[1:]  # Its capital only starts the sentence.
     name, telling = " ".join(word.text for word in words), words[-1].telling

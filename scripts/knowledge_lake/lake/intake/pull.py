@@ -11,7 +11,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts import meaning
 from knowledge_lake.lake import log
 from knowledge_lake.lake.intake.distilling import distil
-from knowledge_lake.lake.intake.feeds import Entry, Feed
+from knowledge_lake.lake.intake.feeds import Feed, FeedItem
 from knowledge_lake.lake.intake.sources import Reading, Source, read_source
 from knowledge_lake.lake.lists import entries, refuse_unreadable
 from knowledge_lake.lake.model import Record, digest, stamp
@@ -116,18 +116,20 @@ def _events(workspace: Workspace) -> Reading:
     for event in reversed(found):
         # The data of an event changes when a near repeat merges into it; its number and first time do not.
         key = digest("event", event.type, event.id, event.first_at)
-        feed.entries.append(Entry(key, "event", event.text or event.type, published=event.first_at, source=event.type))
+        feed.entries.append(
+            FeedItem(key, "event", event.text or event.type, published=event.first_at, source=event.type)
+        )
     return Reading(feed)
 
 
-def _first_sightings(entries: Sequence[Entry], unseen: set[str]) -> Iterator[Entry]:
+def _first_sightings(entries: Sequence[FeedItem], unseen: set[str]) -> Iterator[FeedItem]:
     for entry in entries:
         if entry.id in unseen:
             unseen.remove(entry.id)
             yield entry
 
 
-def _record(entry: Entry, source: str, now: datetime) -> Record:
+def _record(entry: FeedItem, source: str, now: datetime) -> Record:
     fields = {
         "id": entry.id,
         "at": stamp(now),

@@ -7,10 +7,9 @@ from contextlib import closing
 from tqdm import tqdm
 
 from knowledge_lake.bundles import rendering
-from knowledge_lake.checks.gather.model import PROVENANCE
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.model import GATHERED, Fact
 from knowledge_lake.facts.similarity.nearest import similar
 from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.review.queue import Queue
@@ -137,7 +136,7 @@ def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
 def _beside(fact: Fact, other: Fact) -> Fact:
     """Facts that were gathered together all held at once, so they do not conflict however they read."""
     origins = {(each.status, each.provenance, each.repo, each.learned_at) for each in (fact, other)}
-    together = len(origins) == 1 and fact.provenance == PROVENANCE
+    together = len(origins) == 1 and fact.provenance == GATHERED
     return other._replace(relation="related") if together and other.relation == "conflict" else other
 
 

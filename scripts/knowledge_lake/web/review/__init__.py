@@ -13,7 +13,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review.cards import Card
 from knowledge_lake.review.model import Proposal
 from knowledge_lake.review.report.findings import COMPARED, Finding
-from knowledge_lake.review.sitting import Desk, Step
+from knowledge_lake.review.session import ReviewSession, Step
 from knowledge_lake.text import one_line, plain
 from knowledge_lake.web.guard import Guard
 
@@ -28,13 +28,13 @@ class _Step(BaseModel):
     edits: dict[str, dict[str, Any] | None] | None = None
 
 
-def create_app(desk: Desk, token: str) -> FastAPI:
+def create_app(session: ReviewSession, token: str) -> FastAPI:
     """The page's files are public and hold nothing; it reads `token` from its address and sends it with each call."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        desk.close()
+        session.close()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.add_middleware(Guard, token=token, public=dict.fromkeys(_FILES, 0))
@@ -52,13 +52,13 @@ def create_app(desk: Desk, token: str) -> FastAPI:
 
     @app.get("/cards")
     def cards() -> object:
-        found, later, warning = desk.cards()
-        about = {"store": desk.name, "grace": desk.grace, "later": later, "warning": warning}
+        found, later, warning = session.cards()
+        about = {"store": session.name, "grace": session.grace, "later": later, "warning": warning}
         return about | {"cards": list(map(_card, found))}
 
     @app.get("/reports/{commit}")
     def report(commit: str) -> object:
-        found = desk.report(commit)
+        found = session.report(commit)
         problems = [*map(str, found.problems), *(f"{path} is not a knowledge file." for path in found.proposal.outside)]
         findings = list(map(_finding, found.findings[:COMPARED]))
         unseen = len(found.findings) - len(findings)
@@ -72,15 +72,15 @@ def create_app(desk: Desk, token: str) -> FastAPI:
 
     @app.post("/decisions")
     def decide(steps: list[_Step]) -> int:
-        return desk.decide([Step(**step.model_dump()) for step in steps])
+        return session.decide([Step(**step.model_dump()) for step in steps])
 
     @app.get("/decisions")
     def outcomes() -> object:
-        return plain(desk.outcomes)
+        return plain(session.outcomes)
 
     @app.delete("/decisions/{number}")
     def undo(number: int) -> None:
-        desk.undo(number)
+        session.undo(number)
 
     return app
 

@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from knowledge_lake.store.changes import Change
 
 from knowledge_lake import Invalid, Knowledge, KnowledgeError
+from knowledge_lake.store.changes import Change
 from tests.support import TOKEN, Cli, commit, configure, fact_file, git, ids, write
 
 

@@ -3,13 +3,14 @@
 import subprocess
 
 import pytest
-from knowledge_lake.store.changes import Change
 
 from knowledge_lake import Knowledge
+from knowledge_lake.review import writing
+from knowledge_lake.store.changes import Change
 from knowledge_lake.sync.fetching import fetch
-from tests.core.team_model import attempt
 from tests.faults.child import obey_permissions
 from tests.support import KNOWLEDGE, Cli, commit, configure, fact_file, git, ids
+from tests.sync.team_model import attempt
 
 
 @pytest.fixture
@@ -162,7 +163,7 @@ def test_skip_ci_is_never_put_on_top_of_unpushed_code(store, pair):
     files = {path: text.encode() for path, text in fact_file("new", "New.").items()}
     for clone in (store, pair[0]):
         commit(clone.root.parent, {"app.py": "2"})
-        clone.workspace.write(lambda _: Change("Log [skip ci]", files))
+        writing.write(clone.workspace, lambda _: (None, Change("Log [skip ci]", files)))
         assert "skip ci" not in git(clone.root, "log", "-1", "--format=%B")
 
 

@@ -25,7 +25,7 @@ class Step(NamedTuple):
     edits: Mapping[str, Mapping[str, Any] | None] | None = None
 
 
-class Outcome(NamedTuple):
+class Progress(NamedTuple):
     state: str  # held, working, done, failed or undone
     message: str = ""
 
@@ -35,10 +35,10 @@ class _Held(NamedTuple):
     steps: Sequence[Step]
 
 
-class Desk:
+class ReviewSession:
     def __init__(self, workspace: Workspace, grace: float, report_failure: Callable[[str], None]) -> None:
         self.name, self.grace = workspace.settings["name"], grace
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[Progress] = []
         self._workspace, self._proposals, self._report_failure = workspace, Proposals(workspace), report_failure
         self._shown: dict[str, tuple[Proposal, Reporter]] = {}
         self._held: dict[int, _Held] = {}
@@ -68,7 +68,7 @@ class Desk:
         """Carry these out in order once the grace is over, stopping at a failure. Returns their outcome's number."""
         with self._changed:
             number = len(self.outcomes)
-            self.outcomes.append(Outcome("held"))
+            self.outcomes.append(Progress("held"))
             self._held[number] = _Held(time.monotonic() + self.grace, steps)
             self._changed.notify()
         return number
@@ -78,7 +78,7 @@ class Desk:
             if number not in self._held or self.outcomes[number].state != "held":
                 raise KnowledgeError("That has been carried out. To take back a fact, use `knowledge invalidate`.")
             del self._held[number]
-            self.outcomes[number] = Outcome("undone")
+            self.outcomes[number] = Progress("undone")
 
     def close(self) -> None:
         """Carry out whatever is still held."""
@@ -92,9 +92,9 @@ class Desk:
             steps = self._held[number].steps
             try:
                 notes = [self._carry_out(step) for step in steps]
-                outcome = Outcome("done", " ".join(dict.fromkeys(filter(None, notes))))
+                outcome = Progress("done", " ".join(dict.fromkeys(filter(None, notes))))
             except Exception as error:  # noqa: BLE001  (Whatever it is, later decisions must still be carried out.)
-                outcome = Outcome("failed", str(error))
+                outcome = Progress("failed", str(error))
                 self._report_failure(f"{steps[0].id}: {error}")
             with self._changed:
                 del self._held[number]
@@ -109,7 +109,7 @@ class Desk:
                 number = min(self._held)
                 wait = self._held[number].due - time.monotonic()
                 if wait <= 0 or self._closing:
-                    self.outcomes[number] = Outcome("working")
+                    self.outcomes[number] = Progress("working")
                     return number
                 self._changed.wait(wait)
         return None

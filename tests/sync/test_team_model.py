@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.core.team_model import Team
+from tests.sync.team_model import Team
 
 
 @pytest.mark.parametrize("folder", [".", "knowledge"])

@@ -191,7 +191,8 @@ def test_a_key_that_was_cut_short_is_masked_to_the_end():
 
 
 def test_clean_text_does_not_load_the_scanner():
-    code = f"import sys, knowledge_lake.text.secrets as s; [*map(s.mask, {CLEAN!a})]; print('kingfisher_sdk' in sys.modules)"
+    code = "import sys, knowledge_lake.text.secrets as s; "
+    code += f"[*map(s.mask, {CLEAN!a})]; print('kingfisher_sdk' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

@@ -13,6 +13,7 @@ import pytest
 
 from knowledge_lake import Knowledge, KnowledgeError
 from knowledge_lake.files import locked
+from knowledge_lake.review import writing
 from tests.support import KNOWLEDGE, Cli, commit, fact_file, git, ids, write
 
 # Writes until it is killed, naming each write once it is acknowledged.
@@ -74,9 +75,9 @@ def test_a_commit_by_the_user_during_a_write_is_kept(store):
         if not seen:
             commit(store.root, fact_file("theirs", "Theirs."))
         seen.append(catalog.commit)
-        return Change("Ours", {path: text.encode() for path, text in fact_file("ours", "Ours.").items()})
+        return None, Change("Ours", {path: text.encode() for path, text in fact_file("ours", "Ours.").items()})
 
-    store.workspace.write(plan)
+    writing.write(store.workspace, plan)
     assert (ids(store.facts.list()), len(set(seen))) == (["ours", "theirs"], 2)
 
 

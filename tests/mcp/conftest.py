@@ -1,0 +1,1 @@
+from tests.agents.conftest import anyio_backend, hook  # noqa: F401
