@@ -104,7 +104,7 @@ class Pages:
             return [{"Facts": [*nav, {"Topics" if len(listed) == len(entries) else "Largest topics": listed}]}]
         return [{"Facts": nav}]
 
-    def _topic(self, topic: places.Topic, *, listed: bool) -> dict[str, str]:
+    def _topic(self, topic: places.TopicPages, *, listed: bool) -> dict[str, str]:
         def write(sheets: Sequence[places.Sheet], heading: str, boost: float) -> list[dict[str, str]]:
             return [
                 self._page(

@@ -58,7 +58,7 @@ def _read_all(source: Path, store: Path) -> Iterator[Found]:
     if (source / SETTINGS).exists() and follow(source) != store:
         return _read_folder(follow(source) / "facts", top)
     found = list(finding.find(source, top))
-    if any(isinstance(each, finding.Source) for each in found):
+    if any(isinstance(each, finding.InstructionFile) for each in found):
         return _read_sources(found)
     # A repository's JSON and YAML are its code, unless it holds nothing but notes.
     if source.resolve() == top_of(top) and not all(map(_is_note, finding.files_in(top, top))):
@@ -70,7 +70,7 @@ def _is_note(path: str) -> bool:
     return path.startswith(".") or path.endswith(".md")
 
 
-def _read_sources(found: Iterable[finding.Source | Passed]) -> Iterator[Found]:
+def _read_sources(found: Iterable[finding.InstructionFile | Passed]) -> Iterator[Found]:
     for each in found:
         yield from [each] if isinstance(each, Passed) else read_instructions(*each)
 
@@ -104,7 +104,9 @@ def _parsed(file: Path, top: Path) -> Iterator[Found]:
     if scopes.is_instructions(from_top) or scopes.is_rule(from_top):
         text = finding.read_text(file, path, finding.MARKDOWN_LIMIT)
         leaves = not file.resolve().is_relative_to(top)  # A link that the user names is followed anywhere.
-        return _read_sources([finding.Source(from_top, text, from_top)] if leaves else finding.sources([from_top], top))
+        return _read_sources(
+            [finding.InstructionFile(from_top, text, from_top)] if leaves else finding.sources([from_top], top)
+        )
     if form is None:
         raise Invalid([Problem(path, 1, "its format is not known", f"End its name in one of {', '.join(_FORMATS)}.")])
     text = finding.read_text(file, path, form.most_bytes)
