@@ -8,14 +8,13 @@ from typing import Generic, NamedTuple, TypeVar
 
 from knowledge_lake.lake.lookalikes import readings, visible
 from knowledge_lake.text.english import IRREGULAR, STOP_WORDS
-from knowledge_lake.text.words import stem
+from knowledge_lake.text.words import UNSPACED, stem
 
 T = TypeVar("T")
 
 # Scripts without spaces have no words to be part of, so each of their characters is a token.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Compiled on first use: the prompt hook imports this, and wide ranges take milliseconds.
-_WORD = rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
+_WORD = rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
 _REST = r"(?:\+\+|#(?!\w))?|[^\w\s]"
 _HUMP = r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z])"
 _PUNCTUATION = "!\"$%&'()+,./:;<=>?@[\\]^`{|}~\t\r\n…‘’“”–—"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from knowledge_lake import database
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
 from knowledge_lake.search import lexicon, meaning, model
@@ -26,8 +27,8 @@ def learn(postings: Postings, path: Path, progress: Progress) -> None:
         with locked(Path(f"{path}.lock"), wait=math.inf):
             try:
                 _extend(postings, path, progress)
-            except sqlite3.DatabaseError as error:
-                if path.exists() and not meaning.is_damage(error):
+            except database.ERRORS as error:
+                if path.exists() and not database.is_damage(error):
                     raise
                 _start(path, model.encoder(), progress)
                 _extend(postings, path, progress)
@@ -37,18 +38,17 @@ def learn(postings: Postings, path: Path, progress: Progress) -> None:
 
 def _start(path: Path, encoder: Encoder, progress: Progress) -> None:
     draft = Path(f"{path}.new")
-    meaning.discard(draft)
-    with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+    database.remove(draft)
+    with closing(database.connect(draft)) as db:
         lexicon.copy_into(db, encoder, progress)
         db.execute("UPDATE about SET identity = ?", [f"{encoder.fingerprint} {os.urandom(8).hex()}"])
         db.execute("PRAGMA journal_mode = WAL")
-    meaning.discard(path)
+    database.remove(path)
     draft.replace(path)
 
 
 def _extend(postings: Postings, path: Path, progress: Progress) -> None:
     with closing(meaning.connect(path, timeout=30)) as db:
-        db.execute("PRAGMA synchronous = NORMAL")
         encoder, learned = model.encoder(), meaning.Meaning(db)
         if not learned.made_by(encoder.fingerprint):
             raise sqlite3.DatabaseError("made by another model")

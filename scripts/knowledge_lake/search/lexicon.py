@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from knowledge_lake import database
 from knowledge_lake.files import locked
 from knowledge_lake.search import meaning, model
 from knowledge_lake.search.encoder import Encoder, Vectors, unit
@@ -28,8 +29,8 @@ def copy_into(db: sqlite3.Connection, encoder: Encoder, advance: Callable[[int, 
     try:
         with locked(path.with_suffix(".lock"), wait=math.inf):
             if not _is_sound(path):
-                meaning.discard(path)
-                with closing(sqlite3.connect(path)) as new:
+                database.remove(path)
+                with closing(database.connect(path)) as new:
                     _build(new, encoder, advance)
             with closing(meaning.connect(path, timeout=5)) as shared:
                 shared.backup(db)
@@ -76,7 +77,7 @@ def _is_sound(path: Path) -> bool:
     try:
         with closing(meaning.connect(path, timeout=5)) as db:
             return bool(db.execute("PRAGMA quick_check").fetchone() == ("ok",))
-    except sqlite3.DatabaseError:
+    except database.ERRORS:
         return False
 
 

@@ -4,12 +4,13 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knowledge_lake.files import remove_database
-from knowledge_lake.search.postings import AMONG, Postings
+from knowledge_lake import database
+from knowledge_lake.database import AMONG
+from knowledge_lake.search.postings import Postings
 
 FORMAT = 1
 # Vectors have length one and are kept as signed bytes: each number times this.
@@ -94,10 +95,10 @@ class Meaning:
     def _read(self, query: str, *values: object) -> list[Any]:
         try:
             return self._db.execute(query, values).fetchall() if self._db else []
-        except sqlite3.DatabaseError as error:
+        except database.ERRORS as error:
             self._db = None
-            if self._path and is_damage(error):
-                discard(self._path)
+            if self._path and database.is_damage(error):
+                database.remove(self._path)  # Its entries then count as missing, and are learned again.
             return []
 
 
@@ -106,7 +107,7 @@ def reading(path: Path | None) -> Iterator[Meaning]:
     """The meaning file at `path`. Reading never waits for a writer."""
     try:
         db = connect(path, timeout=0.003) if path else None
-    except sqlite3.DatabaseError:
+    except database.ERRORS:
         db = None
     if db is None:
         yield Meaning()
@@ -116,30 +117,10 @@ def reading(path: Path | None) -> Iterator[Meaning]:
 
 
 def connect(path: Path, *, timeout: float) -> sqlite3.Connection:
-    """Open an existing file. Raises sqlite3.DatabaseError unless it is a meaning file of this format."""
-    # In a folder that cannot be written, SQLite cannot make the files through which readers and writers cooperate.
-    mode = "mode=rw" if os.access(path.parent, os.W_OK) else "immutable=1&mode=ro"
-    db = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, timeout=timeout, isolation_level=None)
-    try:
-        if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
-            raise sqlite3.DatabaseError("another format")
-        db.execute("SELECT 1 FROM about")
-    except sqlite3.DatabaseError:
+    """Open an existing file. Raises one of `database.ERRORS` unless it is a meaning file of this format."""
+    mode = database.EXISTING if os.access(path.parent, os.W_OK) else database.FROZEN
+    db = database.connect(path, mode, timeout=timeout)
+    if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
         db.close()
-        raise
-    except UnicodeDecodeError:  # SQLite's message quotes the damaged schema.
-        db.close()
-        raise sqlite3.DatabaseError("a damaged schema") from None
+        raise sqlite3.DatabaseError("another format")
     return db
-
-
-def is_damage(error: sqlite3.DatabaseError) -> bool:
-    """Whether the file is at fault, rather than a lock, a permission or the disk."""
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)  # Text that is not UTF-8 has no code.
-    return not isinstance(error, sqlite3.OperationalError) or code == sqlite3.SQLITE_ERROR
-
-
-def discard(path: Path) -> None:
-    """Remove the file if that is allowed, so that its entries count as missing and are learned again."""
-    with suppress(OSError):
-        remove_database(path)

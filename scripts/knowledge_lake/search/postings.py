@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from knowledge_lake.database import AMONG
 from knowledge_lake.text.words import terms
 
 # A term's list is cut into blocks of entry numbers, so a change rewrites a bounded amount.
@@ -22,7 +23,6 @@ _TABLES = (
     # Entries numbered up to `last` were all there when the digest was that one.
     "text_past (step INTEGER PRIMARY KEY, digest INTEGER NOT NULL, last INTEGER NOT NULL)",
 )
-AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Row(NamedTuple):

@@ -41,7 +41,7 @@ _WIDESPREAD, _SPECIFIC = _Kind(1, 0.5), _Kind(1, 1)
 _TWO_SYLLABLES, _TWO_LETTERS = _Kind(0.9, 0.8), _Kind(0.9, 0.15)
 _KINDS = {
     stem(word): kind
-    for words, kind in ((SMALL_WORDS.split(), _SLIGHT), (TRADE | MONTHS, _COMMON), (FILLER, _FILLER))
+    for words, kind in ((SMALL_WORDS.split(), _SLIGHT), (TRADE.union(MONTHS.split()), _COMMON), (FILLER, _FILLER))
     for word in words
 }
 

@@ -11,15 +11,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+from knowledge_lake import database
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.files import remove_database
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store, TreeFile
 
 T = TypeVar("T")
-
-_UNWRITABLE = {sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
 
 
 class Outdated(sqlite3.DatabaseError):
@@ -46,8 +44,7 @@ class Index:
             if self.path:
                 with suppress(OSError):  # SQLite then says that it cannot open the file.
                     self.path.parent.mkdir(parents=True, exist_ok=True)
-            db = self._db = _connect(self.path)
-            db.execute("PRAGMA synchronous = NORMAL")
+            db = self._db = database.connect(self.path)
             if not db.execute("PRAGMA user_version").fetchone()[0]:
                 db.execute("PRAGMA journal_mode = WAL")
                 with self.transaction("IMMEDIATE"):
@@ -68,34 +65,24 @@ class Index:
                 for _ in range(3):
                     try:
                         return work()
-                    # With a damaged schema, sqlite3 may fail to decode its own error message.
-                    except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
+                    except database.ERRORS as error:
                         failure = error
-                        self._recover(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+                        self._recover(error)
             finally:
                 self._running = False
         raise KnowledgeError(f"The index cannot be used ({failure}). Run `knowledge index --rebuild`.") from failure
 
-    def _recover(self, code: int) -> None:
+    def _recover(self, error: Exception) -> None:
         self.close()
-        if code == sqlite3.SQLITE_BUSY:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
             time.sleep(0.05)  # Two processes that create the file at once are not made to wait by SQLite.
-        elif code in _UNWRITABLE:
-            self._work_in_memory()
-        elif self.path:
-            try:
-                remove_database(self.path)
-            except OSError:
+        elif database.is_damage(error):
+            if self.path and not database.remove(self.path):
                 self.path = None
-
-    def _work_in_memory(self) -> None:
-        """As in an agent's sandbox, where the git directory is read-only. A copy of the file spares a rebuild."""
-        file, self.path = self.path, None
-        if file:
-            with (
-                suppress(sqlite3.Error),
-                closing(sqlite3.connect(f"{file.as_uri()}?immutable=1&mode=ro", uri=True)) as db,
-            ):
+        elif file := self.path:
+            # As in an agent's sandbox, where the git directory is read-only. A copy of the file spares a rebuild.
+            self.path = None
+            with suppress(*database.ERRORS), closing(database.connect(file, database.FROZEN)) as db:
                 self._db = _in_memory(db)
 
     def close(self) -> None:
@@ -143,7 +130,7 @@ class Index:
         if self.path is None:
             return self.copy()
         twin = Index(None, self._create)
-        twin._db, twin._never_commits = _connect(self.path), True
+        twin._db, twin._never_commits = database.connect(self.path), True
         twin.db.execute("BEGIN IMMEDIATE")
         twin.db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else 0)
         return twin
@@ -171,15 +158,11 @@ def _lost_files(store: Store, old: str, new: str) -> bool:
 def _remove_earlier(path: Path | None) -> None:
     if path and (numbered := re.fullmatch(r"(.+)-(\d\d?)", path.stem)):
         for version in range(int(numbered[2])):
-            remove_database(path.with_stem(f"{numbered[1]}-{version}"))
-
-
-def _connect(path: Path | None) -> sqlite3.Connection:
-    return sqlite3.connect(path or ":memory:", timeout=120, isolation_level=None, check_same_thread=False)
+            database.remove(path.with_stem(f"{numbered[1]}-{version}"))
 
 
 def _in_memory(source: sqlite3.Connection) -> sqlite3.Connection:
     source.execute("SELECT * FROM notes LIMIT 1")  # Fails on a file that is not an index.
-    db = _connect(None)
+    db = database.connect(None)
     source.backup(db)
     return db

@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 
-_MONTHS = "january february march april may june july august september october november december"
+from knowledge_lake.text.english import MONTHS
+
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _TIME = re.compile(r"[t\s]\d{1,2}:\d\d.*")
 
@@ -36,5 +37,5 @@ def _readings(parts: list[str]) -> list[tuple[str, str, str]]:
 
 
 def _month(word: str) -> int:
-    named = (number for number, name in enumerate(_MONTHS.split(), 1) if len(word) > 2 and name.startswith(word))
+    named = (number for number, name in enumerate(MONTHS.split(), 1) if len(word) > 2 and name.startswith(word))
     return next(named, 0) or int(word)

@@ -46,7 +46,14 @@ FILLER = _words(
     two understand use want way well whole work write wrong yeah yes yesterday"""
 )
 
-MONTHS = _words("january february march april may june july august september october november december")
+# These are in order, with spaces between them.
+MONTHS = "january february march april may june july august september october november december"
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+SMALL_NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 
 # Words of programming in general, which turn up in prompts about any project.
 TRADE = _words(

@@ -11,11 +11,14 @@ from Stemmer import Stemmer
 from knowledge_lake.text.english import IRREGULAR, STOP_WORDS
 
 LONGEST_WORD = 64
+# The common characters of scripts without spaces, for a regular expression. One that has them takes milliseconds
+# to compile, so the hook asks `is_unspaced` instead.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"
 
 _TOKEN = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:[-_.']+[^\0-/:-@\[-`{-\x7f]+)*(?:\+\+|#(?!\w))?")
 _PART = re.compile(r"[-_.']+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z][a-z])")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
-_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "IDEOGRAPHIC")
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "IDEOGRAPHIC")
 _PLAIN = {"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "ё": "е", "Ё": "Е"}
 
 
@@ -51,7 +54,7 @@ def sentences(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 14)
 def is_unspaced(char: str) -> bool:
     """Whether `char` is of a script that puts no space between words."""
-    return char > "\u0dff" and unicodedata.name(char, "").startswith(_UNSPACED)
+    return char > "\u0dff" and unicodedata.name(char, "").startswith(_UNSPACED_SCRIPTS)
 
 
 def _terms(chunk: str) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from knowledge_lake.text.english import MONTHS, SMALL_NUMBERS, TENS, WEEKDAYS
+
 # A quantity becomes the word `§KIND=VALUE`.
 SIGN = "§"
 
@@ -28,18 +30,13 @@ _UNITS: dict[str, tuple[str, Decimal | int]] = {
 }
 _SCALES = {"hundred": 100, "k": 1000, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _CURRENCIES = {"$": "usd", "€": "eur", "£": "gbp", "dollar": "usd", "euro": "eur", "usd": "usd", "eur": "eur"}
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth"
 _NUMBERS = {
-    **{word: number for number, word in enumerate(_SMALL.split())},
-    **{word: number * 10 for number, word in enumerate(_TENS.split(), 2)},
+    **{word: number for number, word in enumerate(SMALL_NUMBERS.split())},
+    **{word: number * 10 for number, word in enumerate(TENS.split(), 2)},
     "single": 1,
 }
-_MONTHS = "january|february|march|april|(?-i:(?<=.)May)|june|july|august|september|october|november|december"
+_MONTHS = MONTHS.replace(" ", "|").replace("may", "(?-i:(?<=.)May)")
 _TIME = "second|minute|hour|day|night|week|fortnight|month|quarter|year"
 _IDIOMS = {
     "hourly": "every hour",
@@ -57,12 +54,12 @@ _IDIOMS = {
     f"(?:(?<=for )|(?<=after )|(?<=within )|(?<=lasts )|(?<=is )|(?<=to ))an?(?= (?:{_TIME})\\b)": "1",
 }
 _IDIOM = re.compile(r"\b(?:" + "|".join(f"({pattern})" for pattern in _IDIOMS) + r")\b", re.IGNORECASE)
-_SPELLED = re.compile(rf"\b(?:({_TENS.replace(' ', '|')})[ -])?({'|'.join(_NUMBERS)})\b", re.IGNORECASE)
+_SPELLED = re.compile(rf"\b(?:({TENS.replace(' ', '|')})[ -])?({'|'.join(_NUMBERS)})\b", re.IGNORECASE)
 _QUANTITY = re.compile(
     rf"""(?<![A-Za-z0-9_./#:-])(?:
       (?P<date>\d{{4}}-\d\d-\d\d)
     | (?P<hour>\d\d?)(?=:\d\d|\ ?[ap]\.?m\b)(?::(?P<minute>\d\d))?(?:\ ?(?P<half>[ap])\.?m)?
-    | (?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s?
+    | (?P<weekday>{WEEKDAYS.replace(" ", "|")})s?
     | (?P<month>{_MONTHS})
     | (?:every|each|per|an?)\ (?P<period>{_TIME})
     | (?P<ordinal>{_ORDINALS.replace(" ", "|")})(?=\ (?:\w*day|of|week)\b)

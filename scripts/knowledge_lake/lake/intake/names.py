@@ -6,17 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from knowledge_lake.lake.lexicon import is_ordinary, is_proper
-from knowledge_lake.text.english import IRREGULAR, STOP_WORDS
+from knowledge_lake.text.english import IRREGULAR, MONTHS, STOP_WORDS, WEEKDAYS
 from knowledge_lake.text.words import sentences
 
 LONGEST = 4  # Words in a name.
 _WORD = re.compile(r"[^\W_]+(?:(?:[-.&]|['’](?!s\b))[^\W_]+)*(?:\+\+|#(?!\w))?")
 _NOT_WORDS = re.compile(r"https?://\S+|(?<!\S)\S+@\S+|(?<!\w)@[\w.-]+|`[^`]*`|\[secret\]")
 _CLAUSE_START = re.compile(r"[:|(\[“\"•*–—]|\s-\s")
-_CALENDAR = re.compile(
-    r"(mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|may|june|july|august|september|october"
-    r"|november|december|jan|feb|apr|aug|sept?|oct|nov|dec|am|pm|utc|gmt"
-)
+_CALENDAR = re.compile(f"{WEEKDAYS} {MONTHS} jan feb apr aug sept? oct nov dec am pm utc gmt".replace(" ", "|"))
 _CHATTER = re.compile(
     r"ok|hi|hey|tbh|imh?o|fyi|psa|til|tl|dr|tldr|lol|btw|ps|aka|asap|faq|eg|ie|vs|mrs?|ms|[kmgt]b|i['’].*"
 )
