@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from knowledge_lake import config
 from knowledge_lake.cli import SECTIONS, main
 from knowledge_lake.store import schemas
 
@@ -64,7 +65,7 @@ def _options(context: click.Context, params: list[click.Parameter]) -> Iterator[
 
 
 def files() -> Iterator[str]:
-    kinds = {file.name.partition(".")[0] for file in schemas.FOLDER.glob("*.schema.json")}
+    kinds = {file.name.partition(".")[0] for file in config.SCHEMAS.glob("*.schema.json")}
     yield from ("# File formats", "", NOTICE, "")
     yield "Every file is checked against these schemas. A store has copies in `schemas/`, for editors.\n"
     for kind in (*FIRST, *sorted(kinds - {*FIRST})):

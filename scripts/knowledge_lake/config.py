@@ -9,6 +9,10 @@ from typing import NamedTuple
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked, write_atomically
 
+# A wheel carries the schemas inside the package; an editable install reads the repository's.
+_PACKAGED = Path(__file__).parent / "schema_files"
+SCHEMAS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "schemas"
+
 
 def now() -> datetime:
     """The time in UTC, or the one that KNOWLEDGE_NOW sets."""

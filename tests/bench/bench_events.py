@@ -66,7 +66,6 @@ def _on_disk(bench, size, *, query, after, megabytes):
         ratio = median(timed[name]) / median(timed["bare"])
         yield Row(measure, f"{ratio:.1f} × bare insert ({_spread(timed[name])})", f"≤ {target} ×", ratio <= target)
     yield _first(bench, f"A process's first query at {size:,}", f"{folder}/events.db")
-    yield Row(f"Its second at {size:,}, which loads the index", f"{timed['second'][0] * 1000:,.0f} ms")
     yield Row(f"Process memory at {size:,}", f"{peak:.0f} MB", f"≤ {megabytes} MB", peak <= megabytes)
 
 
@@ -121,12 +120,9 @@ def _postgres(bench):
         seconds, span = ([value for timed in writers for value in timed[name]] for name in ("ingest", "span"))
         rate = len(seconds) / (max(span) - min(span))
         yield Row("PostgreSQL at a million: four writers, pruning", f"{rate:,.0f} a second in all ({_spread(seconds)})")
-        timed, peak = _job(bench, "reader", url)
+        timed, _ = _job(bench, "reader", url)
         yield Row("PostgreSQL at a million: query straight after a write", _spread(timed["after"]))
         yield _first(bench, "PostgreSQL at a million: a process's first query", url)
-        yield Row(
-            "PostgreSQL at a million: its second, which loads the index", f"{timed['second'][0]:.1f} s, {peak:,.0f} MB"
-        )
 
 
 def _vectors(bench, size):

@@ -35,7 +35,6 @@ def on_disk(folder, size):
         return events.query(question).summary
 
     ask("deploy")
-    timed("second", ask, "deploy")
     for _ in range(30):
         sent, asked = [workload.event(rng) for _ in range(50)], [workload.question(rng) for _ in range(100)]
         for event in sent:
@@ -65,7 +64,6 @@ def writer(url, seed):
 def reader(url):
     rng, timed, events = random.Random(2), Timer(), Events(url)
     events.query("deploy")
-    timed("second", events.query, "deploy")
     for _ in range(200):
         events.ingest(*workload.event(rng))
         timed("after", events.query, workload.question(rng))

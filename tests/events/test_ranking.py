@@ -6,34 +6,26 @@ from datetime import timedelta
 
 import pytest
 
-from knowledge_lake.events import reader
 from knowledge_lake.events.model import fields
 from knowledge_lake.events.wording import analysed, asked_terms
 from tests.events import workload
-
-
-@pytest.fixture(params=[0, math.inf], ids=["whole", "partial"])
-def ranked(request, opened, monkeypatch):
-    """Opens journals that answer every question in one of the two ways."""
-    monkeypatch.setattr(reader, "PARTIAL", request.param)
-    return opened
 
 
 def texts(context):
     return [event.data["text"] for event in context.events]
 
 
-def test_a_score_halves_every_half_life(ranked, clock):
-    events = ranked()
+def test_a_score_halves_every_half_life(opened, clock):
+    events = opened()
     events.ingest("note", "staging restarted")
     fresh = events.query("staging").events[0].score
     clock.advance(hours=24)
     assert events.query("staging").events[0].score == pytest.approx(fresh / 2)
-    assert ranked(half_life_hours=12).query("staging").events[0].score == pytest.approx(fresh / 4)
+    assert opened(half_life_hours=12).query("staging").events[0].score == pytest.approx(fresh / 4)
 
 
-def test_an_exact_match_among_a_thousand_beats_a_newer_unrelated_event(ranked, clock):
-    events = ranked(max_events=2000)
+def test_an_exact_match_among_a_thousand_beats_a_newer_unrelated_event(opened, clock):
+    events = opened(max_events=2000)
     events.ingest("alert", "certificate for the payments proxy expires on Friday")
     clock.advance(hours=30)
     events.ingest_many(workload.records(1000))
@@ -41,8 +33,8 @@ def test_an_exact_match_among_a_thousand_beats_a_newer_unrelated_event(ranked, c
     assert texts(events.query("when does the certificate expire?"))[0].startswith("certificate")
 
 
-def test_a_match_is_found_after_its_score_has_decayed_to_nothing(ranked, clock):
-    events = ranked(half_life_hours=0.01)
+def test_a_match_is_found_after_its_score_has_decayed_to_nothing(opened, clock):
+    events = opened(half_life_hours=0.01)
     events.ingest("note", "old kettle")
     events.query("kettle")
     clock.advance(days=400)
@@ -52,8 +44,8 @@ def test_a_match_is_found_after_its_score_has_decayed_to_nothing(ranked, clock):
 
 
 @pytest.mark.parametrize("gap", [0, 0.5])
-def test_the_later_of_two_states_ranks_first(ranked, clock, gap):
-    events = ranked()
+def test_the_later_of_two_states_ranks_first(opened, clock, gap):
+    events = opened()
     events.ingest_many({"type": "queue", "data": {"depth": 3, "shard": shard + 10}} for shard in range(20))
     events.ingest("tests", {"failed": 3})
     clock.advance(seconds=gap)
@@ -61,8 +53,8 @@ def test_the_later_of_two_states_ranks_first(ranked, clock, gap):
     assert [event.data for event in events.query("failed tests").events] == [{"failed": 0}, {"failed": 3}]
 
 
-def test_events_in_other_scripts_stay_apart_and_are_found(ranked):
-    events = ranked()
+def test_events_in_other_scripts_stay_apart_and_are_found(opened):
+    events = opened()
     sent = ["数据库连接失败", "部署已经完成", "Сервер не отвечает"]
     for text in sent:
         events.ingest("chat", text)
@@ -70,8 +62,8 @@ def test_events_in_other_scripts_stay_apart_and_are_found(ranked):
     assert [texts(events.query(question))[0] for question in ("数据库", "部署", "что с сервером?")] == sent
 
 
-def test_nested_data_is_searchable_and_readable(ranked):
-    events = ranked()
+def test_nested_data_is_searchable_and_readable(opened):
+    events = opened()
     events.ingest("deploy", {"target": {"region": "frankfurt", "hosts": [{"name": "web-7"}]}, "tags": ["a", "b"]})
     events.ingest("note", "something else")
     assert events.query("frankfurt").summary.splitlines()[1:] == [
@@ -79,8 +71,8 @@ def test_nested_data_is_searchable_and_readable(ranked):
     ]
 
 
-def test_a_question_without_a_shared_word_gets_the_freshest_and_most_reinforced(ranked, clock):
-    events = ranked()
+def test_a_question_without_a_shared_word_gets_the_freshest_and_most_reinforced(opened, clock):
+    events = opened()
     events.ingest("note", "yesterday's standup")
     clock.advance(days=1)
     for _ in range(5):
@@ -91,14 +83,14 @@ def test_a_question_without_a_shared_word_gets_the_freshest_and_most_reinforced(
     assert (context.matched, texts(context)) == (False, ["disk is full", "opened a file", "yesterday's standup"])
 
 
-def test_down_is_a_word_worth_asking_about(ranked):
-    events = ranked()
+def test_down_is_a_word_worth_asking_about(opened):
+    events = opened()
     events.ingest_many({"type": "slack", "data": text} for text in ("staging is down", "it happened again"))
     assert texts(events.query("what happened, is anything down?")) == ["staging is down"]
 
 
-def test_time_phrases_and_filters_narrow_the_result(ranked):
-    events = ranked()
+def test_time_phrases_and_filters_narrow_the_result(opened):
+    events = opened()
     events.ingest("github.push", "deploy one", at="3h")
     events.ingest("github.issues", "deploy two", at=timedelta(minutes=20))
     events.ingest("githubby", "deploy three")
@@ -111,14 +103,14 @@ def test_time_phrases_and_filters_narrow_the_result(ranked):
     assert (events.count(types="github"), events.count(until="1h"), events.count(types="git%")) == (2, 1, 0)
 
 
-def test_an_empty_list_of_types_selects_nothing(ranked):
-    events = ranked()
+def test_an_empty_list_of_types_selects_nothing(opened):
+    events = opened()
     events.ingest("note", "private")
     assert (events.recent(types=[]), events.query("private", types=[]).events, events.clear(types=[])) == ([], [], 0)
 
 
-def test_events_from_a_clock_that_runs_ahead_gain_nothing(ranked, clock):
-    events = ranked()
+def test_events_from_a_clock_that_runs_ahead_gain_nothing(opened, clock):
+    events = opened()
     clock.advance(days=3)
     events.ingest("note", "from the future")
     clock.advance(days=-3)
@@ -141,9 +133,9 @@ def expected_scores(stored, question, now):
     return sorted(filter(None, scores), reverse=True)
 
 
-def test_ranking_stays_exact_while_others_merge_prune_and_clear(ranked, clock):
+def test_ranking_stays_exact_while_others_merge_prune_and_clear(opened, clock):
     rng, sent = random.Random(6), []
-    processes = [ranked(max_events=60) for _ in range(3)]
+    processes = [opened(max_events=60) for _ in range(3)]
     for _ in range(500):
         events, action = rng.choice(processes), rng.random()
         clock.advance(seconds=rng.choice([0, 1, 5, 5, 20, 4000]))
@@ -161,8 +153,8 @@ def test_ranking_stays_exact_while_others_merge_prune_and_clear(ranked, clock):
             assert scores == pytest.approx(expected_scores(stored, question, clock.now)[:limit])
 
 
-def test_a_term_is_matched_whole_and_as_it_is_written(ranked):
-    events = ranked()
+def test_a_term_is_matched_whole_and_as_it_is_written(opened):
+    events = opened()
     events.ingest_many({"type": "log", "data": text} for text in ("port 8080", "port 80", "support", "a_b", "axb"))
     assert [texts(events.query(question)) for question in ("80", "port", "a_b")] == [
         ["port 80"],
@@ -171,10 +163,7 @@ def test_a_term_is_matched_whole_and_as_it_is_written(ranked):
     ]
 
 
-def test_a_first_question_of_any_length_gets_the_answer_of_later_ones(opened):
+def test_a_long_question_is_answered(opened):
     opened().ingest_many(workload.records(300))
-    for length in (1, 20, 3000):
-        events, question = opened(), " ".join(workload.WORDS[:length])
-        first, second = ([(hit.id, round(hit.score, 9)) for hit in events.query(question).events] for _ in range(2))
-        assert len(first) == 5
-        assert first == second
+    context = opened().query(" ".join(workload.WORDS[:3000]))
+    assert (context.matched, len(context.events)) == (True, 5)

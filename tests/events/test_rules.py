@@ -16,11 +16,10 @@ from knowledge_lake import Events, KnowledgeError
 from knowledge_lake.events import BadEvent
 from knowledge_lake.events.model import SUMMARY_LIMIT
 from knowledge_lake.events.periods import moment, period_in
-from knowledge_lake.events.repeats import Repeats, similarity
-from knowledge_lake.events.settings import Settings
+from knowledge_lake.events.repeats import COMPARED, Repeats, similarity
 from tests.events import workload
 from tests.events.support import START
-from tests.support import PROJECT, TOKEN
+from tests.support import TOKEN
 
 LONG = " ".join(workload.WORDS[100:200])
 values = st.recursive(
@@ -68,8 +67,9 @@ def test_a_differing_field_prevents_a_merge(one, other):
 @given(
     st.integers(1, 150), st.lists(st.sets(st.integers(0, 170), max_size=14), min_size=3, max_size=7), st.floats(0.5, 1)
 )
-def test_the_shortcut_finds_every_repeat_that_comparing_all_would(size, changes, threshold):
+def test_every_similar_event_is_found_once(size, changes, threshold):
     *earlier, new = [[str(n) for n in sorted(set(range(size)) ^ change)] for change in changes]
+    earlier = [list(words) for words in dict.fromkeys(map(tuple, earlier))]
     repeats = Repeats(threshold, 60)
     for seq, words in enumerate(earlier):
         repeats.add(seq, seq, 0, 7, " ".join(words))
@@ -78,6 +78,16 @@ def test_the_shortcut_finds_every_repeat_that_comparing_all_would(size, changes,
     assert set(found) == {seq for seq, words in enumerate(earlier) if similarity(new, words) >= threshold - 1e-9} - {
         gone
     }
+
+
+def test_in_a_flood_an_exact_repeat_always_merges_and_a_reworded_one_if_it_is_among_the_latest():
+    events = Events()
+    for text in (f"{LONG} today", "the disk is full"):
+        events.ingest("log", text)
+    events.ingest_many({"type": "log", "data": f"the {word}"} for word in workload.WORDS[300 : 298 + COMPARED])
+    assert events.ingest("log", f"{LONG} tonight").count == 2
+    events.ingest_many({"type": "log", "data": f"the {word}"} for word in workload.WORDS[600 : 600 + 2 * COMPARED])
+    assert events.ingest("log", "The disk is full!").count == 2
 
 
 @given(st.dictionaries(st.text(), values, max_size=4), st.text())
@@ -159,15 +169,12 @@ def test_a_bad_event_is_refused_with_its_cause(arguments, cause):
         Events().ingest(**{"type": "note", **arguments})
 
 
-@pytest.mark.parametrize("bad", [{"max_events": 0}, {"half_life_hours": 0}, {"embedding": "bert"}])
+@pytest.mark.parametrize(
+    "bad", [{"max_events": 0}, {"half_life_hours": 0}, {"embedding": "bert"}, {"max_events": 1.5}, {"half_life": 1}]
+)
 def test_a_bad_setting_is_named(bad):
     with pytest.raises(KnowledgeError, match=next(iter(bad))):
         Events(**bad)
-
-
-def test_the_schema_and_the_library_have_the_same_defaults():
-    schema = json.loads((PROJECT / "schemas/settings.events.schema.json").read_text())
-    assert {name: schema["properties"][name]["default"] for name in Settings._fields} == Settings(1000)._asdict()
 
 
 def test_a_file_that_is_not_a_journal_is_left_untouched(tmp_path):

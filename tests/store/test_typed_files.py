@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake import Invalid
+from knowledge_lake import Invalid, config
 from knowledge_lake.facts.files import draft, file_of, read_fact
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.store import schemas
@@ -177,7 +177,7 @@ def test_an_oversized_file_is_refused(store):
         ]
 
 
-@pytest.mark.parametrize("file", sorted(schemas.FOLDER.glob("*.json")), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted(config.SCHEMAS.glob("*.json")), ids=lambda file: file.name)
 def test_every_field_of_every_schema_has_a_description(file):
     def undescribed(schema):
         for name, field in schema.get("properties", {}).items():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,41 +11,36 @@ from knowledge_lake.events.settings import KEY_VARIABLE, Settings
 from knowledge_lake.search import model
 
 Vectors = NDArray[np.float32]
-
-
-class Embedder(NamedTuple):
-    """`embed` gives one row of unit length per text."""
-
-    name: str
-    embed: Callable[[Sequence[str]], Vectors]
+Embedder = tuple[str, Callable[[Sequence[str]], Vectors]]
 
 
 def embedder(settings: Settings) -> Embedder:
-    if settings.embedding == "minilm":
+    """The model's name, and a function that gives one row of unit length per text."""
+    if settings["embedding"] == "minilm":
         model.download()
-        return Embedder(model.NAME, model.embed)
-    return _remote(settings.embedding.rstrip("/").removesuffix("/embeddings"), settings.embedding_model)
+        return model.NAME, model.embed
+    return _remote(settings["embedding"].rstrip("/").removesuffix("/embeddings"), settings["embedding_model"])
 
 
 def _remote(base: str, name: str) -> Embedder:
-    import httpx2
+    from knowledge_lake.net.client import Client, NoAnswer
 
     key = os.environ.get(KEY_VARIABLE, "").strip()
-    client = httpx2.Client(headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=60)
+    client = Client({"Authorization": f"Bearer {key}"} if key else {}, seconds=60, limit=256 << 20)
     # Without any user and password that the URL holds.
     where = base.partition("://")[2].rpartition("@")[2]
 
     def embed(texts: Sequence[str]) -> Vectors:
         try:
-            reply = client.post(f"{base}/embeddings", json={"model": name, "input": list(texts)})
+            reply = client.call("POST", f"{base}/embeddings", json={"model": name, "input": list(texts)})
             if reply.is_success:
                 rows = {row["index"]: row["embedding"] for row in reply.json()["data"]}
                 vectors = np.array([rows[index] for index in range(len(texts))], np.float32)
                 if np.isfinite(lengths := np.linalg.norm(vectors, axis=1, keepdims=True)).all():
                     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
             cause = f"it answered {reply.status_code} without embeddings"
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            cause = f"it cannot be reached ({type(error).__name__})"
+        except NoAnswer as error:
+            cause = f"it cannot be reached ({error})"
         except (ValueError, KeyError, TypeError):
             cause = "its answer is not a list of embeddings"
         raise KnowledgeError(
@@ -54,4 +48,4 @@ def _remote(base: str, name: str) -> Embedder:
             "Events are still being stored."
         )
 
-    return Embedder(f"{where} {name}", embed)
+    return f"{where} {name}", embed

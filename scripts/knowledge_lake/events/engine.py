@@ -1,5 +1,6 @@
 """`Events`, the public face of a journal."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
@@ -11,10 +12,10 @@ from knowledge_lake import config
 from knowledge_lake.decay import faded
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.drafts import Draft, draft, stored_data
-from knowledge_lake.events.journal import Journal, Row
+from knowledge_lake.events.journal import Journal, StoredEvent
 from knowledge_lake.events.model import BadEvent, Context, Event, Filter, weight
 from knowledge_lake.events.periods import When, moment, period_in
-from knowledge_lake.events.settings import Settings
+from knowledge_lake.events.settings import with_defaults
 from knowledge_lake.events.sqlite import SqliteJournal
 from knowledge_lake.events.writer import Writer
 
@@ -45,7 +46,7 @@ class Events:
         clock: Callable[[], datetime] = config.now,
         **settings: Any,
     ) -> None:
-        self.settings = Settings(**settings).checked()
+        self.settings = with_defaults(settings)
         self.clock = clock
         self._journal = _open(None if journal is None else os.fspath(journal))
         self._writer = Writer(self._journal, self.settings)
@@ -95,7 +96,7 @@ class Events:
         if period := period_in(text, now):
             text, start, end = period
             only = Filter(only.types, max(only.since, start), min(only.until, end))
-        clock, half_life = now.timestamp(), self.settings.half_life
+        clock, half_life = now.timestamp(), self.settings["half_life_hours"] * 3600
         found, matched = self._reader.answer(text, limit, only, clock) if limit else ([], False)
         events = []
         for (_, id, type, data, at, first_at, count, relevance), similarity in found:
@@ -165,15 +166,12 @@ def _arguments(record: object) -> tuple[Any, Data, float, When | None]:
 
 
 def _filter(now: datetime, types: Types, since: When | None, until: When | None) -> Filter:
-    only = Filter()
-    if types is not None:
-        names = (types,) if isinstance(types, str) else tuple(types)
-        if len(names) > 200 or not all(isinstance(name, str) and name.isprintable() for name in names):
-            raise BadEvent("`types` is a list of at most 200 event types.")
-        only = Filter(names)
-    if since is not None:
-        only = only._replace(since=moment(since, now))
-    return only if until is None else only._replace(until=moment(until, now))
+    names = None if types is None else (types,) if isinstance(types, str) else tuple(types)
+    if names and (len(names) > 200 or not all(isinstance(name, str) and name.isprintable() for name in names)):
+        raise BadEvent("`types` is a list of at most 200 event types.")
+    return Filter(
+        names, 0.0 if since is None else moment(since, now), math.inf if until is None else moment(until, now)
+    )
 
 
 def _check_limit(limit: int, most: int) -> None:
@@ -181,7 +179,7 @@ def _check_limit(limit: int, most: int) -> None:
         raise BadEvent(f"The limit is a whole number from 0 to {most:,}.")
 
 
-def _stored(row: Row) -> Event:
+def _stored(row: StoredEvent) -> Event:
     return _event(row.id, row.type, row.data, row.at, row.first_at, row.count, row.relevance)
 
 

@@ -8,11 +8,13 @@ import os
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.model import Filter
+from knowledge_lake.events.settings import DEFAULTS
 
 FORMAT = 1
 # {seq} is the primary key's type. `rank` orders events as their decayed weight does, at any later time.
@@ -26,14 +28,13 @@ CREATE TABLE knowledge_deliveries (key TEXT PRIMARY KEY, at DOUBLE PRECISION NOT
 CREATE INDEX knowledge_deliveries_at ON knowledge_deliveries (at)
 """
 SHOWN = "seq, id, type, data, at, first_at, count, relevance"
-DEFAULT_CAPACITY = 1000
 DELIVERY_SECONDS = 7 * 86_400
 
 Values = Sequence[Any]
 
 
-class Row(NamedTuple):
-    """An event as stored. `total`, `capacity` and `evicted` (ids) describe the journal after this row's write."""
+class StoredEvent(NamedTuple):
+    """A row of the journal. `total`, `capacity` and `evicted` (ids) describe the journal after this row's write."""
 
     seq: int
     id: int
@@ -55,7 +56,7 @@ class Journal(ABC):
     """One connection, opened on first use and shared by threads. Failures are raised as KnowledgeError."""
 
     by_time = "knowledge_events"  # What to select from when filtering or ordering by `at`.
-    find: str  # The function that gives a text's position in another.
+    has_pgvector = False
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -81,55 +82,49 @@ class Journal(ABC):
     def evict(self, count: int) -> list[int]:
         """Remove the least relevant and oldest events, and return their ids."""
 
-    @abstractmethod
-    def compact(self) -> None:
-        """Give back the space of deleted rows."""
+    def compact(self) -> None:  # noqa: B027
+        """Give back the space of deleted rows, unless the database does so itself."""
 
-    def __enter__(self) -> None:
-        """A writer's turn. As a generator it would make each ingest 3% slower."""
-        self.lock.acquire()
-        try:
-            self.begin()
-        except BaseException as error:
-            self.__exit__(type(error))
-            raise
+    def create_vectors(self) -> None:  # noqa: B027
+        """Make the table of vectors, unless it was made with the others."""
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        committed = False
-        try:
-            if failure is None:
-                self.run("COMMIT")
-                committed = True
-        finally:
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A writer's turn, as one transaction."""
+        with self.lock:
             try:
-                if not committed:
-                    self.rollback()
-            finally:
-                self.lock.release()
+                self.begin()
+                yield
+                self.run("COMMIT")
+            except BaseException:
+                self.rollback()
+                raise
 
     def head(self) -> tuple[int, int, int]:
         """The last sequence number, the number of events, and the most that the last writer allowed."""
         rows = self.run("SELECT seq, total, capacity FROM knowledge_events ORDER BY seq DESC LIMIT 1")
-        return rows[0] if rows else (0, 0, DEFAULT_CAPACITY)
+        return rows[0] if rows else (0, 0, DEFAULTS["max_events"])
 
-    def insert(self, rows: Iterable[Row]) -> None:
+    def insert(self, rows: Iterable[StoredEvent]) -> None:
         for row in rows:
             self.run("INSERT INTO knowledge_events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row)
 
-    def take(self, seq: int) -> Row | None:
+    def take(self, seq: int) -> StoredEvent | None:
         """Remove a row and return it, if it is still there."""
         rows = self.run("DELETE FROM knowledge_events WHERE seq = ? RETURNING *", (seq,))
-        return Row(*rows[0]) if rows else None
+        return StoredEvent(*rows[0]) if rows else None
 
     def clear(self, only: Filter) -> int:
         """Remove events, and return how many."""
         where, values = condition(only)
-        with self:
+        with self.writing():
             seq, _, capacity = self.head()
             removed = self._tally(only)
             self.run(f"DELETE FROM knowledge_events WHERE at < 0 OR {where}", values)
             # A row that no filter selects carries the sequence on, and tells other processes to look again.
-            self.insert([Row(seq + 1, 0, "", -1, -1, 0, 0, 1e300, self._tally(Filter()), capacity, "", 0, "", "")])
+            self.insert(
+                [StoredEvent(seq + 1, 0, "", -1, -1, 0, 0, 1e300, self._tally(Filter()), capacity, "", 0, "", "")]
+            )
         self.compact()
         return removed
 

@@ -6,8 +6,7 @@ from typing import Any
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events import Events
-from knowledge_lake.events.journal import DEFAULT_CAPACITY
-from knowledge_lake.events.settings import KEY_VARIABLE, Settings
+from knowledge_lake.events.settings import DEFAULTS, KEY_VARIABLE
 from knowledge_lake.store.locate import init_command, is_trusted
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -21,9 +20,9 @@ def open_events(workspace: Workspace | None, journal: str | None = None, *, max_
         return Events(journal or config.state_dir() / _FILE, max_events=max_events)
     section = workspace.settings["events"]
     _check_trust(workspace, section, journal)
-    settings = {name: section[name] for name in Settings._fields}
+    settings = {name: section[name] for name in DEFAULTS}
     # A default must not prune a journal that is not this store's.
-    if max_events or (journal and section["max_events"] == DEFAULT_CAPACITY):
+    if max_events or (journal and section["max_events"] == DEFAULTS["max_events"]):
         settings["max_events"] = max_events
     own = workspace.local_dir / _FILE if section["journal"] == "local" else section["journal"]
     return Events(journal or own, clock=workspace.now, **settings)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from knowledge_lake.errors import KnowledgeError, needs_extra
-from knowledge_lake.events.journal import FORMAT, TABLES, Journal, Row, Values, too_new
+from knowledge_lake.events.journal import FORMAT, TABLES, Journal, StoredEvent, Values, too_new
 from knowledge_lake.text import one_line
 
 with needs_extra("postgres"):
@@ -38,7 +38,7 @@ CREATE TABLE knowledge_vectors (
 class PostgresJournal(Journal):
     """Makes its tables on first use, in the connection's schema. A journal with no mark has format 1."""
 
-    find = "strpos"
+    has_pgvector = True
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -65,7 +65,7 @@ class PostgresJournal(Journal):
     def rollback(self) -> None:
         self.close()
 
-    def insert(self, rows: Iterable[Row]) -> None:
+    def insert(self, rows: Iterable[StoredEvent]) -> None:
         rows = list(rows)
         if len(rows) < 3:
             super().insert(rows)
@@ -77,9 +77,6 @@ class PostgresJournal(Journal):
     def evict(self, count: int) -> list[int]:
         least = f"SELECT seq FROM knowledge_events WHERE rank < 1e300 ORDER BY rank, seq LIMIT {count:d}"
         return [id for (id,) in self.run(f"DELETE FROM knowledge_events WHERE seq = ANY(ARRAY({least})) RETURNING id")]
-
-    def compact(self) -> None:
-        """Autovacuum does it."""
 
     def close(self) -> None:
         with self.lock:
@@ -94,7 +91,7 @@ class PostgresJournal(Journal):
     def _create(self, table: str, sql: str) -> str:
         """Run `sql` unless the table exists, and return the table's comment."""
         if not (found := self.run(_COMMENT, (table,))):
-            with self:
+            with self.writing():
                 if not self.run(_COMMENT, (table,)):
                     self.run(sql)
                 found = self.run(_COMMENT, (table,))

@@ -26,7 +26,6 @@ SELECT rank, seq, id FROM knowledge_events WHERE rank != at AND rank < 1e300 ORD
 class SqliteJournal(Journal):
     """A commit is in the write-ahead log when it returns, so it outlives the process, though not a power cut."""
 
-    find = "instr"
     by_time = (
         "(SELECT * FROM knowledge_events WHERE rank = at UNION ALL SELECT * FROM knowledge_events WHERE rank != at)"
     )

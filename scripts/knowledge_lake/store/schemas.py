@@ -6,21 +6,17 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
+from knowledge_lake import config
 from knowledge_lake.text import one_line
 from knowledge_lake.text.dates import parse_date
 from knowledge_lake.text.typed import DEPTH_LIMIT, QUOTE, Place, Unquoted, as_field, as_name, is_name, is_null
 from knowledge_lake.text.zones import is_zone
 
 Schema = dict[str, Any]
-
-# A wheel carries the schemas inside the package; an editable install reads the repository's.
-_PACKAGED = Path(__file__).parents[1] / "schema_files"
-FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "schemas"
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -44,7 +40,7 @@ def load(kind: str) -> Schema:
     def inline(node: Schema) -> Schema:
         return load(node.pop("$ref").removesuffix(".schema.json")) | node if "$ref" in node else node
 
-    schema: Schema = json.loads((FOLDER / f"{kind}.schema.json").read_bytes(), object_hook=inline)
+    schema: Schema = json.loads((config.SCHEMAS / f"{kind}.schema.json").read_bytes(), object_hook=inline)
     return schema
 
 

@@ -1,16 +1,15 @@
 """The routes for events."""
 
 import json
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events import BadEvent, Events
+from knowledge_lake.events import BadEvent, Event, Events
 from knowledge_lake.events.drafts import TYPE
 from knowledge_lake.events.engine import MAX_LIMIT
 from knowledge_lake.text import plain
@@ -46,21 +45,14 @@ class NewEvent(BaseModel):
     at: str | float | None = Field(None, description="When it happened, if not now.")
 
 
-class EventReply(BaseModel):
-    id: int
-    type: str
-    data: dict[str, Any]
-    at: datetime
-    first_at: datetime
-    count: int
-    relevance: float
-    score: float | None
+_FIELDS: dict[str, Any] = get_type_hints(Event)
+EventReply = create_model("EventReply", **_FIELDS)
 
 
 class ContextReply(BaseModel):
     summary: str = Field(description="The events as text for a prompt.")
     matched: bool = Field(description="False if no event matches, and these are the freshest.")
-    events: list[EventReply]
+    events: list[EventReply]  # type: ignore[valid-type]
 
 
 def routes(events: Events) -> APIRouter:

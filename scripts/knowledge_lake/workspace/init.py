@@ -10,7 +10,7 @@ import jinja2
 
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError, NotFound, requirement
-from knowledge_lake.store import commits, documents, schemas
+from knowledge_lake.store import commits, documents
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import FORMAT, SETTINGS
 from knowledge_lake.store.locate import follow
@@ -149,7 +149,7 @@ def _scaffold(
         loader=jinja2.FileSystemLoader(SCAFFOLD), keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    files = {f"schemas/{file.name}": file.read_bytes() for file in sorted(schemas.FOLDER.glob("*.schema.json"))}
+    files = {f"schemas/{file.name}": file.read_bytes() for file in sorted(config.SCHEMAS.glob("*.schema.json"))}
     for name in environment.list_templates(["j2"]):
         path = name.removesuffix(".j2")
         if path.startswith("workflows/"):

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ Scores = NDArray[np.float64]
 
 _PAGE = 5000
 _CHANGES = f"""SELECT seq, id, type, at, count, relevance, terms, evicted, total
-FROM knowledge_events WHERE seq > ? {{}} ORDER BY seq LIMIT {_PAGE}"""
+FROM knowledge_events WHERE seq > ? ORDER BY seq LIMIT {_PAGE}"""
 _EVERYTHING = Filter()
 # In half-lives: how far decay is followed before a float would reach zero, and how far the base time may lag.
 _FLOOR, _DRIFT = -800.0, 64.0
@@ -23,19 +23,15 @@ _FLOOR, _DRIFT = -800.0, 64.0
 _LATER = 2.0**-50
 
 
-class Index:
+class Ranking:
     """Each row gets the next slot in some parallel arrays; the slot of a removed event weighs nothing.
 
     Only the question's terms carry idf. An event's vector then never changes, so a write costs one append per term
     and idf is still exact. Decay multiplies all events alike, so weights are kept as of a base time.
-
-    Given terms, it loads only the events `holding` one, and is good for one question: `matching` those terms.
     """
 
-    def __init__(self, journal: Journal, half_life: float, holding: Sequence[str] = ()) -> None:
-        self._journal, self._half_life, self._holding = journal, half_life, holding
-        holds = " OR ".join([f"{journal.find}(terms, ?) > 0"] * len(holding))
-        self._changes = _CHANGES.format(holds and f"AND ({holds})")
+    def __init__(self, journal: Journal, half_life: float) -> None:
+        self._journal, self._half_life = journal, half_life
         self._reset()
 
     def _reset(self) -> None:
@@ -54,7 +50,7 @@ class Index:
     def catch_up(self) -> None:
         """Apply what was written since the last call, by any process."""
         try:
-            while rows := self._journal.run(self._changes, (self._seen, *self._holding)):
+            while rows := self._journal.run(_CHANGES, (self._seen,)):
                 if len(self.seqs) > 2 * len(self._slots) + 1000:
                     self._reset()
                     continue
@@ -62,8 +58,8 @@ class Index:
                 for row in rows:
                     self._apply(*row)
                 if len(rows) < _PAGE:
-                    # The index never lacks an event, so equal totals mean equal contents.
-                    if len(self._slots) != rows[-1][-1] and not self._holding:
+                    # No event is ever lacking here, so equal totals mean equal contents.
+                    if len(self._slots) != rows[-1][-1]:
                         self._drop_missing()
                     break
         except BaseException:
@@ -92,8 +88,7 @@ class Index:
         self._decayed.append(own * 2.0 ** min(max((at - self._base) / self._half_life, _FLOOR), _DRIFT))
         self._norms.append((len(words) or 1) ** -0.5)
         self._kinds.append(self._kind_of.setdefault(type, len(self._kind_of)))
-        if at > self._latest:
-            self._latest = at
+        self._latest = max(self._latest, at)
 
     def _remove(self, id: int) -> None:
         if (slot := self._slots.pop(id, None)) is not None:
@@ -107,14 +102,13 @@ class Index:
     def matching(self, terms: Iterable[str], limit: int, only: Filter, now: float) -> list[Hit]:
         """The best events that share a term with the question, by the cosine of tf-idf vectors."""
         similarities, length = np.zeros(len(self.seqs)), 0.0
-        events = max(self._journal.head()[1], len(self._slots)) if self._holding else len(self._slots)
         for term in terms:
             if term in self._postings:
                 slots = np.frombuffer(self._postings[term], np.int64)
                 if term not in self._idfs:
                     holders = int(np.count_nonzero(np.frombuffer(self._weights).take(slots)))
                     # Squared, as it stands in for the event's idf too.
-                    self._idfs[term] = math.log1p(events / holders) ** 2 if holders else 0
+                    self._idfs[term] = math.log1p(len(self._slots) / holders) ** 2 if holders else 0
                 np.add.at(similarities, slots, self._idfs[term])
                 length += self._idfs[term] ** 2
         if not length:
