@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-EXTRAS := site,mcp,server,postgres,dev
+EXTRAS := site,mcp,server,postgres,poster,dev
 
 .DEFAULT_GOAL := help
 .PHONY: help demo test test-services lint format validate bundles decay site serve references post bench lock
@@ -23,6 +23,10 @@ $(READY)-dev: $(READY)
 
 $(READY)-judge: $(READY)-dev
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[judge]'
+	@touch $@
+
+$(READY)-poster: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[poster]'
 	@touch $@
 
 demo: $(READY) ## Show the product on a throwaway store
@@ -64,7 +68,7 @@ serve: $(READY)-dev ## Preview that site on this machine
 references: $(READY) ## Write site/cli.md and site/schemas.md from the commands and the schemas
 	$(BIN)/python scripts/references.py
 
-post: $(READY) ## Run the posting agent once on KNOWLEDGE_STORE: make post [ARGS="--channel x"]
+post: $(READY)-poster ## Run the posting agent once on KNOWLEDGE_STORE: make post [ARGS="--channel x"]
 	@$(BIN)/python -m poster $(ARGS)
 
 bench: $(READY)-judge ## Measure speed, memory and quality: make bench [AREAS="features agents"] [SIZES="300 10000"] [EVAL=DIR] [LARGE=1]

@@ -1,4 +1,4 @@
-# `make site` builds this manual beside the repository's facts. The theme is in scripts/knowledge_lake/pages/theme/.
+# `make site` builds this manual beside the repository's facts. The theme is in scripts/knowledge_lake/site/theme/.
 site_name: Knowledge Lake
 site_description: Memory for AI agents that a team can trust, because it is a git repository.
 docs_dir: site

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from knowledge_lake.agents.usage import Usage
+    from knowledge_lake.bundles.instruction_files import Rendered
     from knowledge_lake.bundles.model import Bundle
-    from knowledge_lake.bundles.render import Rendered
-    from knowledge_lake.checks.operations import Upkeep
+    from knowledge_lake.checks.upkeep import Upkeep
     from knowledge_lake.events import Events
     from knowledge_lake.lake.drafts import Checked
     from knowledge_lake.lake.operations import Lake
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from knowledge_lake.status import Status
     from knowledge_lake.sync.intents import Intents
     from knowledge_lake.sync.trunk import Synced
-    from knowledge_lake.transfer.operations import Transfer
+    from knowledge_lake.transfer.importing import Transfer
 
 AnyPath = str | os.PathLike[str]
 
@@ -101,13 +101,13 @@ class Knowledge:
 
     @cached_property
     def transfer(self) -> "Transfer":
-        from knowledge_lake.transfer.operations import Transfer
+        from knowledge_lake.transfer.importing import Transfer
 
         return Transfer(self.workspace)
 
     @cached_property
     def upkeep(self) -> "Upkeep":
-        from knowledge_lake.checks.operations import Upkeep
+        from knowledge_lake.checks.upkeep import Upkeep
 
         return Upkeep(self.workspace)
 
@@ -144,9 +144,9 @@ class Knowledge:
         self, *readers: str, folder: AnyPath = ".", repo: str | None = None, budget: int = 6000, check: bool = False
     ) -> "Rendered":
         """Write this store's facts into the instruction files of `folder`'s repository; with `check`, only compare."""
-        from knowledge_lake.bundles import rendering
+        from knowledge_lake.bundles.instruction_files import render
 
-        return rendering.render_rules(self.workspace, Path(folder), readers, repo, budget, check)
+        return render(self.workspace, Path(folder), readers, repo, budget, check)
 
     def bundle_names(self) -> list[str]:
         from knowledge_lake.bundles import rendering

@@ -10,7 +10,7 @@ from knowledge_lake.bundles import rendering
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.bundles.model import Ranked, tokens
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.lake.preferring import unblocked
+from knowledge_lake.lake.preferences import unblocked
 from tests.support import commit, configure, fact_file, ids
 
 QUESTION = "how do billing retries use idempotency keys?"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from knowledge_lake.bundles.model import Ranked, Reason
-from knowledge_lake.lake.ranking import Weighed
+from knowledge_lake.lake.preferences import Weighed
 from knowledge_lake.text import one_line
 
 T = TypeVar("T")

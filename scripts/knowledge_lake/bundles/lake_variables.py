@@ -10,7 +10,7 @@ from knowledge_lake.lake.audience import Audience, item_text
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import Current, Item, Outcome, Subject
 from knowledge_lake.lake.performance import Performance
-from knowledge_lake.lake.ranking import Weighed
+from knowledge_lake.lake.preferences import Weighed
 from knowledge_lake.lake.view import View
 from knowledge_lake.store.identity import Identity
 from knowledge_lake.text import counted

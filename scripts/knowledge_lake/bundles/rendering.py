@@ -1,26 +1,19 @@
 """Rendering a bundle, and writing it to a file."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from knowledge_lake import config
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.bundles.into import keep_block
 from knowledge_lake.bundles.model import Bundle, tokens
-from knowledge_lake.bundles.render import Rendered, render
-from knowledge_lake.bundles.rule_files import READERS
 from knowledge_lake.bundles.variables import Request, Variables
-from knowledge_lake.errors import Invalid, KnowledgeError
+from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.relevance.loaded import Loaded
 from knowledge_lake.files import write_atomically
-from knowledge_lake.lake.preferring import unblocked
-from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.templates.loading import ENDING, FOLDER, Templates
 from knowledge_lake.workspace.workspace import Workspace
 
-__all__ = ["Request", "bundle", "names", "render_rules", "write_bundle"]
+__all__ = ["Request", "bundle", "names", "write_bundle"]
 
 
 def names(workspace: Workspace) -> list[str]:
@@ -48,28 +41,6 @@ def write_bundle(workspace: Workspace, request: Request, file: Path, *, as_block
     else:
         write_atomically(file, rendered.text.encode())
     return rendered
-
-
-def render_rules(
-    workspace: Workspace, folder: Path, readers: Sequence[str], repo: str | None, budget: int, check: bool
-) -> Rendered:
-    if not (top := top_of(folder.resolve())):
-        raise KnowledgeError(
-            f"{folder.resolve()} is in no git repository. Run this in the one that the agents work on."
-        )
-    if str(workspace.store.root) == config.registry().personal:
-        raise KnowledgeError(
-            "This is your personal store, which is not written to shared files. Name one with --store."
-        )
-    if unknown := [reader for reader in readers if reader not in READERS]:
-        raise KnowledgeError(f"There is no reader called {unknown[0]!r}. Use some of: {', '.join(READERS)}.")
-    source = workspace.alone()
-    facts = source.read(lambda catalog: unblocked(source, catalog.facts()))
-
-    def finder(text: str) -> Callable[[str], bool]:
-        return Loaded("", top, seen=text).has
-
-    return render(source.store, facts, top, readers or READERS, repo=repo, budget=budget, check=check, finder=finder)
 
 
 def _templates(catalog: Catalog) -> Templates:

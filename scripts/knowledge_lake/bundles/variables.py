@@ -14,9 +14,7 @@ from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader
 from knowledge_lake.facts.stores import OpenStore
-from knowledge_lake.lake.preferences import Preference
-from knowledge_lake.lake.preferring import in_force, preferences, wording
-from knowledge_lake.lake.ranking import BoostsAndBlocks, Weighed
+from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, Weighed, in_force, preferences, wording
 from knowledge_lake.text import counted
 from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.workspace import Workspace

@@ -41,12 +41,12 @@ def site(out: Path | None, public: bool, serve: bool, port: int, builder: Litera
       knowledge site --serve
       knowledge site --public --out /var/www/knowledge
     """
-    from knowledge_lake.site import building as sites
+    from knowledge_lake.site import building, preview
 
     workspace = knowledge().workspace
 
     def build() -> "Site":
-        built = sites.site(workspace, out, public=public, builder=builder)
+        built = building.site(workspace, out, public=public, builder=builder)
         for warning in built.warnings:
             warn(f"Warning: {warning}")
         return built
@@ -55,7 +55,7 @@ def site(out: Path | None, public: bool, serve: bool, port: int, builder: Litera
         built = build()
         show(built, _summary(built))
         return
-    with sites.previewing(workspace, build, port, lambda error: warn(f"Error: {error}")) as (built, server):
+    with preview.previewing(workspace, build, port, lambda error: warn(f"Error: {error}")) as (built, server):
         url = f"http://127.0.0.1:{server.server_port}/"
         show({**built._asdict(), "url": url}, [_summary(built), f"Serving it on {url} until Ctrl-C."])
         with suppress(KeyboardInterrupt):

@@ -14,7 +14,7 @@ from knowledge_lake.files import write_atomically
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.transfer.outcome import Imported
+    from knowledge_lake.transfer.result import Imported
 
 
 @command("import")
@@ -87,11 +87,11 @@ def export(form: str, out: Path | None, **wanted: Any) -> None:
       knowledge export > facts.jsonl
       knowledge export --format markdown --out notes
     """
-    from knowledge_lake.facts.exports import as_json_lines, write_markdown
+    from knowledge_lake.facts.exports import as_json_lines, exported, write_markdown
 
     if form == "markdown" and not out:
         raise click.UsageError("Markdown is a file for each fact, so name a folder with --out.")
-    facts = knowledge().transfer.export(**wanted)
+    facts = exported(knowledge().workspace, **wanted)
     if out and form == "markdown":
         write_markdown(facts, out)
     elif out:

@@ -4,9 +4,16 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from knowledge_lake.facts.catalog import Where
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.files import write_atomically
 from knowledge_lake.progress import progress
+
+
+def exported(store: OpenStore, topic: str | None, scope: str | None, repo: str | None) -> list[Fact]:
+    """One store's facts, of every status. It is apart from `Transfer`, so that `export` loads none of the importer."""
+    return store.read(lambda catalog: catalog.facts(Where(topic, scope, repo), every=True))
 
 
 def as_markdown(fact: Fact, **notes: object) -> str:

@@ -61,9 +61,10 @@ class Facts(FactReader):
         return self._write(lambda catalog: edits.invalidating(self._workspace.store, catalog, fact_id, reason))
 
     def _refuse_layers_fact(self, fact_id: str) -> None:
-        name, ((home, origin), *_) = self._homes(fact_id)
-        if home is not self._workspace:
-            raise KnowledgeError(f"{name} is a fact of {origin}, not of this store. Add --store {home.store.root}")
+        found = self._find(fact_id)
+        if found.layer is not self._workspace:
+            root = found.layer.store.root
+            raise KnowledgeError(f"{found.id} is a fact of {found.origin}, not of this store. Add --store {root}")
 
     def _write(self, plan: Plan[Fact]) -> Fact:
         fact, written = self._commit_or_propose(plan)

@@ -33,6 +33,13 @@ class Revision(NamedTuple):
     subject: str
 
 
+class _Found(NamedTuple):
+    id: str  # Without a store's name before it.
+    layer: OpenStore
+    origin: str
+    also_in: Sequence[str] = ()
+
+
 class FactReader:
     """Only `get` and `list(every=True)` return facts that are invalidated, superseded, expired or not yet valid."""
 
@@ -41,17 +48,18 @@ class FactReader:
 
     def get(self, fact_id: str) -> Fact:
         """A fact of any `status`, by ID or STORE:ID. Raises NotFound, or Invalid if its file is bad."""
-        name, ((home, origin), *others) = self._homes(fact_id)
-        fact = home.read(lambda catalog: catalog.get(name))
-        namesakes = [f"{other}:{fact.id} has the same id" for _, other in others]
-        return fact._replace(origin=origin, marks=[*fact.marks, *namesakes])
+        found = self._find(fact_id)
+        fact = found.layer.read(lambda catalog: catalog.get(found.id))
+        namesakes = [f"{other}:{fact.id} has the same id" for other in found.also_in]
+        return fact._replace(origin=found.origin, marks=[*fact.marks, *namesakes])
 
     def history(self, fact_id: str) -> Sequence[Revision]:
         """The commits that changed a fact, newest first."""
-        name, ((home, _), *_) = self._homes(fact_id)
-        fact, commit = home.read(lambda catalog: (catalog.get(name), catalog.commit))
+        found = self._find(fact_id)
+        fact, commit = found.layer.read(lambda catalog: (catalog.get(found.id), catalog.commit))
         paths = (f":(literal){fact.path}", f":(glob)facts/*/{fact.id}.y*ml")  # The second follows it across topics.
-        log = home.store.git("log", "--no-show-signature", "--format=%H%x00%aI%x00%an%x00%s", commit, "--", *paths)
+        git = found.layer.store.git
+        log = git("log", "--no-show-signature", "--format=%H%x00%aI%x00%an%x00%s", commit, "--", *paths)
         rows = (line.split("\0") for line in log.split("\n") if line)
         return [Revision(commit, datetime.fromisoformat(at), author, subject) for commit, at, author, subject in rows]
 
@@ -215,14 +223,17 @@ class FactReader:
             for layer, name, found in answers
         ]
 
-    def _homes(self, fact_id: str) -> tuple[str, Sequence[tuple[OpenStore, str]]]:
-        """The bare id, and the stores that have it, with their names. If none has, the one that should say so."""
+    def _find(self, fact_id: str) -> _Found:
+        """The first store that has an ID or STORE:ID. If none has, the one that should say so."""
         wanted, _, name = one_line(fact_id).rpartition(":")
         stores = self._each(lambda _, catalog: as_name(name) in catalog)
-        meant = [store for store in stores if wanted in ("", store[1])]
+        meant = {_Found(name, layer, origin): has for layer, origin, has in stores if wanted in ("", origin)}
         if not meant:
-            raise NotFound(f"No store here is named {wanted!r}. Use one of: {', '.join(store[1] for store in stores)}.")
-        return name, [(layer, origin) for layer, origin, has in meant if has] or [meant[0][:2]]
+            names = ", ".join(origin for _, origin, _ in stores)
+            raise NotFound(f"No store here is named {wanted!r}. Use one of: {names}.")
+        holders = [each for each in meant if meant[each]]
+        first = holders[0] if holders else next(iter(meant))
+        return first._replace(also_in=[other.origin for other in holders[1:]])
 
 
 def _where(

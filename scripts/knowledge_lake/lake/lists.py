@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from knowledge_lake.errors import Invalid, KnowledgeError
@@ -53,15 +54,8 @@ def _is_repeat(kind: str, entry: dict[str, Any], listed: list[dict[str, Any]]) -
     return entry in listed[-1:]  # A later entry about a name overrules an earlier one.
 
 
-def follow(workspace: Workspace, urls: Sequence[str], name: str | None) -> Plan[None]:
-    if not urls or (name and len(urls) > 1):
-        raise KnowledgeError("Give one source with its name, or any number of them without.")
-    for url in urls:
-        if "://" in url and url.partition("://")[0].lower() not in ("http", "https", "file"):
-            raise KnowledgeError("Only http, https and files can be read. Give such a URL, or a path.")
-        if re.match(r"[\w-]+(\.[\w-]+)+/", url) and not (workspace.store.root / url).exists():
-            raise KnowledgeError("The store has no such file. Start a URL with https://.")
-    what = name or (urls[0] if len(urls) == 1 else f"{urls[0]} and {len(urls) - 1} more")
-    return add_entries(
-        workspace, "sources", [{"name": name, "url": url} for url in dict.fromkeys(urls)], f"Follow {what}"
-    )
+def check_source(url: str, root: Path) -> None:
+    if "://" in url and url.partition("://")[0].lower() not in ("http", "https", "file"):
+        raise KnowledgeError("Only http, https and files can be read. Give such a URL, or a path.")
+    if re.match(r"[\w-]+(\.[\w-]+)+/", url) and not (root / url).exists():
+        raise KnowledgeError("The store has no such file. Start a URL with https://.")

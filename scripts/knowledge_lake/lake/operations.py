@@ -1,15 +1,15 @@
 """Operations on the lake. Each loads only what it needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from knowledge_lake.errors import NotFound, Problem
+from knowledge_lake.errors import KnowledgeError, NotFound, Problem
 from knowledge_lake.facts.stores import Write
-from knowledge_lake.lake import lists, log, personas, preferring, tables
+from knowledge_lake.lake import lists, log, personas, tables
 from knowledge_lake.lake.model import Current, Item, Moves, Outcome, Status, Subject
 from knowledge_lake.lake.performance import Performance
-from knowledge_lake.lake.preferences import Preference
+from knowledge_lake.lake.preferences import Preference, in_force, prefer, preferences
 from knowledge_lake.lake.view import View
 from knowledge_lake.store.changes import Written
 from knowledge_lake.store.identity import Identity, as_of
@@ -55,9 +55,8 @@ class Lake:
         """
         from knowledge_lake.lake.notes import observe
 
-        return observe(
-            self._workspace, text, [entities] if isinstance(entities, str) else entities, topic, source, shared
-        )
+        names = [entities] if isinstance(entities, str) else entities
+        return observe(self._workspace, text, names, topic, source, shared)
 
     def outcome(
         self,
@@ -87,7 +86,7 @@ class Lake:
 
     def decay(self) -> "Decayed":
         """Commit a snapshot, unless today has one and nothing is new. Scores decay whether or not this runs."""
-        from knowledge_lake.lake.decaying import decay
+        from knowledge_lake.lake.snapshots import decay
 
         return decay(self._workspace)
 
@@ -104,7 +103,7 @@ class Lake:
     ) -> Preference:
         """Commit a boost, a block or a style note."""
         limits = {"persona": persona, "channel": channel, "valid_until": valid_until}
-        preference, written = self._write(preferring.prefer(kind, text, weight=weight, **limits, reason=reason))
+        preference, written = self._write(prefer(kind, text, weight=weight, **limits, reason=reason))
         return preference._replace(proposal=written.proposal)
 
     def set_identity(self, persona: str, *, on: date | str | None = None, **fields: str | Sequence[str]) -> Identity:
@@ -116,18 +115,21 @@ class Lake:
     def merge(self, name: str, *aliases: str, kind: str | None = None, current: Current = "entities") -> Written:
         """Name an entity or topic, and count the mentions of `aliases` as its own, past ones too."""
         entry = {"name": name, "kind": kind, "aliases": [*aliases]}
-        return self._write(lists.add_entries(self._workspace, current, [entry], f"Curate {name}"))[1]
+        return self._add(current, [entry], f"Curate {name}")
 
     def ignore(self, name: str, *, undo: bool = False, current: Current = "entities") -> Written:
         """Leave an entity or topic out of every listing and bundle; with `undo`, no longer."""
-        message = f"{'Stop ignoring' if undo else 'Ignore'} {name}"
-        return self._write(lists.add_entries(self._workspace, current, [{"name": name, "ignore": not undo}], message))[
-            1
-        ]
+        verb = "Stop ignoring" if undo else "Ignore"
+        return self._add(current, [{"name": name, "ignore": not undo}], f"{verb} {name}")
 
     def follow(self, *urls: str, name: str | None = None) -> Written:
         """Add URLs, or files' paths from the store's folder, to the sources. Only a single one can have a `name`."""
-        return self._write(lists.follow(self._workspace, urls, name))[1]
+        if not urls or (name and len(urls) > 1):
+            raise KnowledgeError("Give one source with its name, or any number of them without.")
+        for url in urls:
+            lists.check_source(url, self._workspace.store.root)
+        what = name or (urls[0] if len(urls) == 1 else f"{urls[0]} and {len(urls) - 1} more")
+        return self._add("sources", [{"name": name, "url": url} for url in dict.fromkeys(urls)], f"Follow {what}")
 
     def check(
         self, text: str, *, persona: str | None = None, channel: str | None = None, draft: str | None = None
@@ -140,7 +142,7 @@ class Lake:
 
         def checked(view: View) -> "Checked":
             who, where = self._audience(persona, channel)
-            blocks = [each for each in preferring.in_force(self._workspace, who, where) if each.kind == "block"]
+            blocks = [each for each in in_force(self._workspace, who, where) if each.kind == "block"]
             posts = [post for post in view.posts(view.drafts(who, where)) if not draft or post.draft != draft]
             return check(text, blocks, posts, view.settings["repeat_similarity"])
 
@@ -191,7 +193,7 @@ class Lake:
 
     def preferences(self, *, every: bool = False) -> list[Preference]:
         """The preferences in force; with `every`, expired ones too."""
-        return preferring.preferences(self._workspace, every=every)
+        return preferences(self._workspace, every=every)
 
     def personas(self, *, on: date | str | None = None, every: bool = False) -> list[Identity]:
         """Each persona as it is, or was `on` a day; with `every`, all their snapshots, the earliest first."""
@@ -219,6 +221,10 @@ class Lake:
     def problems(self) -> list[Problem]:
         """Why files of the log, on the trunk or on the lake branch, were left out."""
         return self._read(lambda view: tables.problems(view.index.db))
+
+    def _add(self, kind: str, entries: Sequence[Mapping[str, object]], message: str) -> Written:
+        _, written = self._write(lists.add_entries(self._workspace, kind, entries, message))
+        return written
 
     def _read(self, work: Callable[[View], T]) -> T:
         return log.read(self._workspace, work)

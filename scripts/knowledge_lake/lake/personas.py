@@ -8,7 +8,7 @@ from knowledge_lake.errors import Invalid, KnowledgeError, NotFound
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.stores import Plan
 from knowledge_lake.lake.lists import refuse_unreadable
-from knowledge_lake.lake.preferring import preferences
+from knowledge_lake.lake.preferences import preferences
 from knowledge_lake.store.changes import NO_CHANGE, Change
 from knowledge_lake.store.identity import Identity, as_of
 from knowledge_lake.text.dates import parse_date

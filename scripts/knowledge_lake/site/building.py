@@ -1,21 +1,35 @@
-"""Building a store's site, and previewing it."""
+"""Building a store's site: a folder of HTML, through MkDocs or Zensical."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from http.server import HTTPServer
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from knowledge_lake.errors import KnowledgeError
+import yaml
+from markupsafe import escape
+
+from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.files import locked
-from knowledge_lake.site import builder as building
-from knowledge_lake.site import folder, preview
-from knowledge_lake.site.builder import Builder
+from knowledge_lake.site import folder
 from knowledge_lake.site.contents import gather, own_pages
+from knowledge_lake.site.exports import exports
+from knowledge_lake.site.model import Contents
+from knowledge_lake.site.own import FOLDER, SOURCE, Own
 from knowledge_lake.site.public import public_store
+from knowledge_lake.site.render import MARK, Pages
+from knowledge_lake.site.search import add_facts
 from knowledge_lake.workspace.workspace import Workspace
+
+Builder = Literal["mkdocs", "zensical"]
+_THEME = Path(__file__).with_name("theme")
 
 
 class Site(NamedTuple):
@@ -28,7 +42,7 @@ class Site(NamedTuple):
 
 
 def site(workspace: Workspace, out: Path | None = None, *, public: bool = False, builder: Builder = "mkdocs") -> Site:
-    building.require(builder)
+    _require(builder)
     source = workspace.alone()
     out = (out or source.store.root / "build" / ("public-site" if public else "site")).expanduser().resolve()
     folder.claim(out)
@@ -42,36 +56,67 @@ def site(workspace: Workspace, out: Path | None = None, *, public: bool = False,
         else:
             contents, warnings = gather(source, inside=True)
         own = own_pages(source, pages=not public or "pages" in source.settings["site"]["public_parts"])
-        built = building.build(contents, own, Path(name, "project"), builder)
+        built = _build(contents, own, Path(name, "project"), builder)
         with locked(source.local_dir / "site.lock"):
             size = folder.install(built, out)
     served = [fact for fact in contents.facts if fact.status == "active"]
     return Site(out, public, len(served), len({fact.topic for fact in served}), size, warnings + own.warnings)
 
 
-@contextmanager
-def previewing(
-    workspace: Workspace, build: Callable[[], Site], port: int, failed: Callable[[str], object]
-) -> Iterator[tuple[Site, HTTPServer]]:
-    """A built site and a server for it, which builds it again for the first page after the store has changed."""
-    turn, seen = threading.Lock(), _state(workspace)
-
-    def refresh() -> None:
-        nonlocal seen
-        with turn:
-            try:
-                state = _state(workspace)
-                if state != seen:
-                    seen = state
-                    build()
-            except (KnowledgeError, OSError) as error:
-                failed(str(error))  # The last good site stays up.
-
-    built = build()
-    with preview.server(built.out, port, refresh) as server:
-        yield built, server
+def _require(builder: Builder) -> None:
+    if builder == "mkdocs":
+        with needs_extra("site"):
+            import_module("material")
+            import_module("mkdocs")
+    elif not find_spec(builder):
+        raise KnowledgeError(f"Zensical is not installed. Run: {sys.executable} -m pip install zensical")
 
 
-def _state(workspace: Workspace) -> object:
-    """Every branch counts, since the review queue and the lake have their own."""
-    return workspace.today(), workspace.store.git.refs("refs/heads", "refs/remotes", "refs/knowledge")
+def _build(contents: Contents, own: Own, scratch: Path, builder: Builder) -> Path:
+    """Build strictly in the empty folder `scratch`, and give the folder that has the site."""
+    title, url = own.texts.get("site_name", contents.name), own.texts.get("site_url")
+    pages = Pages(contents, title)
+    shutil.copytree(_THEME / "overrides", scratch / "overrides")
+    shutil.copytree(_THEME / "assets", scratch / "docs/assets")
+    _write(scratch / "docs", {**own.files, **pages.files})
+    config: dict[str, Any] = yaml.safe_load((_THEME / "mkdocs.yml").read_bytes())
+    config |= {name: str(escape(text)) for name, text in {**own.texts, "site_name": title}.items()}
+    config["nav"] = [*pages.nav, *own.nav]
+    (scratch / "mkdocs.yml").write_bytes(yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
+    with ThreadPoolExecutor() as pool:
+        building = pool.submit(_run, builder, scratch)
+        withheld = pages.withheld()
+        exported = exports(contents, pages.topics, title, f"{url.rstrip('/')}/" if url else "")
+        building.result()
+    out = scratch / "out"
+    for page in ((out / path).with_suffix(".html") for path in pages.files if path.endswith(".md")):
+        page.write_bytes(MARK.sub(lambda mark: withheld[int(mark[1])], page.read_bytes().decode()).encode())
+    add_facts(out, builder, pages.sheets)
+    _write(out, exported)
+    return out
+
+
+def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    for path, content in files.items():
+        file = folder / path
+        if ".." in file.relative_to(folder).parts:  # Git's own commands make no such path, but a tree can hold one.
+            raise KnowledgeError(f"{path!r} leads out of its folder. Remove it from the trunk.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def _run(builder: Builder, project: Path) -> None:
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", builder, "build", "--strict"],
+        cwd=project,
+        env=os.environ | {"NO_MKDOCS_2_WARNING": "1", "NO_COLOR": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        said = re.sub(r"\x1b\[[\d;]*m", "", done.stdout).replace(FOLDER, SOURCE)
+        lines = re.findall(r"^(?:WARNING|ERROR) +- +(.*)", said, re.MULTILINE) or said.splitlines()[-40:]
+        raise KnowledgeError("\n- ".join(["The site was not built. Mend this and commit:", *lines]))

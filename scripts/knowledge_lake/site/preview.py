@@ -1,6 +1,8 @@
 """Serving a built site to this user alone."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,6 +11,8 @@ from urllib.parse import urlsplit
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.net.peers import is_another_user
+from knowledge_lake.site.building import Site
+from knowledge_lake.workspace.workspace import Workspace
 
 _TEXT = "text/plain; charset=utf-8"
 
@@ -44,3 +48,31 @@ def server(folder: Path, port: int, refresh: Callable[[], object] = lambda: None
         return ThreadingHTTPServer(("127.0.0.1", port), Handler)
     except OSError as error:
         raise KnowledgeError(f"Cannot listen on 127.0.0.1:{port}: {error.strerror}. Choose another --port.") from None
+
+
+@contextmanager
+def previewing(
+    workspace: Workspace, build: Callable[[], Site], port: int, failed: Callable[[str], object]
+) -> Iterator[tuple[Site, ThreadingHTTPServer]]:
+    """A built site and a server for it, which builds it again for the first page after the store has changed."""
+    turn, seen = threading.Lock(), _state(workspace)
+
+    def refresh() -> None:
+        nonlocal seen
+        with turn:
+            try:
+                state = _state(workspace)
+                if state != seen:
+                    seen = state
+                    build()
+            except (KnowledgeError, OSError) as error:
+                failed(str(error))  # The last good site stays up.
+
+    built = build()
+    with server(built.out, port, refresh) as serving:
+        yield built, serving
+
+
+def _state(workspace: Workspace) -> object:
+    """Every branch counts, since the review queue and the lake have their own."""
+    return workspace.today(), workspace.store.git.refs("refs/heads", "refs/remotes", "refs/knowledge")

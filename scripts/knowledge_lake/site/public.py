@@ -12,9 +12,7 @@ from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact, path_of
 from knowledge_lake.lake import log, personas
 from knowledge_lake.lake.model import CURRENTS, Outcome, Record, digest
-from knowledge_lake.lake.preferences import Preference
-from knowledge_lake.lake.preferring import preferences, wording
-from knowledge_lake.lake.ranking import BoostsAndBlocks
+from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, preferences, wording
 from knowledge_lake.lake.view import View
 from knowledge_lake.site.mentions import Ids
 from knowledge_lake.store import commits

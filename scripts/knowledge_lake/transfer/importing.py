@@ -1,5 +1,6 @@
 """Writing what an import works out: as a commit, a proposal, or one of each."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 from knowledge_lake.facts import meaning
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.edits import invalidating
+from knowledge_lake.facts.exports import exported
 from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.proposals import Proposals
@@ -19,64 +21,89 @@ from knowledge_lake.text import counted, slug
 from knowledge_lake.transfer import reading
 from knowledge_lake.transfer.batch import Batch, History
 from knowledge_lake.transfer.origin import Origin
-from knowledge_lake.transfer.outcome import PROBLEM_LIMIT, Imported, refusal, sorted_out
 from knowledge_lake.transfer.records import Record
+from knowledge_lake.transfer.result import PROBLEM_LIMIT, Imported, refusal, sorted_out
 from knowledge_lake.workspace.workspace import Workspace
 
 
-def import_(workspace: Workspace, source: Path, topic: str | None, reviewed: bool | None, dry_run: bool) -> Imported:
-    store, proposals, protected = workspace.store, Proposals(workspace), workspace.settings["protected"]
-    found, origin = reading.read(source, store.root), Origin(source, store, workspace.settings)
-    records, passed, problems = sorted_out(origin.placed(each) if isinstance(each, Record) else each for each in found)
-    if reviewed is None and workspace.remote and origin.is_unseen(records):
-        reviewed = False  # A commit would leave with the next sync.
-    if reviewed is not None:
-        records = [record._replace(reviewed=reviewed) for record in records]
-    if protected or not all(record.reviewed for record in records):
-        proposals.refresh()  # What teammates proposed, rejected or left out.
+class Transfer:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
-    def change(catalog: Catalog, facts: Sequence[Fact], retired: Sequence[Fact]) -> Change:
-        files: dict[str, bytes | None] = {fact.path: file_of(fact) for fact in facts}
-        for fact in retired:
-            files |= invalidating(store, catalog, fact.id, str(fact.invalidation_reason))[1].files
-        name = source.resolve().name
-        message = f"Import {counted(len(facts), 'fact')} from {name}" + f", and retire {len(retired):,}" * bool(retired)
-        return Change(message, files, f"import-{slug(name)[:40] or 'facts'}")
+    def import_(
+        self,
+        source: str | os.PathLike[str],
+        *,
+        topic: str | None = None,
+        reviewed: bool | None = None,
+        dry_run: bool = False,
+    ) -> Imported:
+        """Import a file or folder, all of it or none. Raises Invalid with its problems.
 
-    def plan(catalog: Catalog) -> tuple[Batch, Change]:
-        batch = Batch(catalog, _history(workspace, proposals, origin, records), topic)
-        if all_problems := [*islice(chain(problems, batch.take(records)), PROBLEM_LIMIT + 1)]:
-            raise refusal(all_problems)
-        return batch, change(catalog, batch.reviewed, batch.retired if reviewed else ())
+        Records in the shape of facts become one commit, and all others one proposal, unless `reviewed` says which
+        they are. `topic` is for those that name none. A `dry_run` writes nothing, and returns the facts too.
+        """
+        workspace, path = self._workspace, Path(source)
+        store, proposals, protected = workspace.store, Proposals(workspace), workspace.settings["protected"]
+        found, origin = reading.read(path, store.root), Origin(path, store, workspace.settings)
+        placed = (origin.placed(each) if isinstance(each, Record) else each for each in found)
+        records, passed, problems = sorted_out(placed)
+        if reviewed is None and workspace.remote and origin.is_unseen(records):
+            reviewed = False  # A commit would leave with the next sync.
+        if reviewed is not None:
+            records = [record._replace(reviewed=reviewed) for record in records]
+        if protected or not all(record.reviewed for record in records):
+            proposals.refresh()  # What teammates proposed, rejected or left out.
 
-    queued, notes = list[str](), []
-    if dry_run:
-        batch, _ = workspace.read(plan)
-    else:
-        batch, written = write(workspace, plan)
-        if written.proposal:
-            queued, protected = [written.proposal], True
-        offered = workspace.read(lambda catalog: change(catalog, batch.unreviewed, () if reviewed else batch.retired))
-        if offered.files:
-            proposal = proposals.submit(*offered, held=not origin.is_shared(records))
-            queued.append(proposal.where)
-            notes.append(proposal.note or f"Next: `knowledge review`, or `knowledge approve {proposal.id}`.")
-        meaning.learn(workspace)
-    new, passed = [*batch.reviewed, *batch.unreviewed], sorted(passed + batch.passed, key=lambda each: each[1:])
-    added = [] if protected else [fact.id for fact in batch.reviewed]
-    return Imported(
-        added=added,
-        proposed=[fact.id for fact in new[len(added) :]],
-        proposals=queued,
-        skipped=len(records) - len(new) - sum(bool(each.line) for each in batch.passed),
-        passed_over=dict(Counter(each.why for each in passed)),
-        passed=passed,
-        superseded=[old for fact in new for old in fact.supersedes],
-        retired=[fact.id for fact in batch.retired],
-        pinned=[fact.id for fact in new if fact.pinned],
-        facts=[*new, *batch.retired] if dry_run else [],
-        notes=notes,
-    )
+        def change(catalog: Catalog, facts: Sequence[Fact], retired: Sequence[Fact]) -> Change:
+            files: dict[str, bytes | None] = {fact.path: file_of(fact) for fact in facts}
+            for fact in retired:
+                files |= invalidating(store, catalog, fact.id, str(fact.invalidation_reason))[1].files
+            name = path.resolve().name
+            message = f"Import {counted(len(facts), 'fact')} from {name}"
+            if retired:
+                message += f", and retire {len(retired):,}"
+            return Change(message, files, f"import-{slug(name)[:40] or 'facts'}")
+
+        def plan(catalog: Catalog) -> tuple[Batch, Change]:
+            batch = Batch(catalog, _history(workspace, proposals, origin, records), topic)
+            if all_problems := [*islice(chain(problems, batch.take(records)), PROBLEM_LIMIT + 1)]:
+                raise refusal(all_problems)
+            return batch, change(catalog, batch.reviewed, batch.retired if reviewed else ())
+
+        queued, notes = list[str](), []
+        if dry_run:
+            batch, _ = workspace.read(plan)
+        else:
+            batch, written = write(workspace, plan)
+            if written.proposal:
+                queued, protected = [written.proposal], True
+            retiring = () if reviewed else batch.retired
+            offered = workspace.read(lambda catalog: change(catalog, batch.unreviewed, retiring))
+            if offered.files:
+                proposal = proposals.submit(*offered, held=not origin.is_shared(records))
+                queued.append(proposal.where)
+                notes.append(proposal.note or f"Next: `knowledge review`, or `knowledge approve {proposal.id}`.")
+            meaning.learn(workspace)
+        new, passed = [*batch.reviewed, *batch.unreviewed], sorted(passed + batch.passed, key=lambda each: each[1:])
+        added = [] if protected else [fact.id for fact in batch.reviewed]
+        return Imported(
+            added=added,
+            proposed=[fact.id for fact in new[len(added) :]],
+            proposals=queued,
+            skipped=len(records) - len(new) - sum(bool(each.line) for each in batch.passed),
+            passed_over=dict(Counter(each.why for each in passed)),
+            passed=passed,
+            superseded=[old for fact in new for old in fact.supersedes],
+            retired=[fact.id for fact in batch.retired],
+            pinned=[fact.id for fact in new if fact.pinned],
+            facts=[*new, *batch.retired] if dry_run else [],
+            notes=notes,
+        )
+
+    def export(self, topic: str | None = None, *, scope: str | None = None, repo: str | None = None) -> list[Fact]:
+        """This store's facts, of every status, and none of a layer's."""
+        return exported(self._workspace, topic, scope, repo)
 
 
 def _history(workspace: Workspace, proposals: Proposals, origin: Origin, records: Sequence[Record]) -> History:

@@ -1,1 +1,1 @@
-"""What a reviewer is told of a proposal."""
+"""Reports on proposals: gathering their findings, and writing them for a terminal or a forge."""

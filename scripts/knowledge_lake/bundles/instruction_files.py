@@ -3,21 +3,25 @@
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from knowledge_lake import config
 from knowledge_lake.bundles.into import markers, with_block, without_block
-from knowledge_lake.bundles.rule_files import RULES, RuleFile, block, is_ours, rule_files
+from knowledge_lake.bundles.rule_files import READERS, RULES, RuleFile, block, is_ours, rule_files
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.relevance.loaded import Loaded
 from knowledge_lake.files import write_atomically
+from knowledge_lake.lake.preferences import unblocked
+from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode, decode_loosely
+from knowledge_lake.workspace.workspace import Workspace
 
 _START, _END = markers("rules")
-Finder = Callable[[str], Callable[[str], bool]]  # Given a text, tells whether it has a fact's words.
 
 
 class Rendered(NamedTuple):
@@ -30,17 +34,22 @@ class Rendered(NamedTuple):
 
 
 def render(
-    store: Store,
-    facts: Sequence[Fact],
-    top: Path,
-    readers: Sequence[str],
-    *,
-    repo: str | None,
-    budget: int,
-    check: bool,
-    finder: Finder,
+    workspace: Workspace, folder: Path, readers: Sequence[str], repo: str | None, budget: int, check: bool
 ) -> Rendered:
     """Every file is read and checked before any is written."""
+    if not (top := top_of(folder.resolve())):
+        raise KnowledgeError(
+            f"{folder.resolve()} is in no git repository. Run this in the one that the agents work on."
+        )
+    if str(workspace.store.root) == config.registry().personal:
+        raise KnowledgeError(
+            "This is your personal store, which is not written to shared files. Name one with --store."
+        )
+    if unknown := [reader for reader in readers if reader not in READERS]:
+        raise KnowledgeError(f"There is no reader called {unknown[0]!r}. Use some of: {', '.join(READERS)}.")
+    source = workspace.alone()
+    facts = source.read(lambda catalog: unblocked(source, catalog.facts()))
+    readers = readers or READERS
     git = Git(top)
     name = _repo_name(repo or git.url_of("origin") or top.name)
     # Without the mark "stale", or the files would go out of date from one day to the next.
@@ -49,8 +58,8 @@ def render(
     tracked = git("ls-files", "-z").split("\0")
     present = {*tracked, *git("ls-files", "-z", "--others", "--exclude-standard").split("\0")}
     present |= {str(file.relative_to(top)) for folder, _ in RULES.values() for file in (top / folder).glob("*")}
-    folders = _folders(tracked, store, top)
-    files = (_unsaid(top, file, finder) for reader in readers for file in rule_files(reader, ours, folders))
+    folders = _folders(tracked, source.store, top)
+    files = (_unsaid(top, file) for reader in readers for file in rule_files(reader, ours, folders))
     wanted = {file.path: file for file in files if file.facts}
     outdated = {path for path in present - wanted.keys() if any(is_ours(reader, path) for reader in readers)}
     real = {(top / path).resolve() for path in wanted}
@@ -73,16 +82,16 @@ def render(
     )
 
 
-def _unsaid(top: Path, wanted: RuleFile, finder: Finder) -> RuleFile:
+def _unsaid(top: Path, wanted: RuleFile) -> RuleFile:
     """Without the facts that were imported from this very file, for as long as its own text says them."""
     file = (top / wanted.path).resolve()
     if not file.is_file():
         return wanted
-    says = finder(without_block(decode_loosely(file.read_bytes()), _START, _END, wanted.path))
+    own_text = Loaded("", top, seen=without_block(decode_loosely(file.read_bytes()), _START, _END, wanted.path))
 
     def is_said(fact: Fact) -> bool:
         source = re.split("[:#]", fact.source or "")[0]
-        return not fact.marks and os.path.realpath(top / source) == str(file) and says(fact.body)
+        return not fact.marks and os.path.realpath(top / source) == str(file) and own_text.has(fact.body)
 
     return wanted._replace(facts=[fact for fact in wanted.facts if not is_said(fact)])
 
