@@ -1,7 +1,6 @@
 """What each kind of check makes of a file."""
 
 import json
-from datetime import date
 
 import pytest
 from hypothesis import given
@@ -12,8 +11,8 @@ from knowledge_lake.facts.checks.repos import is_same
 from knowledge_lake.facts.checks.trees import Commit, Folder
 from knowledge_lake.facts.checks.verdicts import Content
 from knowledge_lake.facts.files import read_fact
-from knowledge_lake.facts.stamps import only_restamped, stamp_of, stamped, unstamped
 from knowledge_lake.store.git import Git
+from knowledge_lake.store.yaml_writer import edit
 from tests.support import commit, git
 
 YAML = "base: &base {tls: True}\nserver:\n  <<: *base\n"
@@ -142,14 +141,8 @@ STAMPS = ["", "last_verified_at: '2026-01-02'", "last_verified_at: null # no", "
 
 
 @given(st.permutations(LINES), st.sampled_from(STAMPS), st.sampled_from(["\n", "\r\n"]), st.booleans())
-def test_a_quick_stamp_is_read_back_by_the_parser_and_changes_nothing_else(lines, stamp, newline, plain):
+def test_a_new_date_is_read_back_and_changes_nothing_else(lines, stamp, newline, plain):
     text = "\n".join([*lines, stamp, ""]).replace("\n  last_verified_at: 2026-01-03" * plain, "").replace("\n", newline)
-    old, day = text.encode(), date(2026, 6, 10)
-    new = stamped(old, day)
-    assert bool(new) == (plain and "Last" not in stamp)
-    if new:
-        before, after = (read_fact("facts/ops/a.yaml", data).data for data in (old, new))
-        assert after == before | {"last_verified_at": "2026-06-10"}
-        assert stamp_of(new) == "2026-06-10"
-        assert only_restamped(old, new)
-        assert unstamped(old) == unstamped(new) != unstamped(new.replace(b"Text", b"Other"))
+    old, verified = text.encode(), {"last_verified_at": "2026-06-10"}
+    before, after = (read_fact("facts/ops/a.yaml", data).data for data in (old, edit(old, verified)))
+    assert after == before | verified

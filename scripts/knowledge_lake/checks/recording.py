@@ -7,7 +7,6 @@ from knowledge_lake.checks.run import EXPIRED, CheckedFact
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.stamps import stamped
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.writing import write
 from knowledge_lake.store.changes import Change
@@ -118,19 +117,11 @@ class Recorder:
         return {fact.id for fact in self._facts.values() if fact.path in paths}
 
     def _files(self, catalog: Catalog, held: list[str], ended: list[CheckedFact]) -> dict[str, bytes]:
-        store, today = self._workspace.store, self._today
-        invalidations = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
-        paths = {*invalidations, *(self._facts[name].path for name in held)}
-        entries = [entry for entry in store.changes(None, catalog.commit, ["facts"]) if entry.path in paths]
-        files = {}
-        for path, data in store.contents(entries):
-            if not isinstance(data, bytes):
-                continue
-            if path in invalidations:
-                files[path] = edit(data, invalidations[path])
-            else:
-                files[path] = stamped(data, today) or edit(data, {"last_verified_at": today.isoformat()})
-        return files
+        store = self._workspace.store
+        edits = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
+        edits |= {self._facts[name].path: {"last_verified_at": self._today.isoformat()} for name in held}
+        entries = [entry for entry in store.changes(None, catalog.commit, ["facts"]) if entry.path in edits]
+        return {path: edit(data, edits[path]) for path, data in store.contents(entries) if isinstance(data, bytes)}
 
     def _invalidation(self, finding: CheckedFact) -> dict[str, object]:
         fields: dict[str, object] = {"invalidated_at": self._today.isoformat(), "invalidation_reason": _reason(finding)}

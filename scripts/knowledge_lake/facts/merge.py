@@ -1,10 +1,36 @@
-"""Two people's changes to one fact, combined field by field."""
+"""Two people's changes to one record, combined field by field."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from knowledge_lake.facts.model import Fact
 
-_EARLIEST = ("learned_at", "invalidated_at")
+Fields = Mapping[str, Any]
+Rules = Mapping[str, Callable[[Any, Any], Any]]  # By field, what our value and theirs make if both are new.
+
+FACT_RULES: Rules = {
+    "learned_at": min,
+    "last_verified_at": max,
+    "invalidated_at": lambda ours, theirs: min(filter(None, (ours, theirs))),
+    "invalidation_reason": lambda ours, theirs: "; ".join(filter(None, (theirs, ours))),
+    "supersedes": lambda ours, theirs: list(dict.fromkeys([*(theirs or ()), *(ours or ())])),
+}
+
+
+def merge_fields(base: Fields, ours: Fields, theirs: Fields, rules: Rules) -> tuple[dict[str, Any], set[str]]:
+    """The fields to set in `theirs` so that it has our changes too, and those on which a person must choose."""
+    changes, clashes = {}, set()
+    for name in {**theirs, **ours}:
+        old, mine, yours = base.get(name), ours.get(name), theirs.get(name)
+        if mine in (old, yours):
+            continue
+        if yours == old:
+            changes[name] = mine
+        elif name in rules:
+            changes[name] = rules[name](mine, yours)
+        else:
+            clashes.add(name)
+    return changes, clashes
 
 
 def verifies_other_words(base: Fact, one: Fact, other: Fact) -> bool:
@@ -14,30 +40,6 @@ def verifies_other_words(base: Fact, one: Fact, other: Fact) -> bool:
         and verifier.body == base.body != writer.body
         for verifier, writer in ((one, other), (other, one))
     )
-
-
-def merge_fields(base: Fact | None, ours: Fact, theirs: Fact) -> tuple[dict[str, Any], set[str]]:
-    """The fields to set in `theirs` so that it has our changes too, and those on which a person must choose."""
-    before, mine, yours = base.fields() if base else {"confidence": "medium"}, ours.fields(), theirs.fields()
-    changes: dict[str, Any] = {}
-    clashes = set()
-    for name in {**yours, **mine}:
-        old, new, other = before.get(name), mine.get(name), yours.get(name)
-        if new in (old, other):
-            continue
-        if other == old:
-            changes[name] = new
-        elif new and other and name in (*_EARLIEST, "last_verified_at"):
-            changes[name] = (min if name in _EARLIEST else max)(new, other)
-        elif name == "invalidated_at":
-            changes[name] = new or other
-        elif name == "invalidation_reason":
-            changes[name] = "; ".join(filter(None, (other, new)))
-        elif name == "supersedes":
-            changes[name] = list(dict.fromkeys((*theirs.supersedes, *ours.supersedes)))
-        else:
-            clashes.add(name)
-    return changes, clashes
 
 
 def retirements(fact: Fact | None, other: Fact) -> dict[str, Any]:

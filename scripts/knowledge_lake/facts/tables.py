@@ -18,7 +18,7 @@ NEVER = "9999-12-31"
 _TABLES = """
 CREATE TABLE facts (
     id TEXT, path TEXT UNIQUE, topic TEXT, scope TEXT, repo TEXT, starts TEXT, ends TEXT, verified TEXT,
-    invalidated INT, twin INT DEFAULT 0, digest INT, unstamped BLOB, data TEXT
+    invalidated INT, twin INT DEFAULT 0, digest INT, data TEXT
 );
 CREATE INDEX facts_by_id ON facts (id);
 CREATE INDEX facts_by_topic ON facts (topic, id, invalidated, twin, starts, ends, verified);
@@ -32,7 +32,6 @@ CREATE TABLE documents (path TEXT PRIMARY KEY, kind TEXT, data TEXT);
 CREATE TABLE problems (path TEXT, line INT, cause TEXT, mend TEXT);
 CREATE INDEX problems_by_path ON problems (path)
 """
-_RESTAMP = "UPDATE facts SET verified = ?1, data = json_set(data, '$.last_verified_at', ?1) WHERE path = ?2"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -69,9 +68,6 @@ def apply(
     for name, content in files:
         path = name.encode(errors="replace").decode()  # A name that is not UTF-8 cannot be stored as it is.
         if not fresh:
-            if isinstance(content, bytes) and (day := new_stamp(db, path, content)):
-                db.execute(_RESTAMP, (day, path))
-                continue
             touched |= {row[0] for row in db.execute("SELECT id FROM facts WHERE path = ?", (path,))}
             for table in ("facts", "links", "documents", "problems"):
                 db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
@@ -92,17 +88,8 @@ def apply(
     _index_text(db, text, sorted(touched))
 
 
-def new_stamp(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
-    """The file's `last_verified_at`, if all else in it is as in the valid fact that the tables hold."""
-    from knowledge_lake.facts import stamps
-
-    same = "SELECT 1 FROM facts WHERE path = ? AND unstamped = ?"
-    return stamps.stamp_of(content) if db.execute(same, (path, stamps.unstamped(content))).fetchone() else None
-
-
 def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
     from knowledge_lake.facts.files import read_fact
-    from knowledge_lake.facts.stamps import unstamped
     from knowledge_lake.store import documents
 
     kind = kind_of(path) or ""
@@ -114,9 +101,8 @@ def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
     starts = fact.get("valid_from") or ""
     dates = (starts, fact.get("valid_until") or NEVER, fact.get("last_verified_at") or fact["learned_at"])
     names = (fact["id"], path, fact["topic"], fact.get("scope"), fact.get("repo"))
-    digests = (digest(fact["body"]), unstamped(content))
-    row = (*names, *dates, bool(fact.get("invalidated_at")), *digests, json.dumps(fact))
-    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)", row)
+    row = (*names, *dates, bool(fact.get("invalidated_at")), digest(fact["body"]), json.dumps(fact))
+    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)", row)
     _link(db, path, fact)
     return str(fact["id"])
 

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
-from knowledge_lake.facts.merge import merge_fields, retirements, verifies_other_words
+from knowledge_lake.facts.merge import FACT_RULES, merge_fields, retirements, verifies_other_words
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.stamps import only_restamped
 from knowledge_lake.store.layout import kind_of, stem
 from knowledge_lake.store.repository import Store, TreeFile
 from knowledge_lake.store.yaml_writer import edit
@@ -41,25 +40,28 @@ def merge_fact(
     base: Version | None, ours: Version, theirs: Version, keep: Side | None, by_line: Callable[[], bytes | None]
 ) -> Version:
     """Fields decide whether it merges. The merge by line is preferred, since it keeps both sides' comments."""
-    old, mine, yours = base and base.fact(), ours.fact(), theirs.fact()
+    old = base.fact() if base else None
+    mine, yours = ours.fact(), theirs.fact()
     if not old and ours.path != theirs.path:
         raise conflict(ours.path, f"the other side has a fact with this id at {theirs.path}")
-    fields, clashes = merge_fields(old, mine, yours)
-    unseen = bool(old and verifies_other_words(old, mine, yours))
+    start = old.fields() if old else {"confidence": "medium"}
+    fields, clashes = merge_fields(start, mine.fields(), yours.fields(), FACT_RULES)
+    unseen = old is not None and verifies_other_words(old, mine, yours)
     if unseen:
         clashes |= {"body", "last_verified_at"}
     # Two texts under one new id are two facts, whose fields must not be mixed.
     if clashes and (keep is None or (not old and "body" in clashes)):
         raise conflict(ours.path, UNSEEN if unseen else f"both sides changed {' and '.join(sorted(clashes))}")
-    kept = (mine if keep == "ours" else yours).fields()
     if "body" in clashes:
         clashes.add("last_verified_at")  # It vouches for one side's words.
     fields = {name: value for name, value in fields.items() if name not in clashes}
     if keep == "ours":
-        fields |= {name: kept.get(name) for name in clashes}
+        fields |= {name: mine.fields().get(name) for name in clashes}
     merged = Version(ours.path if "topic" in fields else theirs.path, edit(theirs.data, fields))
-    if clashes or (base and only_restamped(base.data, ours.data)):
+    if clashes:
         return merged
+    if base and ours.data == edit(base.data, {"last_verified_at": mine.last_verified_at.isoformat()}):
+        return merged  # We have no comment to keep, and a sweep's thousands would each start git.
     # Lines can merge cleanly into a file that has one field twice.
     lines = merged._replace(data=by_line() or b"")
     return lines if lines.fact_if_valid() == merged.fact() else merged

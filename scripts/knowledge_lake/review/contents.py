@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.stamps import only_restamped
 from knowledge_lake.review.model import Proposal, action
 from knowledge_lake.store.layout import FILE_LIMIT, SETTINGS, kind_of
 from knowledge_lake.store.repository import Store
@@ -23,9 +22,6 @@ _LOGGED = re.compile(r"commit (\w+)\n" + r"([^\0]*)\0" * 5)
 _DIFF = re.compile(r"([0-9a-f]+)\0|:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0")
 _FORMAT_1 = re.compile(rb"^format: 1\n", re.MULTILINE)
 _LATEST = 1 << 35  # In seconds. A commit may claim a time that no datetime can hold.
-
-# Given files by path, the facts of those that are already parsed, so that a sweep's thousands need not be again.
-Parsed = Callable[[Mapping[str, bytes]], Mapping[str, Fact]]
 
 
 class Summary(NamedTuple):
@@ -77,7 +73,7 @@ class _Changed(NamedTuple):
     new: str
 
 
-def summarise(store: Store, commits: Sequence[str], trunks: Sequence[str], parsed: Parsed) -> dict[str, Summary]:
+def summarise(store: Store, commits: Sequence[str], trunks: Sequence[str]) -> dict[str, Summary]:
     """The summary of each commit that shares history with `trunks` and is on none of them."""
     unmerged = _unmerged(store, commits, trunks)
     heads = {commit: _head(store, commit, unmerged, trunks) for commit in commits if commit in unmerged}
@@ -85,7 +81,7 @@ def summarise(store: Store, commits: Sequence[str], trunks: Sequence[str], parse
     diffs = _diffs(store, {commit: summary.base for commit, summary in summaries.items()})
     data = _knowledge_blobs(store, [changed for diff in diffs.values() for changed in diff])
     for commit, diff in diffs.items():
-        _add_files(store, summaries[commit], diff, data, parsed)
+        _add_files(store, summaries[commit], diff, data)
     return summaries
 
 
@@ -151,9 +147,7 @@ def _knowledge_blobs(store: Store, changes: Sequence[_Changed]) -> dict[str, byt
     return {name: data for name, data in blobs if isinstance(data, bytes)}
 
 
-def _add_files(
-    store: Store, summary: Summary, diff: Sequence[_Changed], blobs: Mapping[str, bytes], parsed: Parsed
-) -> None:
+def _add_files(store: Store, summary: Summary, diff: Sequence[_Changed], blobs: Mapping[str, bytes]) -> None:
     sides = {}
     for path, old, new in diff:
         if is_knowledge(store, path):
@@ -163,13 +157,11 @@ def _add_files(
             summary.outside.append(path)
     if len(sides) > 1 and _only_upgraded(*sides.get(SETTINGS, (None, None))):
         del sides[SETTINGS], summary.blobs[SETTINGS]
-    verified = {path: new for path, (old, new) in sides.items() if new and only_restamped(old, new)}
-    known = parsed(verified) if verified else {}
     for path, (before, after) in sides.items():
         summary.files.append(path)
-        if fact := known.get(path) or _unless_leaking(path, after, before):
+        if fact := _unless_leaking(path, after, before):
             summary.facts[path] = fact.fields()
-            summary.actions[fact.id] = "verify" if path in verified else action(fact_in(path, before), fact)
+            summary.actions[fact.id] = action(fact_in(path, before), fact)
 
 
 def _only_upgraded(old: bytes | None, new: bytes | None) -> bool:

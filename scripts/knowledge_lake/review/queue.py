@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
-from knowledge_lake.review.contents import Parsed, Summary, summarise
+from knowledge_lake.review.contents import Summary, summarise
 from knowledge_lake.review.forges.model import Pull
 from knowledge_lake.review.landed import landed
 from knowledge_lake.review.model import Proposal, id_digest, is_named
@@ -21,9 +21,9 @@ def _create(db: sqlite3.Connection) -> None:
 
 
 class Queue(Notes):
-    def __init__(self, store: Store, parsed: Parsed = lambda _: {}) -> None:
+    def __init__(self, store: Store) -> None:
         super().__init__(store.local_dir)
-        self.store, self.refs, self._parsed = store, Refs(store), parsed
+        self.store, self.refs = store, Refs(store)
         self.rejections, self.branches = Rejections(store, self.refs), self.refs.branches
         self._cache = Index(store.local_dir / "index" / "proposals-3.db", _create)
         self._landed: tuple[object, set[str]] = (None, set())
@@ -84,7 +84,7 @@ class Queue(Notes):
         """Of those commits that share history with the trunk and are not on it."""
         known = self._cache.run(lambda: self._cached(commits)) if commits else {}
         if missing := [commit for commit in commits if commit not in known]:
-            new = summarise(self.store, missing, [trunk.commit, trunk.tracking or trunk.commit], self._parsed)
+            new = summarise(self.store, missing, [trunk.commit, trunk.tracking or trunk.commit])
             self._cache.run(lambda: self._keep(new))
             known |= new
         return known

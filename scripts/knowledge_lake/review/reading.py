@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import KnowledgeError, NotFound
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 class ProposalReader:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._queue = Queue(workspace.store, partial(records.restamped, workspace))
+        self._queue = Queue(workspace.store)
 
     def pending(self) -> list[Proposal]:
         """Oldest first, as of the last `refresh` or sync."""

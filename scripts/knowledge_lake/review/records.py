@@ -1,17 +1,13 @@
 """What this clone already knows of the things that are proposed. Nothing here uses the network."""
 
 import re
-from collections.abc import Mapping, Sequence
-from datetime import date
+from collections.abc import Sequence
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.tables import new_stamp
 from knowledge_lake.review.contents import TRAILER
 from knowledge_lake.review.model import Place, Proposal, Verdict, digest, id_digest
 from knowledge_lake.review.queue import Queue
-from knowledge_lake.store.layout import stem
 from knowledge_lake.workspace.workspace import Workspace
 
 
@@ -72,14 +68,3 @@ def decided(workspace: Workspace, queue: Queue, name: str) -> Verdict | None:
     if has_fact or workspace.store.git("rev-list", "-1", trailer, workspace.trunk.commit):
         return Verdict(name, "approved")
     return None
-
-
-def restamped(workspace: Workspace, files: Mapping[str, bytes]) -> dict[str, Fact]:
-    """By path, the facts of those files that differ from a served one's only in `last_verified_at`."""
-
-    def find(catalog: Catalog) -> dict[str, Fact]:
-        days = {path: day for path, data in files.items() if (day := new_stamp(catalog.db, path, data))}
-        served = (fact for fact in catalog.served(map(stem, days)) if fact.path in days)
-        return {fact.path: fact._replace(last_verified_at=date.fromisoformat(days[fact.path])) for fact in served}
-
-    return workspace.read(find)

@@ -11,9 +11,8 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import check_together
 from knowledge_lake.review.contents import is_knowledge
 from knowledge_lake.review.model import Proposal
-from knowledge_lake.review.records import restamped
 from knowledge_lake.store.layout import kind_of, stem
-from knowledge_lake.store.repository import TreeFile
+from knowledge_lake.store.repository import Store, TreeFile
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.merging import merge, unseen_words
@@ -40,7 +39,7 @@ def _trial(workspace: Workspace, catalog: Catalog, proposal: Proposal) -> Trial:
     store = workspace.store
     merged = merge(store, proposal.base, proposal.commit, catalog.commit)
     problems = [conflict._replace(mend=_mend(conflict.path)) for conflict in merged.conflicts]
-    contents = _to_check(workspace, merged.files)
+    contents = _knowledge_among(store, merged.files)
     facts: list[Document] = []
     for path, data in contents.items():
         if isinstance(data, Problem):
@@ -61,14 +60,10 @@ def _mend(path: str) -> str:
     return "Merge the trunk into its branch, or reject it and propose it anew."
 
 
-def _to_check(workspace: Workspace, files: Mapping[str, bytes | TreeFile | None]) -> Contents:
-    """The knowledge files among these, but for facts that were valid and are only verified anew."""
-    store = workspace.store
+def _knowledge_among(store: Store, files: Mapping[str, bytes | TreeFile | None]) -> Contents:
     contents = dict(store.contents([entry for entry in files.values() if isinstance(entry, TreeFile)]))
     contents |= {path: data for path, data in files.items() if isinstance(data, bytes)}
-    verified = restamped(workspace, {path: data for path, data in contents.items() if isinstance(data, bytes)})
-    knowledge = (path for path in contents if is_knowledge(store, store.prefix + path))
-    return {path: contents[path] for path in knowledge if path not in verified}
+    return {path: data for path, data in contents.items() if is_knowledge(store, store.prefix + path)}
 
 
 def _beside_catalog(catalog: Catalog, contents: Contents, facts: Sequence[Document]) -> Iterator[Problem]:

@@ -6,7 +6,6 @@ from functools import partial
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts import meaning
 from knowledge_lake.facts.stores import Plan, T
-from knowledge_lake.facts.tables import new_stamp
 from knowledge_lake.progress import progress
 from knowledge_lake.store import commits
 from knowledge_lake.store.changes import Change
@@ -58,15 +57,8 @@ def commit_of(workspace: Workspace, change: Change, *parents: str) -> str:
 
 def _checked(workspace: Workspace, change: Change, parent: str | None) -> Change:
     change = change._replace(files=with_format(workspace.store, parent, change.files))
-    index = workspace.index
-
-    def needs_checking(path: str, data: bytes | None) -> bool:
-        """A fact of which only the date of verification is new was valid, and still is."""
-        return not (data and new_stamp(index.db, path, data))
-
-    new = index.run(lambda: [(path, data) for path, data in change.files.items() if needs_checking(path, data)])
     problems: list[Problem] = []
-    for path, data in progress(new, "Checking"):
+    for path, data in progress(change.files.items(), "Checking"):
         problems += _check(path, data, partial(workspace.store.text_at, parent, path))
     if problems:
         raise Invalid(problems)

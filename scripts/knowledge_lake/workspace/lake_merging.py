@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from knowledge_lake.errors import Invalid
+from knowledge_lake.facts.merge import Rules, merge_fields
 from knowledge_lake.store import documents
 from knowledge_lake.store.identity import Identity, as_of
 from knowledge_lake.store.lake_files import appended
@@ -12,6 +13,7 @@ from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_writer import dump, edit
 
 LISTS = {"entities": "name", "topics": "name", "sources": "url"}  # With the field that an entry is known by.
+_IDENTITY_RULES: Rules = {"note": lambda ours, theirs: " ".join(filter(None, (theirs, ours)))}
 
 
 def merge_additions(kind: str, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
@@ -33,16 +35,9 @@ def merge_identity(
     """A persona's snapshot with each side's changes since the commit `base`, unless both changed one field."""
     mine, yours = (documents.read("identity", path, side).data for side in (ours, theirs))
     old = _start_of(store, base, Identity.of(mine, path))
-    changes = {}
-    for field in {**old, **mine}:
-        if mine.get(field) in (old.get(field), yours.get(field)):
-            continue
-        if yours.get(field) == old.get(field):
-            changes[field] = mine.get(field)
-        elif field == "note":
-            changes[field] = " ".join(filter(None, (yours.get(field), mine.get(field))))
-        else:
-            return None
+    changes, clashes = merge_fields(old, mine, yours, _IDENTITY_RULES)
+    if clashes:
+        return None
     with suppress(Invalid):  # Lines can merge cleanly into a file that has one field twice.
         if by_line and documents.read("identity", path, by_line):
             return by_line  # It keeps both sides' comments.
@@ -60,21 +55,22 @@ def carry_forward(store: Store, base: str, ours: str, theirs: str) -> dict[str, 
     files = {}
     for persona in mine.keys() & yours.keys():
         earlier, later = sorted((mine[persona], yours[persona]), key=lambda snapshot: snapshot.as_of)
-        old, first, last = _start_of(store, base, earlier), earlier.carried(), later.carried()
-        missed = {
-            name: first.get(name) for name in {**old, **first} if last.get(name) == old.get(name) != first.get(name)
-        }
+        missed, _ = merge_fields(_start_of(store, base, earlier), earlier.carried(), later.carried(), {})
         missed.pop("note", None)
         if missed and earlier.path != later.path:
-            files[later.path] = dump({name: it for name, it in (last | missed | {"note": later.note}).items() if it})
+            fields = later.carried() | missed | {"note": later.note}
+            files[later.path] = dump({name: value for name, value in fields.items() if value})
     return files
 
 
 def _start_of(store: Store, base: str, snapshot: Identity) -> dict[str, object]:
     """The fields that both sides started from: the snapshot's own, or those carried over from the one before."""
     before = as_of(_snapshots(store, None, base), snapshot.as_of).get(snapshot.persona)
-    note = {"note": before.note} if before and before.note and before.path == snapshot.path else {}
-    return before.carried() | note if before else {}
+    if before is None:
+        return {}
+    if before.note and before.path == snapshot.path:
+        return before.carried() | {"note": before.note}
+    return before.carried()
 
 
 def _snapshots(store: Store, old: str | None, new: str) -> Iterator[Identity]:

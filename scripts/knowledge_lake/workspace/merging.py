@@ -55,30 +55,33 @@ def carried(store: Store, base: str, ours: str, theirs: str, keep: Side | None) 
 
 def merge(store: Store, base: str, ours: str, theirs: str, *, keep: Side | None = None) -> Merge:
     """Carry what `ours` did to the store since `base` over to `theirs`. `keep` settles every conflict one way."""
-    mine, yours = _by_subject(store.changes(base, ours)), _by_subject(store.changes(base, theirs))
-    disputed = {subject for subject, entries in mine.items() if yours.get(subject, entries) != entries}
-    agreed = (entry for subject, entries in mine.items() if subject not in disputed for entry in entries)
-    result = Merge({entry.path: entry for entry in agreed}, [])
-    if all(any(kind_of(path) == "identity" for path in side) for side in (mine, yours)):
+    mine, yours = _changes(store, base, ours), _changes(store, base, theirs)
+    disputed = {subject for subject in mine if subject in yours and mine[subject] != yours[subject]}
+    result = Merge({entry.path: entry for subject in mine if subject not in disputed for entry in mine[subject]}, [])
+    if "identity" in map(kind_of, mine) and "identity" in map(kind_of, yours):
         result.files.update(carry_forward(store, base, ours, theirs))
     if not disputed:
         return result
-    sides = [_by_subject(store.changes(ours, base)), mine, yours]
-    read = [versions(store, [entry for subject in disputed for entry in side[subject]]) for side in sides]
-    before, own, other = ({_subject(version.path): version for version in side} for side in read)
+
+    def read(side: dict[str, list[TreeFile]]) -> dict[str, Version]:
+        entries = [entry for subject in disputed for entry in side[subject]]
+        return {_subject(version.path): version for version in versions(store, entries)}
+
+    at_base, at_ours, at_theirs = read(_changes(store, ours, base)), read(mine), read(yours)
     for subject in sorted(disputed):
-        old, one, two = before.get(subject), own.get(subject), other.get(subject)
+        old, own, other = at_base.get(subject), at_ours.get(subject), at_theirs.get(subject)
         try:
-            merged: Version | None = _merge_file(store, base, mine[subject][0].path, old, one, two, keep)
+            merged: Version | None = _merge_file(store, base, mine[subject][0].path, old, own, other, keep)
         except Invalid as error:
             if keep is None:
                 result.conflicts.extend(error.problems)
                 continue
-            kept, dropped = (one, two) if keep == "ours" else (two, one)
+            kept, dropped = (own, other) if keep == "ours" else (other, own)
             merged = settle(kept, dropped) if subject.startswith("fact ") else kept
-        if merged != two:
+        if merged != other:
             result.files.update({entry.path: None for entry in (*mine[subject], *yours[subject])})
-            result.files.update([merged] if merged else [])
+            if merged:
+                result.files[merged.path] = merged.data
     return result
 
 
@@ -87,9 +90,10 @@ def _subject(path: str) -> str:
     return f"fact {stem(path)}" if kind_of(path) == "fact" else path
 
 
-def _by_subject(entries: list[TreeFile]) -> dict[str, list[TreeFile]]:
+def _changes(store: Store, old: str, new: str) -> dict[str, list[TreeFile]]:
+    """By subject."""
     grouped = defaultdict(list)
-    for entry in entries:
+    for entry in store.changes(old, new):
         grouped[_subject(entry.path)].append(entry)
     return grouped
 
@@ -129,7 +133,8 @@ def _merge_file(
 ) -> Version:
     if ours is None or theirs is None:
         raise conflict(path, "one side changed this file and the other removed it")
-    kind, by_line = kind_of(path), partial(_merge_lines, store, ours.data, base.data if base else b"", theirs.data)
+    kind = kind_of(path)
+    by_line = partial(_merge_lines, store, ours.data, base.data if base else b"", theirs.data)
     if kind == "fact":
         return merge_fact(base, ours, theirs, keep, by_line)
     merged = by_line()
