@@ -5,14 +5,16 @@ import sqlite3
 import zlib
 from collections.abc import Iterable
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts import cues
-from knowledge_lake.search.index import Entry, TextIndex
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import canonical, decode
+
+if TYPE_CHECKING:
+    from knowledge_lake.search.index import TextIndex
 
 NEVER = "9999-12-31"
 _TABLES = """
@@ -32,6 +34,8 @@ CREATE TABLE documents (path TEXT PRIMARY KEY, kind TEXT, data TEXT);
 CREATE TABLE problems (path TEXT, line INT, cause TEXT, mend TEXT);
 CREATE INDEX problems_by_path ON problems (path)
 """
+# All that the text index may depend on. A sweep re-dates every fact, and need not index their words again.
+_SEARCHED = "SELECT id, json_remove(data, '$.last_verified_at') FROM facts WHERE NOT twin AND NOT invalidated"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -56,7 +60,7 @@ def problems(db: sqlite3.Connection) -> list[Problem]:
 
 def apply(
     db: sqlite3.Connection,
-    text: TextIndex,
+    text: "TextIndex",
     files: Iterable[tuple[str, bytes | Problem | None]],
     history: tuple[Store, str] | None = None,
 ) -> None:
@@ -65,10 +69,12 @@ def apply(
         "SELECT 1 FROM facts UNION ALL SELECT 1 FROM documents UNION ALL SELECT 1 FROM problems"
     ).fetchone()
     touched, unreadable = set(), {}
+    indexed: dict[str, str] = {}
     for name, content in files:
         path = name.encode(errors="replace").decode()  # A name that is not UTF-8 cannot be stored as it is.
         if not fresh:
             touched |= {row[0] for row in db.execute("SELECT id FROM facts WHERE path = ?", (path,))}
+            indexed.update(db.execute(f"{_SEARCHED} AND path = ?", (path,)))
             for table in ("facts", "links", "documents", "problems"):
                 db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
         try:
@@ -85,7 +91,7 @@ def apply(
 
         for path, fields in remains(unreadable, history):
             _link(db, path, fields)
-    _index_text(db, text, sorted(touched))
+    _index_text(db, text, sorted(touched), indexed)
 
 
 def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
@@ -116,12 +122,15 @@ def _link(db: sqlite3.Connection, path: str, fact: dict[str, Any]) -> None:
             db.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?)", (link, fact["id"], target, starts, path))
 
 
-def _index_text(db: sqlite3.Connection, text: TextIndex, ids: list[str]) -> None:
+def _index_text(db: sqlite3.Connection, text: "TextIndex", ids: list[str], indexed: dict[str, str]) -> None:
+    from knowledge_lake.search.index import Entry
+
     among, listed = "id IN (SELECT value FROM json_each(?))", (json.dumps(ids),)
     twin = "(SELECT count(*) > 1 FROM facts AS other WHERE other.id = facts.id)"
     db.execute(f"UPDATE facts SET twin = NOT twin WHERE {among} AND twin != {twin}", listed)
-    rows = db.execute(f"SELECT data FROM facts WHERE {among} AND NOT twin AND NOT invalidated", listed)
-    facts, entries = [json.loads(data) for (data,) in rows], []
+    searched = dict(db.execute(f"{_SEARCHED} AND {among}", listed))
+    ids = [name for name in ids if name not in searched or searched[name] != indexed.get(name)]
+    facts, entries = [json.loads(searched[name]) for name in ids if name in searched], []
     cues.update(db, ids, facts)
     for fact in facts:
         learned = date.fromisoformat(fact["learned_at"])

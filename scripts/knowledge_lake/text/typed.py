@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # The way to a value inside a document: field names and list positions.
 Place = tuple[str | int, ...]
@@ -35,6 +36,7 @@ def is_name(value: object) -> bool:
     return bool(re.fullmatch(r"\w(?:[\w-]|\.(?!\.|$|lock$))*", letters)) and len(value.encode()) <= 160
 
 
+@lru_cache(256)
 def as_field(key: str) -> str:
     """`Learned At`, `learned-at` and `learnedAt` all name `learned_at`."""
     return "_".join(re.sub("(?<=[a-z])(?=[A-Z])|-", " ", key).lower().split())
