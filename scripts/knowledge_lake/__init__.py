@@ -1,6 +1,5 @@
 """Memory for AI agents that a team can trust, because it is a git repository."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
@@ -48,6 +47,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     # Every hook run imports this package, so nothing loads until it is asked for.
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

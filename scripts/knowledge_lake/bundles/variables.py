@@ -11,6 +11,7 @@ from knowledge_lake.bundles.fit import Sources
 from knowledge_lake.bundles.model import Ranked
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog, Where
+from knowledge_lake.facts.gathering import gather
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader
 from knowledge_lake.facts.stores import OpenStore
@@ -105,7 +106,7 @@ class Variables:
             facts = catalog.pinned(Where(scope=self._request.scope, repo=self._request.repo))
             return [side for fact in facts for side in (fact, *catalog.served(fact.rivals))]
 
-        facts = {(fact.origin, fact.id): fact for fact in self._facts.gather(pins)}
+        facts = {(fact.origin, fact.id): fact for fact in gather(self._workspace, pins)}
         ranked = self._rules.rank(facts.values(), wording, lambda _: 1)
         return self._choose(ranked, lambda fact: (fact.id, "pinned"), weight=math.inf)
 

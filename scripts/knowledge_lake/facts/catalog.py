@@ -1,19 +1,22 @@
 """What one store serves at one commit on one day."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knowledge_lake.errors import Invalid, NotFound, Problem
 from knowledge_lake.facts import tables
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.search.index import Allow, Hit, TextIndex
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.layout import kind_of, stem
 from knowledge_lake.store.trunk import Settings
 from knowledge_lake.text import canonical, one_line
 from knowledge_lake.text.typed import as_name
+
+if TYPE_CHECKING:
+    from knowledge_lake.search.index import Allow, Hit, TextIndex
 
 _STATUS = """CASE
     WHEN invalidated THEN 'invalidated'
@@ -48,10 +51,16 @@ class Topic(NamedTuple):
 class Catalog:
     """Valid only inside the `Workspace.read` that passed it."""
 
-    def __init__(self, index: Index, text: TextIndex, commit: str, settings: Settings, today: date) -> None:
-        self.db, self.text, self.commit, self.settings, self.today = index.db, text, commit, settings, today
+    def __init__(
+        self, index: Index, text: "Callable[[], TextIndex]", commit: str, settings: Settings, today: date
+    ) -> None:
+        self.db, self._text, self.commit, self.settings, self.today = index.db, text, commit, settings, today
         self._memo = index.memo
         self._oldest = _days_before(today, settings["stale_after_days"])  # Verified before this is stale.
+
+    @cached_property
+    def text(self) -> "TextIndex":
+        return self._text()
 
     def __contains__(self, fact_id: object) -> bool:
         """Whether an id is taken, by a fact of any status or by a file that cannot be read."""
@@ -114,13 +123,13 @@ class Catalog:
     def count_stale(self) -> int:
         return len(self._rows(f"SELECT 1 FROM facts WHERE {_STALE}", oldest=self._oldest))
 
-    def allow(self, where: Where = EVERYWHERE) -> Allow:
+    def allow(self, where: Where = EVERYWHERE) -> "Allow":
         """The filter that `text` takes, passing the served facts."""
         condition, values = self._filter(where)
         sql = f"SELECT id FROM facts INDEXED BY facts_by_id WHERE {_AMONG} AND {_SERVED} {condition}"
         return lambda ids: {row[0] for row in self._rows(sql, ids=json.dumps(list(ids)), **values)}
 
-    def found(self, hits: Sequence[Hit]) -> list[Fact]:
+    def found(self, hits: "Sequence[Hit]") -> list[Fact]:
         """The facts behind `text`'s hits, in order and with their scores."""
         by_id = {fact.id: fact for fact in self.served(hit.id for hit in hits)}
         return [by_id[hit.id]._replace(score=hit.score) for hit in hits if hit.id in by_id]

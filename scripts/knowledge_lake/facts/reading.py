@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
+from knowledge_lake.facts.gathering import ask_each, gather, ranked, whole_disputes
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.search.index import Hit
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from knowledge_lake.facts.relevance.ranking import Judged
 
 FactList = list[Fact]
-T = TypeVar("T")
 
 
 class Revision(NamedTuple):
@@ -81,14 +80,14 @@ class FactReader:
     ) -> FactList:
         """All the facts that match, by topic and id. `path` keeps those that apply to a file or within a folder."""
         where = _where(topic, scope, repo, path)
-        facts = self.gather(lambda _, catalog: catalog.facts(where, every=every))
+        facts = gather(self._workspace, lambda _, catalog: catalog.facts(where, every=every))
         return sorted(facts, key=lambda fact: (fact.topic, fact.id))
 
     def stale(
         self, topic: str | None = None, *, days: int | None = None, scope: str | None = None, repo: str | None = None
     ) -> FactList:
         """Facts that nobody has verified for `days` (by default, for as long as the settings allow), oldest first."""
-        facts = self.gather(lambda _, catalog: catalog.stale(Where(topic, scope, repo), days))
+        facts = gather(self._workspace, lambda _, catalog: catalog.stale(Where(topic, scope, repo), days))
         return sorted(facts, key=lambda fact: (fact.last_verified_at, fact.topic, fact.id))
 
     def search(
@@ -159,7 +158,8 @@ class FactReader:
             at_file = [] if lexical else _at_file(layer, catalog, text, where, path, checkout)
             return reasons(catalog, text, at_file, where, limit=limit, lexical=lexical)
 
-        nearby = [(fact._replace(origin=origin), why) for _, origin, found in self._each(near) for fact, why in found]
+        answers = ask_each(self._workspace, near)
+        nearby = [(fact._replace(origin=origin), why) for _, origin, found in answers for fact, why in found]
         return explained(self.recall(text, **wanted), nearby, limit)
 
     def similar(self, text: str, *, limit: int = 5, judge: bool = False, paths: Sequence[str] = ()) -> FactList:
@@ -182,51 +182,17 @@ class FactReader:
     ) -> FactList:
         from knowledge_lake.facts import meaning
 
-        def best(layer: OpenStore, catalog: Catalog) -> FactList:
-            local = not lexical and not layer.past_commit
-            if local:
+        def hits(layer: OpenStore, catalog: Catalog) -> FactList:
+            if not lexical and not layer.past_commit:
                 meaning.learn_later(layer)
-            hits = catalog.found(rank(layer, catalog))
-            facts = with_rivals(hits, catalog)
-            if local and any(fact.checks for fact in facts):
-                from knowledge_lake.facts.checks.marks import marked
+            return catalog.found(rank(layer, catalog))
 
-                return marked(facts, layer.store, catalog.settings, checkout or Path(), layer.index_dir / "verdicts")
-            return facts
-
-        return whole_disputes(sorted(self.gather(best), key=lambda fact: -fact.score), limit)
-
-    def gather(self, read: Callable[[OpenStore, Catalog], FactList]) -> FactList:
-        """Facts from each store, marked with their origin if there are several. No store hides another's facts."""
-        answers = self._each(read)
-        if len(answers) == 1:
-            return answers[0][2]
-        found: dict[tuple[str, str], Fact] = {}
-        for _, origin, facts in answers:
-            for fact in facts:
-                named = fact._replace(origin=origin, marks=[*fact.marks, f"from {origin}"])
-                found.setdefault((fact.id, fact.body), named)
-        return [*found.values()]
-
-    def _each(self, read: Callable[[OpenStore, Catalog], T]) -> Sequence[tuple[OpenStore, str, T]]:
-        """The answer of this store and then of each layer, with a name that tells that store from the others."""
-
-        def answer(layer: OpenStore, catalog: Catalog) -> tuple[OpenStore, str, T]:
-            return layer, catalog.settings["name"], read(layer, catalog)
-
-        own = self._workspace
-        first, stack = own.read(lambda catalog: (answer(own, catalog), own.stack))  # Both for one look at the trunk.
-        answers = [first, *(layer.read(partial(answer, layer)) for layer in stack if layer is not own)]
-        names = [name for _, name, _ in answers]
-        return [
-            (layer, name if names.count(name) == 1 else "/".join(layer.store.root.parts[-2:]), found)
-            for layer, name, found in answers
-        ]
+        return whole_disputes(ranked(self._workspace, hits, None if lexical else checkout or Path()), limit)
 
     def _find(self, fact_id: str) -> _Found:
         """The first store that has an ID or STORE:ID. If none has, the one that should say so."""
         wanted, _, name = one_line(fact_id).rpartition(":")
-        stores = self._each(lambda _, catalog: as_name(name) in catalog)
+        stores = ask_each(self._workspace, lambda _, catalog: as_name(name) in catalog)
         meant = {_Found(name, layer, origin): has for layer, origin, has in stores if wanted in ("", origin)}
         if not meant:
             names = ", ".join(origin for _, origin, _ in stores)
@@ -258,35 +224,3 @@ def _at_file(
     judged = for_file(layer.store, catalog, file, Work(asked=checksums(prompt)))
     wanted = catalog.allow(where._replace(path=None))([each.id for each in judged])  # One from elsewhere may name it.
     return [each for each in judged if each.id in wanted]
-
-
-def with_rivals(hits: FactList, catalog: Catalog) -> FactList:
-    """Each hit, and straight after it the other sides of its dispute, with its score."""
-    facts: dict[str, Fact] = {}
-    for hit in hits:
-        sides = [hit]
-        for side in sides:
-            if side.id not in facts:
-                facts[side.id] = side._replace(score=hit.score)
-                sides += catalog.served(side.rivals) if side.rivals else []
-    return [*facts.values()]
-
-
-def sides_together(ranked: Sequence[Fact]) -> list[FactList]:
-    """Ranked facts in the groups that must never be parted: the sides of one dispute, or a fact alone."""
-    groups: list[FactList] = []
-    for fact in ranked:
-        if groups and any(side.origin == fact.origin and side.id in fact.rivals for side in groups[-1]):
-            groups[-1].append(fact)
-        else:
-            groups.append([fact])
-    return groups
-
-
-def whole_disputes(ranked: Sequence[Fact], limit: int) -> FactList:
-    """The best `limit` facts, with each dispute whole or left out. Only one that ranks first may exceed the limit."""
-    kept: FactList = []
-    for group in sides_together(ranked):
-        if not kept or len(kept) + len(group) <= limit:
-            kept += group
-    return kept

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.stores import Plan
-from knowledge_lake.store.changes import Change
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import canonical
 from knowledge_lake.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from knowledge_lake.facts.stores import Plan
 
 T = TypeVar("T")
 
@@ -107,10 +108,11 @@ def wording(fact: Fact) -> str:
     return f"{fact.body} ; {fact.id} ; {fact.topic}"
 
 
-def prefer(kind: str, text: str, **options: str | float | date | None) -> Plan[Preference]:
+def prefer(kind: str, text: str, **options: str | float | date | None) -> "Plan[Preference]":
     """Add a preference; `options` are its other fields. Raises KnowledgeError for an exact repeat."""
     from knowledge_lake.facts.rules import new_id
     from knowledge_lake.store import documents
+    from knowledge_lake.store.changes import Change
     from knowledge_lake.store.yaml_writer import dump
 
     given = {name: str(value) for name, value in options.items() if value is not None}

@@ -12,8 +12,8 @@ from knowledge_lake.events import Events
 from knowledge_lake.events.opening import open_events
 from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.store.locate import locate
-from knowledge_lake.sync import fetching
 from knowledge_lake.workspace.conversations import Conversation, conversation_here, current
+from knowledge_lake.workspace.refreshing import fetch_later
 
 _LOOK_SECONDS = 5  # Fetches are minutes apart, and asking whether one is due costs as much as reading a fact.
 
@@ -36,7 +36,7 @@ class Connection:
         knowledge = self._open()
         if not self._at and time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _LOOK_SECONDS
-            fetching.fetch_later(knowledge.workspace)
+            fetch_later(knowledge.workspace)
         return knowledge
 
     def _open(self) -> Knowledge:

@@ -20,21 +20,21 @@ _FOLDERS = {
     "lake/snapshots/": "snapshot",
     "lake/templates/": "template",
 }
-_SINGLE = re.compile(r"lake/(entities|topics|sources)\.ya?ml")
-_TOOLING = re.compile(r"Makefile|knowledge\.mk|mkdocs\.yml|\.gitignore|site/index\.md|schemas/[\w.]+\.schema\.json")
-_IGNORED = re.compile(r"/(\.[^/]*|readme(\.md|\.txt)?|thumbs\.db|desktop\.ini|[^/]*~)$", re.IGNORECASE)
+_SINGLE = r"lake/(entities|topics|sources)\.ya?ml"
+_TOOLING = r"Makefile|knowledge\.mk|mkdocs\.yml|\.gitignore|site/index\.md|schemas/[\w.]+\.schema\.json"
+_IGNORED = r"(?i)/(\.[^/]*|readme(\.md|\.txt)?|thumbs\.db|desktop\.ini|[^/]*~)$"
 
 
 def kind_of(path: str) -> str | None:
     """The kind of file that belongs at `path` (relative to the store), or None if the store does not read it."""
     if path == SETTINGS:
         return "settings"
-    if _IGNORED.search(path):
+    if re.search(_IGNORED, path):
         return None
     for folder, kind in _FOLDERS.items():
         if path.startswith(folder):
             return kind
-    single = _SINGLE.fullmatch(path)
+    single = re.fullmatch(_SINGLE, path)
     return single[1] if single else None
 
 
@@ -50,4 +50,4 @@ def is_store_file(path: str, prefix: str, added: bool) -> bool:
     if prefix:
         return path.startswith(prefix) or (added and path == SETTINGS)  # The pointer.
     # At the top, a file that `init` may have made could also be the host's own; only its first version is ours.
-    return path == SETTINGS or path.startswith(("facts/", "lake/")) or (added and bool(_TOOLING.fullmatch(path)))
+    return path == SETTINGS or path.startswith(("facts/", "lake/")) or (added and bool(re.fullmatch(_TOOLING, path)))

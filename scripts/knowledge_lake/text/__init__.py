@@ -3,11 +3,14 @@
 import json
 import re
 import unicodedata
+from contextlib import suppress
+from pathlib import Path
 
 from knowledge_lake.errors import Invalid, Problem
 
 # Control characters, overrides of the writing direction, and halves of surrogate pairs.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+LOOKED_AT = 120_000  # Bytes of a file in someone's project.
 
 
 def decode(data: bytes, path: str) -> str:
@@ -22,6 +25,15 @@ def decode(data: bytes, path: str) -> str:
 def decode_loosely(data: bytes) -> str:
     """For searching what may not be text."""
     return data.decode(json.detect_encoding(data), "replace")
+
+
+def start_of(file: Path) -> str:
+    """As much of a file as is looked at; nothing of one that cannot be read."""
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return decode_loosely(opened.read(LOOKED_AT))
+    return ""
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -4,20 +4,21 @@ import sqlite3
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from knowledge_lake import config
 from knowledge_lake.errors import KnowledgeError, NotFound, Problem
 from knowledge_lake.facts import tables
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.search.index import TextIndex
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.layout import INDEXED, SETTINGS, kind_of
 from knowledge_lake.store.locate import follow
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings, Trunk, settings_at
 from knowledge_lake.text.zones import zone_of
-from knowledge_lake.workspace.serving import served_trunk
+
+if TYPE_CHECKING:
+    from knowledge_lake.search.index import TextIndex
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -31,7 +32,7 @@ class Workspace:
         self.personal = layered  # Whether what is the user's own is read too: their personal store, their outcomes.
         self.local_dir = store.local_dir
         self.index_dir = store.local_dir / "index"
-        self.index = Index(self.index_dir / "catalog-5.db", self._create)
+        self.index = Index(self.index_dir / "catalog-6.db", self._create)
         self.past_commit: str | None = None  # Set where it reads the past instead of following the trunk.
         self.absent_layers: set[Path] = set()  # Those that `stack` looked for and that are not on this machine.
         self._layers = {store.root: self} if layered else {}  # A cycle would keep `at`'s copy of the index alive.
@@ -76,7 +77,7 @@ class Workspace:
             with self.index.transaction():
                 trunk = Trunk(*self.index.note("trunk"))
                 today = self.now().astimezone(zone_of(trunk.settings)).date()
-                self._open = Catalog(self.index, self.text(), trunk.commit, trunk.settings, today)
+                self._open = Catalog(self.index, self.text, trunk.commit, trunk.settings, today)
                 try:
                     return work(self._open)
                 finally:
@@ -95,7 +96,9 @@ class Workspace:
         self.index.close()
         shutil.rmtree(self.index_dir, ignore_errors=True)
 
-    def text(self) -> TextIndex:
+    def text(self) -> "TextIndex":
+        from knowledge_lake.search.index import TextIndex  # Most hooks search no text.
+
         return TextIndex(self.index.db, self.index_dir / "meaning.db")
 
     def at(self, when: str, *, briefly: bool = False) -> "Workspace":
@@ -159,6 +162,8 @@ class Workspace:
             return
         if self.past_commit:
             raise KnowledgeError("The index is damaged. Run `knowledge index --rebuild`.")
+        from knowledge_lake.workspace.serving import served_trunk
+
         with self.index.transaction("IMMEDIATE"):
             if not self._is_current():  # Another process may have done it while this one waited.
                 self._follow(served_trunk(self.store, self.now()))  # Under the lock, so the index never steps back.

@@ -1,20 +1,15 @@
 """Choosing the facts for one moment: those that bear on it, that the agent lacks, and that fit."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from knowledge_lake.agents.hooks.memory import Memory, digest
 from knowledge_lake.agents.hooks.protocols import HookInput
-from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.gathering import gather, sides_together, whole_disputes
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.reading import FactReader, sides_together, whole_disputes, with_rivals
-from knowledge_lake.facts.relevance.ranking import BAR, Judged, Work
-from knowledge_lake.facts.stores import OpenStore
-from knowledge_lake.store.repository import Store
 from knowledge_lake.workspace.workspace import Workspace
 
-Ranker = Callable[[Store, Catalog], Iterable[Judged]]
-_FACTS_PER_CALL, _BYTES_PER_CALL, _FILES_PER_CALL = 4, 1600, 5
+_FACTS_PER_CALL, _BYTES_PER_CALL = 4, 1600
 _HIGHEST_BAR = 2.4  # A fact that alone applies to a file, or alone names it, scores more.
 _SHORT_PROMPT, _FACTS_PER_FOLLOW_UP = 12, 2  # words, facts
 
@@ -26,6 +21,8 @@ class Chooser:
 
     def for_prompt(self, prompt: str, asked: Sequence[int]) -> tuple[list[Fact], bool]:
         """The facts, whether or not the agent has them, and whether there were more."""
+        from knowledge_lake.facts.reading import FactReader
+
         settings = self._workspace.settings["agents"]
         if not (limit := settings["facts_per_prompt"]):
             return [], False
@@ -34,7 +31,11 @@ class Chooser:
         found = FactReader(self._workspace).recall(prompt, limit=2 * limit, checkout=self._folder)
         allowed = self._unblocked(found)
         if not allowed and asked and len(prompt.split()) <= _SHORT_PROMPT and (files := self._memory.files()[:2]):
-            near = self._ranked(_files(files, Work("", asked=asked, only_asked=True)), 0)
+            from knowledge_lake.facts.relevance.ranking import Work
+            from knowledge_lake.facts.relevance.work import at_work
+
+            work = Work("", asked=asked, only_asked=True)
+            near = self._unblocked(at_work(self._workspace, self._folder, files, work, bar=0))
             return whole_disputes(near, min(limit, _FACTS_PER_FOLLOW_UP)), False
         facts = whole_disputes(allowed, limit)
         return facts, len(facts) < len(allowed)
@@ -43,19 +44,16 @@ class Chooser:
         self, files: Sequence[str], text: str | None, *, edited: bool = False, command: str = "", failure: str = ""
     ) -> list[Fact]:
         """The more of the conversation's budget is spent, the stronger a match must be."""
+        from knowledge_lake.facts.relevance.ranking import BAR, Work
+        from knowledge_lake.facts.relevance.work import at_work
+
         if not (budget := self._workspace.settings["agents"]["work_budget"]):
             return []
         bar = min(BAR + (self._memory.spent() / budget) ** 2, _HIGHEST_BAR)
-        for_files = _files(files, Work(text, edited, self._memory.asked()))
-
-        def rank(store: Store, catalog: Catalog) -> Iterable[Judged]:
-            from knowledge_lake.facts.relevance.work import for_command
-
-            yield from for_files(store, catalog)
-            yield from for_command(store, catalog, self._folder, command, failure) if command else ()
-
+        work = Work(text, edited, self._memory.asked())
+        found = at_work(self._workspace, self._folder, files, work, bar=bar, command=command, failure=failure)
         chosen: list[Fact] = []
-        for group in sides_together(self.lacking(self._ranked(rank, bar), files, seen=text or "")):
+        for group in sides_together(self.lacking(self._unblocked(found), files, seen=text or "")):
             size = sum(len(fact.line().encode()) for fact in chosen + group)
             if not chosen or (len(chosen + group) <= _FACTS_PER_CALL and size <= _BYTES_PER_CALL):
                 chosen += group
@@ -78,40 +76,19 @@ class Chooser:
         return [fact for fact in facts if _is_marked(fact) or not loaded.has(fact.body)]
 
     def served(self, ids: Sequence[str]) -> list[Fact]:
-        found = {fact.id: fact for fact in FactReader(self._workspace).gather(lambda _, catalog: catalog.served(ids))}
+        found = {fact.id: fact for fact in gather(self._workspace, lambda _, catalog: catalog.served(ids))}
         return self._unblocked([found[name] for name in ids if name in found])
 
     def _unblocked(self, facts: list[Fact]) -> list[Fact]:
         if not facts:
             return []
-        from knowledge_lake.lake.preferring import unblocked
+        from knowledge_lake.lake.preferences import unblocked
 
         return unblocked(self._workspace, facts)
 
     @property
     def _loads_instructions(self) -> bool:
         return self._event.text("agent_type") not in ("Explore", "Plan")  # Claude Code's, which skip CLAUDE.md.
-
-    def _ranked(self, rank: Ranker, bar: float) -> list[Fact]:
-        def best(layer: OpenStore, catalog: Catalog) -> list[Fact]:
-            scores = {each.id: each.score for each in sorted(rank(layer.store, catalog)) if each.score >= bar}
-            hits = [fact._replace(score=scores[fact.id]) for fact in catalog.served(scores)] if scores else []
-            facts = with_rivals(sorted(hits, key=lambda fact: -fact.score), catalog)
-            if any(fact.checks for fact in facts):
-                from knowledge_lake.facts.checks.marks import marked
-
-                return marked(facts, layer.store, catalog.settings, self._folder, layer.index_dir / "verdicts")
-            return facts
-
-        facts = sorted(FactReader(self._workspace).gather(best), key=lambda fact: -fact.score)
-        return self._unblocked(facts)
-
-
-def _files(files: Sequence[str], work: Work) -> Ranker:
-    from knowledge_lake.facts.relevance.work import for_file
-
-    paths = [Path(file) for file in files[:_FILES_PER_CALL]]
-    return lambda store, catalog: [each for path in paths for each in for_file(store, catalog, path, work)]
 
 
 def _is_marked(fact: Fact) -> bool:

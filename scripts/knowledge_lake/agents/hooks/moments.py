@@ -11,10 +11,10 @@ from knowledge_lake.agents.hooks.memory import Memory, digest
 from knowledge_lake.agents.hooks.protocols import CAP, HookInput
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.relevance.ranking import checksums
-from knowledge_lake.sync import fetching
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace import conversations
 from knowledge_lake.workspace.conversations import Record
+from knowledge_lake.workspace.refreshing import fetch_later
 from knowledge_lake.workspace.workspace import Workspace
 
 _FACTS_PER_NUDGE = 3
@@ -31,7 +31,7 @@ class Responder:
     def context(self) -> str:
         """The text for the agent, which may be empty."""
         act: Callable[[], None] = getattr(self, f"_{self._event.moment}")
-        fetching.fetch_later(self._workspace)
+        fetch_later(self._workspace)
         if (agent_pid := os.environ.get("KNOWLEDGE_AGENT_PID", "")).isdecimal():
             conversations.note_current(self._workspace, int(agent_pid), self._event.conversation)
         with self._memory.locked():

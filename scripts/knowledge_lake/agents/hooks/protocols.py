@@ -37,7 +37,7 @@ class HookInput:
 
     def __init__(self, agent: str, data: bytes) -> None:
         try:
-            fields = json.loads(data.decode("utf-8-sig", "replace"))
+            fields = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict) or not fields.keys() & {"hook_event_name", "sessionId"}:

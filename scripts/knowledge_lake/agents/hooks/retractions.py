@@ -6,7 +6,7 @@ from functools import partial
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.lake.preferring import unblocked
+from knowledge_lake.lake.preferences import unblocked
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
 

@@ -12,7 +12,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import locked
-from knowledge_lake.lake.preferring import in_force
+from knowledge_lake.lake.preferences import in_force
 from knowledge_lake.workspace import conversations
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -68,7 +68,7 @@ def events(workspace: Workspace) -> str:
     if time.time() - max(map(os.path.getmtime, files), default=0) > _EVENTS_AGE.total_seconds():
         return ""
     from knowledge_lake.events.opening import open_events
-    from knowledge_lake.lake.ranking import BoostsAndBlocks
+    from knowledge_lake.lake.preferences import BoostsAndBlocks
 
     latest = []
     with suppress(KnowledgeError), open_events(workspace, journal) as opened:  # The bundle is worth giving anyway.

@@ -1,7 +1,7 @@
 """What the hook says. It states rather than commands, since orders from a hook look like an injection."""
 
+from knowledge_lake.facts.gathering import sides_together
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.reading import sides_together
 from knowledge_lake.text import counted
 
 _NOTE_ROOM = 700

@@ -6,9 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from knowledge_lake.facts.relevance.work import start_of
 from knowledge_lake.store.checkouts import top_of
-from knowledge_lake.text import decode_loosely
+from knowledge_lake.text import decode_loosely, start_of
 
 
 class Habits(NamedTuple):

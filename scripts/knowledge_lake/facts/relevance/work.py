@@ -1,18 +1,46 @@
 """From a file on disk or a command to a store's facts."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.gathering import ranked
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.relevance.ranking import IsHere, Judged, Work, judge
 from knowledge_lake.store.checkouts import shared_git_dir, top_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings
-from knowledge_lake.text import decode_loosely
+from knowledge_lake.text import LOOKED_AT, start_of
 
-_LONGEST = 120_000
+if TYPE_CHECKING:
+    from knowledge_lake.facts.stores import OpenStore
+
+_FILES_PER_CALL = 5
 _UNREAD = Work()
+
+
+def at_work(
+    workspace: "OpenStore",
+    folder: Path,
+    files: Sequence[str],
+    work: Work,
+    *,
+    bar: float,
+    command: str = "",
+    failure: str = "",
+) -> list[Fact]:
+    """The facts that score at least `bar` for the files or for a command that was run in `folder`, best first."""
+
+    def rank(layer: "OpenStore", catalog: Catalog) -> list[Fact]:
+        judged = [each for file in files[:_FILES_PER_CALL] for each in for_file(layer.store, catalog, Path(file), work)]
+        judged += _for_command(layer.store, catalog, folder, command, failure) if command else []
+        scores = {each.id: each.score for each in sorted(judged) if each.score >= bar}
+        facts = [fact._replace(score=scores[fact.id]) for fact in catalog.served(scores)] if scores else []
+        return sorted(facts, key=lambda fact: -fact.score)
+
+    return ranked(workspace, rank, folder)
 
 
 def for_file(store: Store, catalog: Catalog, file: Path, work: Work = _UNREAD) -> list[Judged]:
@@ -21,12 +49,12 @@ def for_file(store: Store, catalog: Catalog, file: Path, work: Work = _UNREAD) -
     top = top_of(file.parent)
     if top is None or file.is_relative_to(store.root / "facts"):
         return []
-    text = start_of(file) if work.text is None else work.text[:_LONGEST]
+    text = start_of(file) if work.text is None else work.text[:LOOKED_AT]
     name = file.relative_to(top).as_posix().encode(errors="replace").decode()
     return judge(catalog, name, work._replace(text=text), _is_here(top, store, catalog))
 
 
-def for_command(store: Store, catalog: Catalog, folder: Path, command: str, failure: str = "") -> list[Judged]:
+def _for_command(store: Store, catalog: Catalog, folder: Path, command: str, failure: str) -> list[Judged]:
     """The facts that name a command that was run in `folder`, or the error that it ended with."""
     from knowledge_lake.facts.relevance import commands
 
@@ -34,15 +62,6 @@ def for_command(store: Store, catalog: Catalog, folder: Path, command: str, fail
     top = top_of(folder) or folder
     inside = "".join(f"{part}/" for part in folder.relative_to(top).parts)
     return commands.judge(catalog, inside, command, failure, _is_here(top, store, catalog))
-
-
-def start_of(file: Path) -> str:
-    """As much of a file as is looked at; nothing of one that cannot be read."""
-    with suppress(OSError):
-        if file.is_file():
-            with file.open("rb") as opened:
-                return decode_loosely(opened.read(_LONGEST))
-    return ""
 
 
 def _is_here(top: Path, store: Store, catalog: Catalog) -> IsHere:
