@@ -9,8 +9,11 @@ from contextlib import closing
 
 import pytest
 
+from knowledge_lake import database
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.search import model
 from knowledge_lake.search.index import Entry
+from knowledge_lake.search.vectors import remembered
 from tests.search.samples import FACTS, found, index_of
 from tests.support import PROJECT
 
@@ -52,15 +55,22 @@ def test_search_by_meaning_looks_past_entries_that_are_not_allowed(index):
     assert found(index.search, "charging for subscriptions monthly", allow=lambda ids: {"invoices"}) == ["invoices"]
 
 
-def test_sifting_by_signs_keeps_the_nearest_entry_also_behind_a_filter(index, monkeypatch):
-    monkeypatch.setattr("knowledge_lake.search.vectors._SIFTED", 50)
-    monkeypatch.setattr("knowledge_lake.search.vectors._BLOCK", 100)
+def test_the_nearest_entry_is_found_among_new_ones_and_behind_a_filter(index):
     assert found(index.search, "puppy") == ["dogs"]  # The matrix is loaded, and will have to grow.
     index.update([Entry(id_, text, "") for id_, text in MANY.items()], [])
     index.learn()
     assert [hit.id for hit in index.nearest(["puppy"], limit=1, allow=set)[0]] == ["dogs"]
     assert [hit.id for hit in index.nearest(["Printer 599 jams."], limit=1, allow=set)[0]] == ["f599"]
     assert [hit.id for hit in index.nearest(["Printers jam."], limit=1, allow=lambda _: {"tax"})[0]] == ["tax"]
+
+
+def test_only_the_last_texts_are_remembered_and_none_is_embedded_twice(monkeypatch):
+    db, asked, embed = database.connect(None), [], model.embed
+    monkeypatch.setattr(model, "embed", lambda texts: asked.extend(texts) or embed(texts))
+    for texts in (["cat", "dog"], ["dog", "tax"], ["tax", "cat"]):
+        vectors = remembered(db, {text.upper(): text for text in texts})
+        assert all(vectors[text.upper()] @ embed([text])[0] > 0.95 for text in texts)
+    assert asked == ["cat", "dog", "tax", "cat"]
 
 
 def test_other_scripts_are_ranked_by_words(index):

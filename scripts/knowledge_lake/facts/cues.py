@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from knowledge_lake.database import AMONG
 from knowledge_lake.facts import globs
 
 _TABLES = """
@@ -16,7 +17,6 @@ CREATE INDEX cued_by_paths ON cued (paths);
 CREATE TABLE cues (cue TEXT, id TEXT, PRIMARY KEY (cue, id)) WITHOUT ROWID;
 CREATE TABLE cue_words (word TEXT PRIMARY KEY, facts INT, everyday INT) WITHOUT ROWID
 """
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _WORD = r"[A-Z]?[^\W\dA-Z_]{2,}|[A-Z]{2,}(?![a-z])"
 _CROWDED = 40  # A name that more facts have tells nothing.
 ANYWHERE = "[]"
@@ -72,19 +72,19 @@ def phrases(text: str) -> list[str]:
 
 def holders(db: sqlite3.Connection, cues: Iterable[str]) -> dict[str, list[str]]:
     """The ids of the facts that have each cue, for the cues that some have but not too many."""
-    query = f"SELECT cue, group_concat(id, ' ') FROM cues WHERE cue {_AMONG} GROUP BY cue HAVING count(*) <= {_CROWDED}"
+    query = f"SELECT cue, group_concat(id, ' ') FROM cues WHERE cue {AMONG} GROUP BY cue HAVING count(*) <= {_CROWDED}"
     return {cue: ids.split() for cue, ids in db.execute(query, [json.dumps([*cues])])}
 
 
 def rarity(db: sqlite3.Connection, wanted: Iterable[str]) -> dict[str, float]:
     """For each word, up to 1 if one fact has it; less if many have, or if any program or prompt might."""
     (total,) = db.execute("SELECT count(*) FROM cued").fetchone()
-    found = db.execute(f"SELECT * FROM cue_words WHERE word {_AMONG} AND facts", [json.dumps([*wanted])])
+    found = db.execute(f"SELECT * FROM cue_words WHERE word {AMONG} AND facts", [json.dumps([*wanted])])
     return {word: math.log(1 + total / facts, 1 + total) * (0.4 if everyday else 1) for word, facts, everyday in found}
 
 
 def rows(db: sqlite3.Connection, ids: Iterable[str]) -> list[Cued]:
-    return [*map(Cued._make, db.execute(f"SELECT * FROM cued WHERE id {_AMONG}", [json.dumps([*ids])]))]
+    return [*map(Cued._make, db.execute(f"SELECT * FROM cued WHERE id {AMONG}", [json.dumps([*ids])]))]
 
 
 def placed(db: sqlite3.Connection, paths: str, limit: int) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from knowledge_lake.database import AMONG
 from knowledge_lake.decay import faded
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import DAY, Current, Record, digest
@@ -26,7 +27,6 @@ CREATE TABLE totals (
 ) WITHOUT ROWID;
 CREATE INDEX totals_by_last ON totals (current, last)
 """
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _MENTION = "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)"
 _UNMENTION = "DELETE FROM mentions WHERE (current, key, at, id, name, kind) = (?, ?, ?, ?, ?, ?)"
 _NEGLIGIBLE = 1e-10  # A mention that has faded to this share of the latest one is left out of a sum.
@@ -81,7 +81,7 @@ class Ledger:
 
     def totals(self, current: Current, *, since: float = 0, keys: Collection[str] | None = None) -> list[Total]:
         """Of the names that were mentioned `since` then, or of those with the given `keys`."""
-        where, value = ("last >= ?", since) if keys is None else (f"key {_AMONG}", json.dumps([*keys]))
+        where, value = ("last >= ?", since) if keys is None else (f"key {AMONG}", json.dumps([*keys]))
         query = f"SELECT {', '.join(Total._fields)} FROM totals WHERE current = ? AND {where}"
         return list(map(Total._make, self.db.execute(query, (current, value))))
 
@@ -93,7 +93,7 @@ class Ledger:
 
     def times(self, current: Current, keys: Collection[str], since: float = 0) -> list[int]:
         """When any of `keys` was mentioned, in order. A record that mentions two of them counts once."""
-        query = f"SELECT DISTINCT at, id FROM mentions WHERE current = ? AND key {_AMONG} AND at >= ? ORDER BY at"
+        query = f"SELECT DISTINCT at, id FROM mentions WHERE current = ? AND key {AMONG} AND at >= ? ORDER BY at"
         return [row[0] for row in self.db.execute(query, (current, json.dumps([*keys]), since))]
 
     def weight(self, times: Iterable[int], at: float) -> float:
@@ -106,7 +106,7 @@ class Ledger:
     def apply(self, added: Iterable[tuple[str, list[Record]]], removed: Collection[str]) -> None:
         """Take in the records of new files, by blob, and forget the files that are gone."""
         gone = (json.dumps([*removed]),)
-        contested = {row[0] for row in self.db.execute(f"SELECT id FROM versions WHERE blob {_AMONG}", gone)}
+        contested = {row[0] for row in self.db.execute(f"SELECT id FROM versions WHERE blob {AMONG}", gone)}
         changes: Changes = Counter()
         for blob, records in added:
             for record in records:
@@ -119,7 +119,7 @@ class Ledger:
                     contested.add(record["id"])
         for record_id in contested:
             self._elect(record_id, removed, changes)
-        self.db.execute(f"DELETE FROM versions WHERE blob {_AMONG}", gone)
+        self.db.execute(f"DELETE FROM versions WHERE blob {AMONG}", gone)
         for (current, key), change in changes.items():
             self._total(current, key, change)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary, finalize
 
 from knowledge_lake.errors import KnowledgeError
@@ -16,6 +16,9 @@ from knowledge_lake.store.changes import Change
 from knowledge_lake.store.index import Index
 from knowledge_lake.workspace.serving import served_trunk
 from knowledge_lake.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from knowledge_lake.search.encoder import Vectors
 
 T = TypeVar("T")
 _PER_FILE = 500
@@ -61,6 +64,14 @@ def keep(workspace: Workspace, work: Callable[[Index], object]) -> None:
             work(index)
 
     index.run(attempt)
+
+
+def vectors(workspace: Workspace, texts: dict[str, str]) -> "dict[str, Vectors]":
+    """The vector of each item's text, by id. The index keeps them until the next call, or a purge."""
+    from knowledge_lake.search.vectors import remembered
+
+    index = _index(workspace)
+    return index.run(lambda: remembered(index.db, texts))
 
 
 def commit(workspace: Workspace, plan: Callable[[View], Change]) -> str | None:

@@ -1,4 +1,4 @@
-"""The lake's index: which files each branch has, what is wrong with them, and the latest items' vectors."""
+"""The lake's index: which files each branch has, and what is wrong with them."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,7 @@ from knowledge_lake.store.index import Index, Outdated
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store, TreeFile
 
-FILE = "lake-2.db"
+FILE = "lake-3.db"
 Tips = dict[str, str]  # The commit of the trunk, and of each ref of the lake branch.
 
 
@@ -20,7 +20,6 @@ def create(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE files (tip TEXT, path TEXT, blob TEXT, kind TEXT, PRIMARY KEY (path, tip)) WITHOUT ROWID")
     db.execute("CREATE INDEX files_by_blob ON files (kind, blob)")
     db.execute("CREATE TABLE problems (blob TEXT, path TEXT, line INT, cause TEXT, mend TEXT)")
-    db.execute("CREATE TABLE vectors (id TEXT PRIMARY KEY, vector BLOB)")
 
 
 def follow(store: Store, index: Index, tips: Tips, factor: float) -> None:
@@ -63,15 +62,6 @@ def snapshots(db: sqlite3.Connection, before: str) -> list[tuple[str, str]]:
 def problems(db: sqlite3.Connection) -> list[Problem]:
     """Why log files were left out."""
     return sorted(Problem(*row) for row in db.execute("SELECT path, line, cause, mend FROM problems"))
-
-
-def vectors(db: sqlite3.Connection) -> dict[str, bytes]:
-    return dict(db.execute("SELECT id, vector FROM vectors"))
-
-
-def replace_vectors(db: sqlite3.Connection, by_id: Mapping[str, bytes]) -> None:
-    db.execute("DELETE FROM vectors")
-    db.executemany("INSERT INTO vectors VALUES (?, ?)", by_id.items())
 
 
 def _parsed(store: Store, db: sqlite3.Connection, logs: Mapping[str, TreeFile]) -> Iterator[tuple[str, list[Record]]]:

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from knowledge_lake.search import model
-from knowledge_lake.search.hits import Allow, Hit
+from knowledge_lake.search import Allow, Hit, model
 
 if TYPE_CHECKING:
     from knowledge_lake.search.encoder import Vectors
@@ -16,9 +15,6 @@ if TYPE_CHECKING:
     from knowledge_lake.search.postings import Postings
 
 __all__ = ["Allow", "Entry", "Hit", "TextIndex"]
-
-# `missing` is asked before every search, so a server does not open the file again while nothing changes.
-_last_complete: dict[Path, tuple[int, ...]] = {}
 
 
 class Entry(NamedTuple):
@@ -54,18 +50,13 @@ class TextIndex:
 
     def missing(self) -> int:
         """How many entries have no meaning yet."""
-        entries, digest = self._postings.totals()
-        try:
-            stat = self._path.stat()
-        except OSError:
-            return entries
-        state = (digest, stat.st_ino, stat.st_mtime_ns, stat.st_size)
-        if _last_complete.get(self._path) == state:
-            return 0
-        count = self._count_missing()
-        if not count:
-            _last_complete[self._path] = state
-        return count
+        with _reading(self._path) as meaning:
+            if not meaning.identity():
+                return self._postings.totals().entries
+            keys, digest = meaning.lacks(self._postings)
+            if not (keys or meaning.covered([digest])):  # Entries were only removed, so no `learn` will follow.
+                meaning.note_covered(digest)
+            return len(keys)
 
     def learn(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Add meaning where it is missing, outside any transaction. Raises KnowledgeError without the model.
@@ -123,15 +114,6 @@ class TextIndex:
         by_key = {key_of(text): text for text in texts}
         with _reading(self._path) as meaning:
             return dict(zip(by_key.values(), Space(self._postings, meaning).vectors([*by_key], by_key), strict=True))
-
-    def _count_missing(self) -> int:
-        with _reading(self._path) as meaning:
-            if not meaning.identity():
-                return self._postings.totals().entries
-            keys, digest = meaning.lacks(self._postings)
-            if not (keys or meaning.covered([digest])):  # Entries were only removed, so no `learn` will follow.
-                meaning.note_covered(digest)
-            return len(keys)
 
     def _meaning(self, lexical: bool) -> "AbstractContextManager[Meaning]":
         return _reading(None if lexical or model.turned_off() else self._path)

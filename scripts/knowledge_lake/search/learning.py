@@ -13,7 +13,7 @@ from knowledge_lake.files import locked
 from knowledge_lake.search import lexicon, meaning, model
 from knowledge_lake.search.encoder import Encoder
 from knowledge_lake.search.postings import Postings
-from knowledge_lake.search.vectors import pack
+from knowledge_lake.search.vectors import embedded, save
 
 Progress = Callable[[int, int], None]
 
@@ -56,14 +56,13 @@ def _extend(postings: Postings, path: Path, progress: Progress) -> None:
         lacking, added = list(dict.fromkeys(lack.keys)), 0
         for start in range(0, len(lacking), _STEP):
             progress(start, len(lacking))
-            texts = postings.texts(lacking[start : start + _STEP])
-            vectors = pack(encoder.embed(list(texts.values())))
+            vectors = embedded(postings.texts(lacking[start : start + _STEP]))
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 if start % _STEP_OF_WORDS == 0:
                     own_words.add(postings.texts(lacking[start : start + _STEP_OF_WORDS]).values())
-                db.executemany("INSERT INTO texts (key, vector) VALUES (?, ?)", zip(texts, vectors, strict=True))
-            added += len(texts)
+                save(db, vectors)
+            added += len(vectors)
         if added == len(lacking):  # Entries may be removed while this runs.
             learned.note_covered(lack.digest)
         progress(len(lacking), len(lacking))

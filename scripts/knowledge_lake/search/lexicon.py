@@ -66,7 +66,7 @@ class OwnWords:
 
     def _read_general(self) -> tuple[list[str], Vectors]:
         rows = self._db.execute("SELECT term, vector FROM words WHERE NOT own").fetchall()
-        return [term for term, _ in rows], unpack([vector for _, vector in rows], self._encoder.width)
+        return [term for term, _ in rows], unpack([vector for _, vector in rows])
 
 
 def _is_plain(word: str) -> bool:

@@ -3,8 +3,9 @@
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 
+from knowledge_lake.search import Row
 from knowledge_lake.search.meaning import NEAREST, Meaning, Word
-from knowledge_lake.search.postings import Postings, Row
+from knowledge_lake.search.postings import Postings
 from knowledge_lake.search.scoring import Asked, Question
 
 _MOST_TERMS = 256
@@ -48,24 +49,15 @@ class Matcher:
             yield self._postings.rows(order[start:end])
             start, size = end, size * 4
 
-    def credits(self, question: Question, budget: float) -> Iterator[list[tuple[float, "array[int]"]]]:
-        """For each term, the shares that answer it with the entries that earn them, lowest first.
-
-        About `budget` postings are read.
-        """
+    def _coverage(self, question: Question, budget: float) -> dict[int, float]:
+        """The share of the question that each entry answers, by number. About `budget` postings are read."""
         read = self._affordable(question, budget)
         self._holders |= self._postings.holders(read - self._holders.keys())
-        for asked, share in zip(question.asked, question.shares, strict=True):
-            matches = sorted((asked.matches[stored], stored) for stored in read & asked.matches.keys())
-            yield [(share * strength, self._holders[stored]) for strength, stored in matches]
-
-    def _coverage(self, question: Question, budget: float) -> dict[int, float]:
-        """The share of the question that each entry answers, by number."""
         total: dict[int, float] = {}
-        for credits in self.credits(question, budget):
+        for asked, share in zip(question.asked, question.shares, strict=True):
             best: dict[int, float] = {}
-            for credit, holders in credits:
-                best |= dict.fromkeys(holders, credit)
+            for strength, stored in sorted((asked.matches[stored], stored) for stored in read & asked.matches.keys()):
+                best |= dict.fromkeys(self._holders[stored], share * strength)
             for number in total.keys() & best.keys():
                 best[number] += total[number]
             total |= best

@@ -17,9 +17,10 @@ FORMAT = 1
 SCALE = 400
 NEAREST = 24  # words kept for each word
 
+TEXTS = "texts (number INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)"
 TABLES = (
     "words (term TEXT NOT NULL UNIQUE, own INTEGER NOT NULL, vector BLOB NOT NULL, near TEXT NOT NULL)",
-    "texts (number INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)",
+    TEXTS,
     "complete (digest INTEGER PRIMARY KEY)",
     "about (identity TEXT NOT NULL, centre BLOB NOT NULL)",
 )
@@ -65,14 +66,10 @@ class Meaning:
     def vectors(self, keys: list[int]) -> dict[int, bytes]:
         return dict(self._read(f"SELECT key, vector FROM texts WHERE key {AMONG}", json.dumps(keys)))
 
-    def count(self) -> int:
-        """How many texts were learned. None is ever taken out."""
-        return sum(count or 0 for (count,) in self._read("SELECT max(number) FROM texts"))
-
-    def block(self, start: int, size: int) -> tuple[list[int], bytes]:
-        """The keys of `size` texts, from the one at `start` in order of learning, and their vectors end to end."""
+    def after(self, count: int) -> tuple[list[int], bytes]:
+        """The keys of the texts learned after the first `count`, and their vectors end to end. None is taken out."""
         joined = "json_group_array(key), CAST(group_concat(vector, '') AS BLOB)"
-        rows = self._read(f"SELECT {joined} FROM texts WHERE number > ?1 AND number <= ?1 + ?2", start, size)
+        rows = self._read(f"SELECT {joined} FROM texts WHERE number > ?", count)
         return (json.loads(rows[0][0]), rows[0][1] or b"") if rows else ([], b"")
 
     def covered(self, digests: list[int]) -> list[int]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from knowledge_lake.database import AMONG
+from knowledge_lake.search import Row
 from knowledge_lake.text.words import terms
 
 # A term's list is cut into blocks of entry numbers, so a change rewrites a bounded amount.
@@ -23,16 +24,6 @@ _TABLES = (
     # Entries numbered up to `last` were all there when the digest was that one.
     "text_past (step INTEGER PRIMARY KEY, digest INTEGER NOT NULL, last INTEGER NOT NULL)",
 )
-
-
-class Row(NamedTuple):
-    """An entry as it is ranked. `key` names its text in the meaning file."""
-
-    number: int
-    id: str
-    key: int
-    terms: str
-    context: str
 
 
 class Totals(NamedTuple):

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from knowledge_lake.search.hits import Allow, Hit, allowed, best
+from knowledge_lake.search import Allow, Hit, Row, allowed, best
 from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
-from knowledge_lake.search.postings import Postings, Row
+from knowledge_lake.search.postings import Postings
 from knowledge_lake.search.scoring import MODEL, WORD_VECTORS, Question
 from knowledge_lake.text.words import terms
 
@@ -32,11 +32,11 @@ def by_meaning(postings: Postings, meaning: Meaning, text: str, *, limit: int, a
     from knowledge_lake.search.vectors import Space
 
     space = Space(postings, meaning)
-    (matcher, question), size = _asking(postings, meaning, text), max(_SHORTLIST, limit)
+    question, rows = _shortlist(postings, meaning, text, limit, allow)
     (vector,) = space.encoder.embed([text])
     # What all of a store's texts have in common tells nothing about which one is meant.
     aim = vector - space.centre()
-    rows = list({*space.covering(matcher.credits(question, math.inf), size, allow), *space.closest(aim, size, allow)})
+    rows = list({*rows, *space.closest(aim, max(_SHORTLIST, limit), allow)})
     vectors = space.vectors([row.key for row in rows])
     scored = zip(map(question.match, rows), (vectors @ aim).tolist(), (vectors @ vector).tolist(), strict=True)
     scores = {
@@ -58,7 +58,7 @@ def by_cosine(
     for text, vector in zip(texts, space.encoder.embed(texts), strict=True):
         rows = space.closest(vector, max(limit, 1), allow)
         if not complete:  # An entry that was added a moment ago is the likeliest duplicate.
-            rows += _shortlist(postings, meaning, text, limit, allow, exact=False)[1]
+            rows += _shortlist(postings, meaning, text, limit, allow)[1]
         cosines = (space.vectors([row.key for row in rows]) @ vector).tolist()
         found.append(best((Hit(row.id, round(cosine, 6)) for row, cosine in zip(rows, cosines, strict=True)), limit))
     return found
@@ -66,7 +66,7 @@ def by_cosine(
 
 def by_overlap(postings: Postings, text: str, *, limit: int, allow: Allow) -> list[Hit]:
     """Scored by the cosine of the two sets of terms, so a long entry that merely contains the text is not its twin."""
-    rows = _shortlist(postings, Meaning(), text, limit, allow, exact=False)[1]
+    rows = _shortlist(postings, Meaning(), text, limit, allow)[1]
     texts, asked = postings.texts([row.key for row in rows]), set(terms(text))
     held = ((row.id, set(terms(texts.get(row.key, "")))) for row in rows)
     hits = (Hit(id_, round(len(asked & own) / math.sqrt(len(asked) * len(own)), 6)) for id_, own in held if asked & own)
@@ -83,14 +83,10 @@ def _with_context(scores: dict[Row, float]) -> list[Hit]:
     ]
 
 
-def _asking(postings: Postings, meaning: Meaning, text: str) -> tuple[Matcher, Question]:
+def _shortlist(
+    postings: Postings, meaning: Meaning, text: str, limit: int, allow: Allow, *, exact: bool = False
+) -> tuple[Question, list[Row]]:
     found = terms(text[:_LONGEST_TEXT])
     matcher = Matcher(postings, meaning, found)
-    return matcher, matcher.question(found)
-
-
-def _shortlist(
-    postings: Postings, meaning: Meaning, text: str, limit: int, allow: Allow, *, exact: bool
-) -> tuple[Question, list[Row]]:
-    (matcher, question), size = _asking(postings, meaning, text), max(_SHORTLIST, limit)
+    question, size = matcher.question(found), max(_SHORTLIST, limit)
     return question, allowed(matcher.candidates(question, size, math.inf, whole_ties=exact), allow, size)

@@ -4,11 +4,11 @@ import math
 from itertools import chain
 from typing import NamedTuple
 
-from knowledge_lake.search.hits import Allow, Hit, allowed, best
+from knowledge_lake.search import Allow, Hit, Row, allowed, best
 from knowledge_lake.search.languages import without_grammar
 from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
-from knowledge_lake.search.postings import Postings, Row
+from knowledge_lake.search.postings import Postings
 from knowledge_lake.search.scoring import WORD_VECTORS, Match, Question
 from knowledge_lake.text.words import sentences, terms
 

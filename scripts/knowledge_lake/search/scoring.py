@@ -7,9 +7,9 @@ from itertools import pairwise
 from operator import mul
 from typing import NamedTuple
 
+from knowledge_lake.search import Row
 from knowledge_lake.search.languages import OTHER_SMALL_WORDS, OTHER_TRADE, SMALL_WORDS
 from knowledge_lake.search.meaning import SCALE
-from knowledge_lake.search.postings import Row
 from knowledge_lake.search.widespread import WIDESPREAD
 from knowledge_lake.text.english import FILLER, MONTHS, TRADE
 from knowledge_lake.text.words import is_unspaced, stem, terms

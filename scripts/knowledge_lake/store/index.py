@@ -1,9 +1,9 @@
 """A disposable SQLite file that follows a commit."""
 
+import _thread  # Importing threading would cost every hook a millisecond.
 import json
 import re
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -35,7 +35,7 @@ class Index:
         self.memo: dict[str, Any] = {}  # For answers that a long-lived process need not work out again.
         self._create = create
         self._db: sqlite3.Connection | None = None
-        self._guard = threading.RLock()
+        self._guard = _thread.RLock()
         self._running = self._never_commits = False
 
     @property

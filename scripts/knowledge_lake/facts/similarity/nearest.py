@@ -1,8 +1,7 @@
 """The facts that a text repeats, contradicts or resembles: the index shortlists, and rules judge."""
 
-import sqlite3
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
+from contextlib import closing
 from heapq import nlargest
 from typing import Any, NamedTuple
 
@@ -81,28 +80,10 @@ def _kept_vectors(workspace: OpenStore, texts: Sequence[str]) -> dict[str, Any]:
     """Vectors that are kept until the next call. Each report compares with all pending claims, and few are new."""
     if not (texts := _readable(texts)):
         return {}
-    import numpy as np
+    from knowledge_lake.search.vectors import remembered
 
-    index = Index(workspace.index_dir / f"pending-{model.encoder().fingerprint}.db", _create)
-    keys = {text: sha256(text.encode(errors="replace")).digest() for text in texts}
-    kept = dict(index.run(lambda: index.db.execute("SELECT * FROM vectors").fetchall()))
-    vectors = {text: np.frombuffer(kept[key], np.float32) for text, key in keys.items() if key in kept}
-    lacking = [text for text in texts if text not in vectors]
-    new = dict(zip(lacking, model.embed(lacking), strict=True))
-
-    def keep() -> None:
-        with index.transaction("IMMEDIATE"):
-            index.db.executemany("DELETE FROM vectors WHERE key = ?", zip(kept.keys() - keys.values()))
-            index.db.executemany("REPLACE INTO vectors VALUES (?, ?)", [(keys[t], new[t].tobytes()) for t in new])
-
-    if new:
-        index.run(keep)
-    index.close()
-    return vectors | new
-
-
-def _create(db: sqlite3.Connection) -> None:
-    db.execute("CREATE TABLE vectors (key BLOB PRIMARY KEY, vector BLOB)")
+    with closing(Index(workspace.index_dir / "pending-1.db", lambda db: None)) as index:
+        return index.run(lambda: remembered(index.db, {text: text for text in texts}))
 
 
 def _pair(text: str, fact: Fact, vectors: dict[str, Any]) -> _Pair:

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from knowledge_lake.lake import log, tables
+from knowledge_lake.lake import log
 from knowledge_lake.lake.curation import Curation
 from knowledge_lake.lake.intake.entities import Named, extract, with_given
 from knowledge_lake.lake.lists import refuse_unreadable
@@ -13,9 +12,6 @@ from knowledge_lake.lake.view import View
 from knowledge_lake.search import model
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from knowledge_lake.lake.intake.topics import Matrix, Story
 
 
 def distil(workspace: Workspace, records: Sequence[Record], named: Sequence[str] = ()) -> list[Record]:
@@ -53,29 +49,18 @@ def _topics(workspace: Workspace, records: Sequence[Record]) -> list[str | None]
         return given
     from knowledge_lake.lake.intake.topics import COMPARED, Story, assign
 
-    def gather(view: View) -> tuple[list[Story], Curation, dict[str, bytes]]:
+    def gather(view: View) -> tuple[list[Story], Curation]:
         days = view.ledger.fades_in(min(view.settings["archive_below"] / view.settings["mention"], 0.5)) / DAY
         # Only those in the log: a topic that an agent named in this clone must not pass to what is shared.
         latest = [item for item in view.items(days, COMPARED) if item.topic and item.id in view.ledger]
         stories = [Story(item.id, item.text, item.summary or "", item.entities, item.topic) for item in latest]
-        return stories, view.curation("topics"), tables.vectors(view.index.db)
+        return stories, view.curation("topics")
 
-    earlier, curation, vectors = log.read(workspace, gather)
+    earlier, curation = log.read(workspace, gather)
     new = [Story(it["id"], it["text"], _start(it, 300), [*it["entities"]], it.get("topic")) for it in records]
-    stories = assign(new, earlier, curation, partial(_embed, vectors) if model.installed() else None)
-    kept = {story.id: vectors[story.id] for story in (*new[-COMPARED:], *earlier) if story.id in vectors}
-    log.keep(workspace, lambda index: tables.replace_vectors(index.db, kept))
+    stories = assign(new, earlier, curation, partial(log.vectors, workspace) if model.installed() else None)
     return [story.topic for story in stories]
 
 
 def _start(record: Record, length: int) -> str:
     return one_line(record.get("summary") or "", length) if length else ""
-
-
-def _embed(vectors: dict[str, bytes], stories: Sequence["Story"]) -> "Matrix":
-    import numpy as np
-
-    if missing := [story for story in stories if story.id not in vectors]:
-        rows = model.embed([story.text for story in missing])
-        vectors |= {story.id: row.tobytes() for story, row in zip(missing, rows, strict=True)}
-    return np.stack([np.frombuffer(vectors[story.id], np.float32) for story in stories])

@@ -43,7 +43,7 @@ class Story(NamedTuple):
         return f"{self.title[:500]}\n{self.summary}\n{', '.join(self.entities)}"
 
 
-Embed = Callable[[Sequence[Story]], Matrix]
+Embed = Callable[[dict[str, str]], dict[str, Matrix]]  # From texts to vectors, by id.
 
 
 def assign(new: Sequence[Story], earlier: Sequence[Story], curation: Curation, embed: Embed | None) -> list[Story]:
@@ -69,7 +69,8 @@ def _clustered(stories: Sequence[Story], embed: Embed | None) -> list[Story]:
     rarity = {term: math.log(1 + (len(stories) + 10) / count) for term, count in spread.items()}
     likeness, least = _by_words(stories, rarity, spread), _BY_WORDS
     if embed and len(stories) > 1:
-        vectors = embed(stories)
+        by_id = embed({story.id: story.text for story in stories})
+        vectors = np.stack([by_id[story.id] for story in stories])
         likeness, least = vectors @ vectors.T + likeness, _BY_MEANING
     topics: dict[int, str | None] = {}
     for group in _groups([story.topic for story in stories], likeness, least):
