@@ -2,6 +2,9 @@ id: sentence-model
 topic: agents
 learned_at: '2027-01-01'
 confidence: high
+paths:
+- scripts/knowledge_lake/search/model.py
+- scripts/knowledge_lake/search/encoder.py
 body: |
   The sentence model is all-MiniLM-L6-v2, quantised and run with onnxruntime. torch is needed only by the judge extra.
 checks:

@@ -2,6 +2,8 @@ id: clock-can-be-set
 topic: architecture
 learned_at: '2027-01-01'
 confidence: high
+paths:
+- tests/**
 body: |
   KNOWLEDGE_NOW sets the clock, and the test suite fixes it for every test, so no test needs to sleep or patch time to
   age a fact.

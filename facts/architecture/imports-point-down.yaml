@@ -2,9 +2,11 @@ id: imports-point-down
 topic: architecture
 learned_at: '2027-01-01'
 confidence: high
+paths:
+- scripts/knowledge_lake/**
 body: |
-  Imports point down only: cli, then the other interfaces, then api, then the areas, then store. import-linter holds
-  the order in `make lint`, so move shared code down a layer rather than import upward.
+  Imports point down only: cli, the other ways in, the features, workspace, then store. No module is in an import
+  cycle, even through an import inside a function, so move shared code down a layer rather than import upward.
 checks:
 - path: pyproject.toml
   key: tool.importlinter.contracts.0.type
@@ -12,8 +14,7 @@ checks:
 - path: pyproject.toml
   key: tool.importlinter.contracts.0.layers.0
   equals: cli
-- path: pyproject.toml
-  key: tool.importlinter.contracts.0.layers.2
-  equals: api
+- path: tests/project/test_layout.py
+  contains: def test_no_module_is_in_an_import_cycle
 - path: Makefile
   contains: lint-imports

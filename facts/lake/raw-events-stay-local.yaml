@@ -2,6 +2,8 @@ id: raw-events-stay-local
 topic: lake
 learned_at: '2027-01-01'
 confidence: high
+paths:
+- scripts/knowledge_lake/events/**
 body: |
   Raw events go to a SQLite journal inside the git directory, which is never committed.
 checks:
