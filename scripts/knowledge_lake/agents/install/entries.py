@@ -49,7 +49,8 @@ def our_places(theirs: Any, ours: Mapping[str, Any], place: Place = ()) -> Itera
     for name in ours.keys() & theirs.keys():
         here = (*place, name)
         if place and place[0] in SERVERS:
-            yield from [here] * is_our_server(theirs[name], ours[name])
+            if is_our_server(theirs[name], ours[name]):
+                yield here
         elif isinstance(ours[name], list):
             yield from ((*here, number) for number in _our_items(theirs[name], ours[name]))
         elif here != ("hooks",):

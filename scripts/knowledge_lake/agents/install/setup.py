@@ -61,7 +61,7 @@ class Installation:
         config.register(workspace.store.root, default=everywhere)
         this = status.Installed(self._name, str(project) if project else None, str(self._files[0].path))
         status.note_installed(workspace, this)
-        notes = [f"The store at {workspace.store.root} is trusted{', and is your default' * everywhere}."]
+        notes = [f"The store at {workspace.store.root} is trusted{', and is your default' if everywhere else ''}."]
         if self._agent.has_projects:
             links = _link_programs()
             if self._name != "claude" and not shutil.which("knowledge"):

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from knowledge_lake.facts.checks import keys
+from knowledge_lake.facts.checks import Undecided, keys
 from knowledge_lake.facts.checks.trees import Tree
-from knowledge_lake.facts.checks.undecided import Undecided
 from knowledge_lake.facts.checks.verdicts import Check, Content
 
 T = TypeVar("T")

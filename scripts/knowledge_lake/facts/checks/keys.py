@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from knowledge_lake.facts.checks.undecided import Undecided
+from knowledge_lake.facts.checks import Undecided
 
 _DEPTH_LIMIT = 100
 

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid
-from knowledge_lake.facts.checks.undecided import Undecided
+from knowledge_lake.facts.checks import Undecided
 from knowledge_lake.text import decode, quoted
 
 Check = Mapping[str, Any]

@@ -39,7 +39,7 @@ class Token(NamedTuple):
     versioned: bool  # A number follows.
 
 
-class Candidate(NamedTuple):
+class PossibleName(NamedTuple):
     name: str
     sure: bool  # Otherwise it counts only where another mention, or the lake, vouches for it.
     versioned: bool
@@ -68,7 +68,7 @@ def _in_sentence(sentence: str, mostly_english: bool) -> Iterator[Token]:
         yield Token(match[0], gap == " ", telling, english, versioned)
 
 
-def candidates(words: Sequence[Token]) -> Iterator[Candidate]:
+def candidates(words: Sequence[Token]) -> Iterator[PossibleName]:
     """What may be names, in order."""
     run: list[Token] = []
     for word in [*words, Token("", False, False, False, False)]:
@@ -117,7 +117,7 @@ def _is_capitalised(word: str) -> bool:
     return not (_CALENDAR.fullmatch(plain) or _CHATTER.fullmatch(plain) or (plain in STOP_WORDS and word != "US"))
 
 
-def _in_run(run: list[Token]) -> Iterator[Candidate]:
+def _in_run(run: list[Token]) -> Iterator[PossibleName]:
     """In `Intel Xeon E5-2620` or `Synology NAS`, a word that is a name by its shape alone stands by itself."""
     for shaped, group in groupby(run, lambda word: _is_shaped(word.text)):
         words = [*group]
@@ -132,26 +132,26 @@ def _is_shaped(word: str) -> bool:
     return any(not part[1:].islower() or not part.isalpha() for part in re.split("[-'’]", word) if part[1:])
 
 
-def _shaped(word: Token) -> Candidate:
+def _shaped(word: Token) -> PossibleName:
     name = re.sub(r"(?<=[A-Z]{2})s$|(?<=[A-Z]{2})-[a-z]{4,}$", "", word.text)  # CPUs, AI-powered
     shouted = name.isupper() and name.isalpha() and len(name) > 3 and is_ordinary(name)
-    return Candidate(name, not shouted, word.versioned)
+    return PossibleName(name, not shouted, word.versioned)
 
 
-def _capitalised(words: list[Token], whole: bool) -> Iterator[Candidate]:
+def _capitalised(words: list[Token], whole: bool) -> Iterator[PossibleName]:
     if not words[0].telling and words[1:] and words[1].telling and _is_common(words[0].text):
         words = words[1:]  # Its capital only starts the sentence.
     name, telling = " ".join(word.text for word in words), words[-1].telling
     if telling and len(words) <= LONGEST:
         # Beside an acronym, a lone ordinary word is the rest of a product's name.
         alone = whole and not (name.endswith(("ed", "ing", "ly")) or name.lower() in IRREGULAR)
-        yield Candidate(name, alone or bool(words[1:]) or not _is_ordinary(name), words[-1].versioned)
+        yield PossibleName(name, alone or bool(words[1:]) or not _is_ordinary(name), words[-1].versioned)
         return
     for common, group in groupby(words, lambda word: _is_common(word.text)):
         if not common and len(part := [*group]) <= LONGEST:
             name = " ".join(word.text for word in part)
             unusual = not all(_is_ordinary(word.text) for word in part) or bool(part[1:])
-            yield Candidate(name, unusual and part[0].english, part[-1].versioned)
+            yield PossibleName(name, unusual and part[0].english, part[-1].versioned)
 
 
 def _is_ordinary(word: str) -> bool:
