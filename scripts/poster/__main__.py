@@ -6,10 +6,16 @@ from typing import Any
 import click
 
 from knowledge_lake import Knowledge, KnowledgeError
-from poster import agent, models
-from poster.approval import Discord, PullRequests
-from poster.channels import Bluesky, Channel, X
-from poster.drafting import TEMPLATES, Writer
+from knowledge_lake.errors import needs_extra
+
+try:
+    with needs_extra("poster"):
+        from poster import agent, models
+        from poster.approval import Discord, PullRequests
+        from poster.channels import Bluesky, Channel, X
+        from poster.drafting import TEMPLATES, Writer
+except KnowledgeError as missing:
+    sys.exit(f"Error: {missing}")
 
 _CHANNELS: dict[str, type[Channel]] = {"bluesky": Bluesky, "x": X}
 _SECONDS = click.FloatRange(0, 86_400, min_open=True)

@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -67,7 +68,7 @@ def test_an_answer_that_trickles_or_is_too_deep_leaves_the_outcome_in_doubt(ask,
     ("seconds", "waits"), [("60", [60, 60]), ("60.1", []), ("1e400", []), ("nan", [0, 0]), ("soon", [5, 5])]
 )
 def test_a_rate_limit_of_up_to_a_minute_is_tried_three_times(ask, monkeypatch, seconds, waits):
-    monkeypatch.setattr(web.time, "sleep", (waited := []).append)
+    monkeypatch.setattr(time, "sleep", (waited := []).append)
     with pytest.raises(web.Refused, match="429"):
         ask(*[(429, {}, {"retry-after": seconds})] * 3, (200, {}))
     assert waited == waits

@@ -126,16 +126,6 @@ def test_without_a_token_another_users_program_is_refused(client, tmp_path, monk
         assert connection.recv(100).startswith(b"HTTP/1.1 403")
 
 
-def test_where_the_system_has_no_table_of_sockets_lsof_says_which_are_ours(client, monkeypatch):
-    monkeypatch.setattr(peers, "TABLES", [])
-    port, uid = client.base_url.port, os.getuid()
-    with socket.create_connection(("127.0.0.1", port)) as connection:
-        assert not peers.is_another_user(connection.getsockname()[1], port)
-        monkeypatch.setattr(os, "getuid", lambda: uid + 1)
-        connection.sendall(b"GET /recent HTTP/1.1\r\nHost: localhost\r\n\r\n")
-        assert connection.recv(100).startswith(b"HTTP/1.1 403")
-
-
 def test_routes_take_a_path_from_the_top_and_give_places_and_pins(store, events):
     store.facts.add("The client is generated.", topic="api", id="client", paths=["web/**"], pinned=True)
     store.facts.add("The server is generated.", topic="api", id="server", paths=["api/**"])

@@ -61,7 +61,7 @@ def _fetched(url: str, branch: str, folder: Path) -> Commit:
 
 def page(url: str, hosts: Collection[str]) -> Found:
     """Never None: a 404 may only mean that we are not signed in."""
-    from knowledge_lake.net.fetch import FetchError, fetch
+    from knowledge_lake.net.client import Client, NoAnswer
 
     def listed(target: "URL") -> bool:
         names = {f"[{name}]" if ":" in name else name for name in (target.host, target.raw_host.decode())}
@@ -69,11 +69,11 @@ def page(url: str, hosts: Collection[str]) -> Found:
         return any(host.lower() == name + port for host in hosts for name in names for port in ports)
 
     try:
-        answer = fetch(url, allow=listed, limit=FILE_LIMIT, seconds=15)
-        if answer.status != 200:
-            return Unread(f"the answer was HTTP {answer.status}")
-        return answer.body.decode(answer.charset).encode() if answer.charset else answer.body
-    except FetchError as error:
+        answer = Client(seconds=15, limit=FILE_LIMIT).fetch(url, listed)
+        if answer.status_code != 200:
+            return Unread(f"the answer was HTTP {answer.status_code}")
+        return answer.content.decode(charset).encode() if (charset := answer.charset_encoding) else answer.content
+    except NoAnswer as error:
         return Unread(str(error))
     except (LookupError, UnicodeError):
         return Unread("it is not in the encoding that it names", exists=True)

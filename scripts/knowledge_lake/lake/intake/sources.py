@@ -44,13 +44,13 @@ def read_source(url: str, folder: Path, conditions: Mapping[str, str], *, limit:
 
 
 def _download(url: str, conditions: Mapping[str, str], limit: int, seconds: float) -> Reading:
-    from knowledge_lake.net.fetch import fetch
+    from knowledge_lake.net.client import Client
 
-    answer = fetch(url, headers=conditions, limit=limit, seconds=seconds)
-    if answer.status == 304:
+    answer = Client(conditions, seconds=seconds, limit=limit).fetch(url)
+    if answer.status_code == 304:
         return Reading()
-    if answer.status != 200:
-        return Reading(error=f"it answered with status {answer.status}")
+    if answer.status_code != 200:
+        return Reading(error=f"it answered with status {answer.status_code}")
     given = {asked: answer.headers.get(told, "") for told, asked in _CONDITIONS.items()}
     usable = {header: value for header, value in given.items() if value and value.isascii()}
-    return Reading(read_feed(answer.body, answer.charset, url), conditions=usable)
+    return Reading(read_feed(answer.content, answer.charset_encoding, url), conditions=usable)

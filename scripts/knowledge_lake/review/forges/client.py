@@ -7,15 +7,14 @@ from datetime import datetime
 from itertools import chain, count, islice, takewhile
 from typing import Any
 
-import httpx2
+from httpx2 import Response
 
+from knowledge_lake.net.client import Client, NoAnswer, rate_limit
 from knowledge_lake.review.forges.model import ForgeError, Pull
 from knowledge_lake.text import one_line
 
 Json = dict[str, Any]
 
-TIMEOUT = httpx2.Timeout(30, connect=5)
-_LONGEST_WAIT = 60  # For a rate limit to lift; past it, the work stays queued.
 _CLOSED_LIMIT = 1000  # Older ones reach a new clone as rejection records.
 _MERGE_PAUSES = (0.25, 0.5, 1, 2, 4)
 
@@ -29,8 +28,8 @@ class Forge:
     def __init__(self, api: str, repository: str, trunk: str, token: str) -> None:
         self.repository, self.trunk, self._token = repository, trunk, token
         self._url = f"{api}/repos/{repository}"
-        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json", "User-Agent": "knowledge-lake"}
-        self._http = httpx2.Client(headers=headers, timeout=TIMEOUT, follow_redirects=False)
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json"}
+        self._http = Client(headers, connect=5)
 
     def pulls(self, since: float | None) -> list[Pull]:
         """Those that changed at `since` or later; without it, the open ones and the last that were closed."""
@@ -88,19 +87,14 @@ class Forge:
         said = [comment["body"] for comment in comments if (comment.get("user") or {}).get("type") != "Bot"]
         return said[-1] if said else None
 
-    def call(self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: object) -> httpx2.Response:
-        for retries in (2, 1, 0):
-            try:
-                answer = self._http.request(method, self._url + path, params=query, json=body or None)
-            except httpx2.HTTPError as error:
-                raise ForgeError(f"The forge could not be reached ({type(error).__name__}).") from None
-            wait = _rate_limit(answer)
-            if wait is None or wait > _LONGEST_WAIT or not retries:
-                break
-            time.sleep(wait)
+    def call(self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: object) -> Response:
+        try:
+            answer = self._http.call(method, self._url + path, params=query, json=body or None)
+        except NoAnswer as error:
+            raise ForgeError(f"The forge could not be reached ({error}).") from None
         if answer.is_success and (not answer.content or "json" in answer.headers.get("content-type", "")):
             return answer
-        raise ForgeError(self._refusal(answer, wait), answer.status_code)
+        raise ForgeError(self._refusal(answer), answer.status_code)
 
     def _merge(self, number: int, commit: str, settings: Json) -> None:
         raise NotImplementedError
@@ -132,8 +126,8 @@ class Forge:
             updated=datetime.fromisoformat(data["updated_at"]).timestamp(),
         )
 
-    def _refusal(self, answer: httpx2.Response, wait: float | None) -> str:
-        if wait is not None:
+    def _refusal(self, answer: Response) -> str:
+        if (wait := rate_limit(answer)) is not None:
             return f"The forge's rate limit is used up for another {wait:.0f} seconds."
         said = answer.reason_phrase
         with suppress(ValueError, KeyError, TypeError):
@@ -145,15 +139,3 @@ class Forge:
         if answer.is_redirect:
             return f"{refusal} If the repository moved, correct the remote's URL."
         return refusal
-
-
-def _rate_limit(answer: httpx2.Response) -> float | None:
-    """Seconds to wait, if this answer is a rate limit."""
-    if answer.status_code not in (403, 429):
-        return None
-    if (after := answer.headers.get("retry-after", "")).isdigit():
-        return int(after)
-    reset = answer.headers.get("x-ratelimit-reset", "")
-    if answer.headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
-        return max(int(reset) - time.time(), 1)
-    return _LONGEST_WAIT + 1 if answer.status_code == 429 else None

@@ -1,8 +1,7 @@
 """Gitea and Forgejo."""
 
-import httpx2
-
-from knowledge_lake.review.forges.client import TIMEOUT, Forge, Json
+from knowledge_lake.net.client import Client, NoAnswer
+from knowledge_lake.review.forges.client import Forge, Json
 from knowledge_lake.review.forges.model import ForgeError
 
 
@@ -22,9 +21,9 @@ class Gitea(Forge):
 def is_gitea(home: str) -> bool:
     """Asks with no token. Raises ForgeError if there is no telling yet."""
     try:
-        answer = httpx2.get(f"{home}/api/v1/version", timeout=TIMEOUT)
-    except httpx2.HTTPError as error:
-        raise ForgeError(f"{home} could not be reached ({type(error).__name__}).") from None
+        answer = Client(connect=5).call("GET", f"{home}/api/v1/version")
+    except NoAnswer as error:
+        raise ForgeError(f"{home} could not be reached ({error}).") from None
     if answer.is_server_error:
         raise ForgeError(f"{home} answered {answer.status_code}.")
     is_json = "json" in answer.headers.get("content-type", "")
