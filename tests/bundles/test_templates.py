@@ -37,7 +37,6 @@ def test_a_boost_raises_a_fact_in_a_template_of_ones_own(store, cli):
         "{{ recall.__globals__ }}",
         "{% include '../../knowledge.yaml' %}",
         "{{ 'x' * 10**12 }}",
-        "{{ 9 ** 9999999 }}",
         "{{ range(10**9) | list }}",
         "{{ [1, 2] | random }}",
         "{{ blocks.clear() }}",

@@ -7,7 +7,7 @@ from typing import Any
 
 from knowledge_lake.bundles.model import BadOption, Ranked, Reason, tokens
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.templates.allowance import Allowance
+from knowledge_lake.templates.sandbox import Deadline
 from knowledge_lake.text import counted, one_line
 
 # A template's variables. Each is worked out once, if the template uses it; a function's results are fitted too.
@@ -21,7 +21,7 @@ class Values:
 
     def __init__(self, sources: Sources) -> None:
         self.dropped: Collection[Item] = ()
-        self.allowance = Allowance()
+        self._deadline = Deadline()
         self._sources = sources
         self._lists: dict[str, Ranked] = {}
         self._others: dict[str, Any] = {}
@@ -38,7 +38,7 @@ class Values:
 
     def _value(self, key: str, source: Callable[[], object]) -> Any:
         if key not in self._lists and key not in self._others:
-            with self.allowance.reading():
+            with self._deadline.reading():
                 self._keep(key, source())
         if key in self._others:
             return self._others[key]
@@ -82,9 +82,7 @@ def fit(render: Callable[[Values], str], sources: Sources, budget: int) -> tuple
     def without(dropped: Collection[Item]) -> str:
         variables.drop(dropped)
         note = f"\n({counted(len(variables.dropped), 'item')} left out to fit the budget.)\n" if dropped else ""
-        with variables.allowance.spending():
-            text = render(variables)
-        return re.sub(r"\n{3,}", "\n\n", text.strip()) + "\n" + note
+        return re.sub(r"\n{3,}", "\n\n", render(variables).strip()) + "\n" + note
 
     if tokens(whole := without(())) <= budget:
         return whole, 0, variables.reasons()

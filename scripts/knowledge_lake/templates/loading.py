@@ -14,13 +14,14 @@ from jinja2.runtime import Context
 from jinja2.utils import missing
 
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
-from knowledge_lake.templates.allowance import Allowance, TooMuch
-from knowledge_lake.templates.sandbox import Sandbox
+from knowledge_lake.templates.confined import confined
+from knowledge_lake.templates.sandbox import Sandbox, TooMuch
 from knowledge_lake.text import one_line
 
 FOLDER, ENDING = "lake/templates/", ".md.j2"
 _BUILT_IN = {FOLDER + file.name: file.read_text("utf-8") for file in Path(__file__).with_name("builtin").iterdir()}
-_SOURCE_LIMIT = 100_000  # Compiling cannot be stopped half way.
+_SOURCE_LIMIT = 100_000
+_COMPILE_SECONDS = 5
 _variables: ContextVar["Values"] = ContextVar("variables")
 
 
@@ -58,7 +59,7 @@ class Templates:
         return sorted(file.removesuffix(ENDING) for file in files if file.endswith(ENDING) and file[0] != "_")
 
     def render(self, name: str, variables: Values) -> str:
-        """Call it while an Allowance is `spending`. Raises Invalid with the line that failed."""
+        """Make a Deadline first. Raises Invalid with the line that failed."""
         if name not in self.names():
             known = ", ".join(self.names())
             raise NotFound(f"There is no bundle named {name!r}. There are: {known}. Yours go in {FOLDER}NAME{ENDING}.")
@@ -68,7 +69,7 @@ class Templates:
         except (KnowledgeError, sqlite3.Error):
             raise
         except Exception as error:  # noqa: BLE001 - a template can raise anything.
-            raise Invalid([_problem(FOLDER + name + ENDING, error)]) from None
+            raise Invalid([problem(FOLDER + name + ENDING, error)]) from None
         finally:
             _variables.reset(token)
 
@@ -91,10 +92,18 @@ def check_template(path: str, text: str) -> Iterator[Problem]:
     if not path.endswith(ENDING):
         yield Problem(path, 1, f"a template's name must end in {ENDING}", "Rename it.")
     try:
-        with Allowance().spending():  # Jinja works out constant expressions as it compiles.
-            Sandbox().compile(_short(text), filename=path)
-    except (jinja2.TemplateError, RecursionError, SyntaxError, TooMuch, ValueError) as error:
-        yield _problem(path, error)
+        # Jinja works out constant expressions as it compiles, however large they are.
+        yield from (Problem(*found) for found in confined(_COMPILE_SECONDS, _compile, path, _short(text)))
+    except TooMuch as error:
+        yield problem(path, error)
+
+
+def _compile(path: str, text: str) -> list[Problem]:
+    try:
+        Sandbox().compile(text, filename=path)
+    except (jinja2.TemplateError, MemoryError, RecursionError, SyntaxError, ValueError) as error:
+        return [problem(path, error)]
+    return []
 
 
 def _short(source: str) -> str:
@@ -103,10 +112,11 @@ def _short(source: str) -> str:
     return source
 
 
-def _problem(path: str, error: Exception) -> Problem:
+def problem(path: str, error: Exception) -> Problem:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(FOLDER)]
     path, line = (frames[-1].filename, frames[-1].lineno or 1) if frames else (path, 1)
     said = error.message if isinstance(error, jinja2.TemplateError) else str(error) or type(error).__name__
+    said = "it needs too much memory" if isinstance(error, MemoryError) else said
     absent = isinstance(error, jinja2.TemplateNotFound)
     cause = f"there is no template {said}" if absent else f"the template failed: {said}"
     return Problem(path, line, one_line(cause, 300).rstrip("."), "The manual's page on bundles lists what it may use.")

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from datetime import datetime
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -19,12 +21,16 @@ from knowledge_lake.review.trial import Trial, held, trial
 from knowledge_lake.store import commits
 from knowledge_lake.store.layout import SETTINGS, kind_of
 from knowledge_lake.store.repository import Store
+from knowledge_lake.templates import loading
+from knowledge_lake.templates.confined import confined
+from knowledge_lake.templates.sandbox import TooMuch
 from knowledge_lake.text import decode, one_line, secrets
 from knowledge_lake.workspace.workspace import Workspace
 
-Rendered = dict[str, str | KnowledgeError]  # Each bundle's text, or why it has none.
+Rendered = dict[str, str | list[Problem]]  # Each bundle's text, or why it has none.
 
 _NEAREST = 3
+_RENDER_SECONDS = 30  # For all the bundles of a proposal that changes a template.
 _FEW = 100  # So many files are indexed in a moment.
 _DIFFED = 50  # Files other than facts, per proposal.
 
@@ -111,20 +117,23 @@ class Reporter:
         commit = commits.build(workspace.store, merged.files, "Trial merge", [onto], workspace.now(), throwaway=True)
         # A hook may be kept waiting meanwhile, and there is no telling how long a store's own template takes.
         quick = len(merged.files) <= _FEW and not workspace.read(lambda catalog: catalog.documents("template"))
-        quick = quick and all(kind_of(path) != "template" for path in merged.files)
         if onto not in self._bundles_at:
             self._bundles_at[onto] = _rendered(workspace.at(onto, briefly=quick))
-        before, after = self._bundles_at[onto], _rendered(workspace.at(commit, briefly=quick))
-        problems, changed = set(), {}
+        before = self._bundles_at[onto]
+        if templates := [path for path in merged.files if kind_of(path) == "template"]:
+            try:
+                after = confined(_RENDER_SECONDS, _rendered_at, workspace.store.root, commit, workspace.now())
+            except TooMuch as error:
+                return [loading.problem(min(templates), error)], {}
+        else:
+            after = _rendered(workspace.at(commit, briefly=quick))
+        problems, changed = set[Problem](), {}
         for name in sorted({*before, *after}):
             old, new = before.get(name, ""), after.get(name, "")
             if isinstance(new, str):
                 changed[name] = _diff(old if isinstance(old, str) else "", new)
-            elif isinstance(old, str) and isinstance(new, Invalid):
-                problems.update(new.problems)
             elif isinstance(old, str):
-                cause = f"the bundle {name} would no longer render ({one_line(str(new), 300)})"
-                problems.add(Problem(min(merged.files), 1, cause, "Mend it."))
+                problems.update(Problem(path or min(merged.files), *rest) for path, *rest in new)
         return sorted(problems), {name: diff for name, diff in changed.items() if diff}
 
 
@@ -155,9 +164,16 @@ def _rendered(workspace: Workspace) -> Rendered:
         for name in rendering.names(workspace):
             try:
                 texts[name] = rendering.bundle(workspace, rendering.Request(name, portable=True)).text
+            except Invalid as error:
+                texts[name] = error.problems
             except KnowledgeError as error:
-                texts[name] = error
+                cause = f"the bundle {name} would no longer render ({one_line(str(error), 300)})"
+                texts[name] = [Problem("", 1, cause, "Mend it.")]
     return texts
+
+
+def _rendered_at(root: Path, commit: str, now: datetime) -> Rendered:
+    return _rendered(Workspace(Store(root), clock=lambda: now, layered=False).at(commit))
 
 
 def _file_diff(store: Store, proposal: Proposal, path: str) -> str:
