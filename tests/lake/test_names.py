@@ -47,9 +47,9 @@ def test_an_acronym_that_is_counted_anywhere_in_a_batch_is_no_name_unless_it_is_
 
 
 def test_kinds_are_guessed_from_spelling():
-    (found,) = names("We saw Grace Hopper run OpenBSD for the Example Foundation over DNS.")
+    (found,) = names("We saw Alan Turing run OpenBSD for the Example Foundation over DNS.")
     assert found == {
-        "Grace Hopper": "person",
+        "Alan Turing": "person",
         "OpenBSD": "tool",
         "Example Foundation": "organisation",
         "DNS": "concept",

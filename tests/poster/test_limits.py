@@ -35,7 +35,7 @@ def capped(store, *args):
 
 def test_an_answer_is_read_up_to_its_limit(ask):
     assert ask((200, "7".ljust(MOST))) == 7
-    with pytest.raises(web.Unsure, match="more than 4 MB"):
+    with pytest.raises(web.Unsure, match="larger than 4 MB"):
         ask((200, "7".ljust(MOST + 1)))
 
 
@@ -52,13 +52,11 @@ def test_a_model_that_never_stops_is_stopped_within_the_cap(services, store):
     services.faults["completions"] = ["endless"]
     for args in ((), ("--command", "yes", "--model-url", "", "--model", "")):
         done = capped(store, *args)
-        assert (done.returncode, "more than 4 MB" in done.stderr) == (1, True), done.stderr
+        assert (done.returncode, "than 4 MB" in done.stderr) == (1, True), done.stderr
     assert len(store.lake.fresh()) == 1
 
 
-@pytest.mark.parametrize(
-    ("fault", "said"), [("trickle", "took over 0.5 seconds"), ((200, "[" * 10**6), "cannot be read")]
-)
+@pytest.mark.parametrize(("fault", "said"), [("trickle", "too slowly"), ((200, "[" * 10**6), "cannot be read")])
 def test_an_answer_that_trickles_or_is_too_deep_leaves_the_outcome_in_doubt(ask, fault, said):
     with pytest.raises(web.Unsure, match=said):
         ask(fault, seconds=0.5)
