@@ -119,10 +119,9 @@ def _usage_rows(found: "Usage") -> Iterator[tuple[str, object]]:
     yield "Reads outside conversations", f"{found.reads_outside_conversations:,}"
     yield "Proposals", ", ".join(f"{count:,} {status}" for status, count in found.proposals.items())
     yield "Approval rate", _share(found.approved, "decision")
-    never = [
-        *found.never_read[:10],
-        *[f"and {len(found.never_read) - 10:,} more; see --json"] * bool(found.never_read[10:]),
-    ]
+    never = list(found.never_read[:10])
+    if len(found.never_read) > 10:
+        never.append(f"and {len(found.never_read) - 10:,} more; see --json")
     most = [f"{read.id} ({read.times:,})" for read in found.most_read]
     for title, items in (("Most read", most), ("Never read", never), ("Recalled nothing", found.unanswered)):
         yield from ((title if place == 0 else "", item) for place, item in enumerate(items))

@@ -75,8 +75,9 @@ def _lines(proposal: "Proposal") -> Iterator[str]:
     for fact in proposal.facts[:5]:
         action = proposal.actions[fact.id]
         why = f" ({fact.invalidation_reason})" if action == "invalidate" else ""
-        place = f", for {', '.join(fact.paths)}" * bool(fact.paths) + ", pinned" * bool(fact.pinned)
-        yield "  " + one_line(f"{action} in {fact.topic}{place}: {fact.body}{why}")
+        place = f", for {', '.join(fact.paths)}" if fact.paths else ""
+        pinned = ", pinned" if fact.pinned else ""
+        yield "  " + one_line(f"{action} in {fact.topic}{place}{pinned}: {fact.body}{why}")
     yield from (click.style(f"  conflicts with {other}", fg="yellow") for other in proposal.conflicts)
     others = [*sorted({*proposal.files} - {fact.path for fact in proposal.facts}), *proposal.outside]
     yield from (f"  change {one_line(path)}" for path in others[:5])

@@ -39,10 +39,11 @@ def import_(source: Path, **choices: Any) -> None:
 
 
 def _listing(facts: Sequence[Fact]) -> Iterator[str]:
-    for source, group in groupby(facts, lambda fact: (fact.source, fact.paths)):
-        yield one_line(f"{source[0] or 'No source'}" + (f" (in {', '.join(source[1])})" if source[1] else ""))
+    for (source, paths), group in groupby(facts, lambda fact: (fact.source, fact.paths)):
+        yield one_line(f"{source or 'No source'}" + (f" (in {', '.join(paths)})" if paths else ""))
         for fact in group:
-            notes = [fact.topic, *["pinned"] * fact.pinned, *(f"supersedes {old}" for old in fact.supersedes)]
+            notes = [fact.topic, "pinned"] if fact.pinned else [fact.topic]
+            notes += [f"supersedes {old}" for old in fact.supersedes]
             yield "  " + one_line(f"{'-' if fact.invalidated_at else '+'} [{fact.id}] {fact.body} ({'; '.join(notes)})")
 
 
@@ -55,7 +56,7 @@ def _summary(done: "Imported", dry_run: bool) -> Iterator[str]:
         yield f"{'Would propose' if dry_run else 'Proposed'} {counted(len(done.proposed), 'fact')}{where}"
     for label, ids in (("Pinned", done.pinned), ("Superseded", done.superseded), ("Retired", done.retired)):
         if ids:
-            yield f"{label}{' once approved' * bool(done.proposals)}: {', '.join(ids)}"
+            yield f"{label}{' once approved' if done.proposals else ''}: {', '.join(ids)}"
     if done.skipped:
         yield f"Skipped {done.skipped:,} already there, pending, rejected or left out."
 

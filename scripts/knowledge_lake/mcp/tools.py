@@ -17,10 +17,17 @@ from knowledge_lake.text import counted, one_line
 if TYPE_CHECKING:
     from knowledge_lake.review.model import Proposal
 
+
+def _listed(given: object) -> object:
+    if isinstance(given, str):
+        return [given] if given else []
+    return given
+
+
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0)]
 # Shown as a list. One string is taken too.
-Several = Annotated[Sequence[str], BeforeValidator(lambda one: [one] * bool(one) if isinstance(one, str) else one)]
+Several = Annotated[Sequence[str], BeforeValidator(_listed)]
 PAGE = 40_000  # Bytes; Claude Code cuts a result at 25,000 tokens.
 _AGAIN = "Call again with offset={}."
 

@@ -38,6 +38,11 @@ class Skipped(NamedTuple):
     why: str
 
 
+def tidy(text: str) -> str:
+    """With plain line ends and spaces."""
+    return re.sub("\r\n?", "\n", text).replace("\xa0", " ")
+
+
 def parse(text: str) -> tuple[list[Block], list[Skipped]]:
     """The top-level blocks, and where something was left out of them."""
     fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)

@@ -71,7 +71,8 @@ class Transfer:
                 raise refusal(all_problems)
             return batch, change(catalog, batch.reviewed, batch.retired if reviewed else ())
 
-        queued, notes = list[str](), []
+        queued: list[str] = []
+        notes = []
         if dry_run:
             batch, _ = workspace.read(plan)
         else:

@@ -19,7 +19,7 @@ _OWN_TOPICS = 5  # A file with more sections than this that have no usual topic,
 
 def read_instructions(source: str, text: str, place: str | None = None) -> Iterator[Record | Passed]:
     """`source` is the file's path from the top. `place` is that of the link or file through which agents load it."""
-    settings, text = scopes.split_header(re.sub("\r\n?", "\n", text).replace("\xa0", " "))
+    settings, text = scopes.split_header(blocks.tidy(text))
     scope = scopes.scope_of(place or source, settings)
     tree, unread = blocks.parse(text)
     yield from (Passed(why, source, line) for line, why in unread)

@@ -24,14 +24,14 @@ _RELATION = re.compile(r'(\w+|"[^"]+") \[\[([^\]]+)\]\]')
 
 def is_plain(text: str) -> bool:
     """Whether it is read as an instruction file is: it has no frontmatter, or a rule's."""
-    text = _tidy(text)
+    text = blocks.tidy(text)
     if found := _FRONTMATTER.match(text):
         return ":" not in found[1] or bool(_RULE.search(found[1]) and not _FACT.search(found[1]))
     return not _OPENED.match(text)
 
 
 def read_markdown(path: str, text: str) -> Iterator[Found]:
-    fields, body = _split(path, _tidy(text))
+    fields, body = _split(path, blocks.tidy(text))
     if fields.keys() & {"id", "topic", "learned_at"} and "permalink" not in fields:
         if "body" in fields and body.strip():
             raise Invalid([Problem(path, 1, "there is a body in the frontmatter and one below it", "Keep one.")])
@@ -47,10 +47,6 @@ def read_markdown(path: str, text: str) -> Iterator[Found]:
         yield Record(path, 1, memory, False, topic_from(memory.get("type", "")))
     else:
         yield from _from_note(path, fields, body)
-
-
-def _tidy(text: str) -> str:
-    return re.sub("\r\n?", "\n", text).replace("\xa0", " ")
 
 
 def _split(path: str, text: str) -> tuple[dict[str, Any], str]:

@@ -72,7 +72,10 @@ def _is_note(path: str) -> bool:
 
 def _read_sources(found: Iterable[finding.InstructionFile | Passed]) -> Iterator[Found]:
     for each in found:
-        yield from [each] if isinstance(each, Passed) else read_instructions(*each)
+        if isinstance(each, Passed):
+            yield each
+        else:
+            yield from read_instructions(*each)
 
 
 def _read_folder(folder: Path, top: Path) -> Iterator[Found]:

@@ -144,7 +144,7 @@ def program(name: str) -> Path:
 
 def _hook(target: Target, agent: str) -> str:
     # `|| true` spares a teammate who has not installed the tool an error at every prompt.
-    options = f" {agent}" * (agent != "claude") + " --events" * target.events
+    options = ("" if agent == "claude" else f" {agent}") + (" --events" if target.events else "")
     return f"KNOWLEDGE_AGENT_PID=$PPID {FOUND} knowledge-hook{options} || true"
 
 

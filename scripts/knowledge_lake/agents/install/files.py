@@ -112,7 +112,8 @@ def _dotted(place: Place) -> str:
 
 def _blanks(file: JsonText, ours: Any, place: Place = ()) -> Iterator[tuple[str, str]]:
     if not (theirs := file.get(place)):
-        yield from [(_dotted(place), file.source(place))] * bool(place)
+        if place:
+            yield _dotted(place), file.source(place)
     elif isinstance(ours, Mapping) and isinstance(theirs, Mapping):
         for name in ours.keys() & theirs.keys():
             yield from _blanks(file, ours[name], (*place, name))

@@ -67,7 +67,7 @@ class JsonText:
         elif members and members[-1].comma is None:
             self._read(f"{text[: members[-1].end]},{text[members[-1].end : at]}{new}{text[at:]}")
         else:
-            self._read(text[:at] + new + "," * bool(members) + text[at:])
+            self._read(text[:at] + new + ("," if members else "") + text[at:])
 
     def delete(self, place: Place) -> None:
         text, member = self.text, self._find(place)
