@@ -221,8 +221,8 @@ def test_recall_loads_checks_only_for_a_hit_that_has_some_and_a_parser_only_for_
         return subprocess.check_output([sys.executable, "-c", code + "print(*sys.modules)"], text=True).split()
 
     assert marks(cited) == []
-    assert "knowledge_lake.checks" not in loaded("how long are logs kept?")
-    assert {"knowledge_lake.checks", "yaml", "httpx2"} & {*loaded(ASK)} == {"knowledge_lake.checks"}
+    assert "knowledge_lake.facts.checks" not in loaded("how long are logs kept?")
+    assert {"knowledge_lake.facts.checks", "yaml", "httpx2"} & {*loaded(ASK)} == {"knowledge_lake.facts.checks"}
     write(cited.root, MOVED)
     assert marks(cited) == marks(cited) != []
 

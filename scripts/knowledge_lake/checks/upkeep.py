@@ -17,6 +17,7 @@ from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.store import documents
 from knowledge_lake.store.layout import SETTINGS, kind_of
+from knowledge_lake.text.zones import zone_of
 from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ class Upkeep:
                 raise KnowledgeError(_OFFLINE)
             return Folder(store.top)
 
-        facts = _in_force(_facts_in(store.work_tree(["facts"])), self._workspace.today())
+        today = self._workspace.now().astimezone(zone_of(settings.data)).date()
+        facts = _in_force(_facts_in(store.work_tree(["facts"])), today)
         return Swept.of(run_checks(facts, tree_of, lambda _: Unread(_OFFLINE)))
 
     def gather(self, repo: str | Path = ".", *, each: bool = False, dry_run: bool = False) -> "Gathered":
