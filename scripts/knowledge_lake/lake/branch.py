@@ -19,7 +19,7 @@ def tips(workspace: Workspace) -> dict[str, str]:
     """The commits of the local branch and of its remote-tracking ref, where they exist; in the past, as they were."""
     branch, git = _Branch(workspace), workspace.store.git
     refs = branch.local, branch.tracking, branch.usual
-    found = {ref: tip for ref, tip in git.refs(*refs).items() if ref in refs}
+    found = git.tips(*refs)
     if workspace.past_commit:
         before = f"--before=@{max(int(workspace.now().timestamp()), 0)} +0000"
         found = {ref: git("rev-list", "-1", before, tip) for ref, tip in found.items()}
@@ -54,7 +54,7 @@ class _Branch(RemoteBranch):
     def commit(self, change: Change) -> str:
         from knowledge_lake.workspace.committing import commit_of
 
-        refs = self.git.refs(self.local, self.tracking, self.usual, self.agreed)
+        refs = self.git.tips(self.local, self.tracking, self.usual, self.agreed)
         local, agreed = refs.get(self.local), refs.get(self.agreed)
         tracking = newest(self.git, self.remote, self.name, refs)
         ahead = tracking and all(self.git.is_ancestor(old, tracking) for old in (local, agreed) if old)
@@ -74,7 +74,7 @@ class _Branch(RemoteBranch):
 
     def _take_in(self, remote: str | None, rewritten: bool) -> str | None:
         with self.store.lock():
-            refs = self.git.refs(self.local, self.agreed)
+            refs = self.git.tips(self.local, self.agreed)
             local, agreed = refs.get(self.local), refs.get(self.agreed)
             dropped = agreed if agreed and not (remote and self.git.is_ancestor(agreed, remote)) else None
             if dropped and not rewritten:

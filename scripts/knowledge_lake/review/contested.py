@@ -64,13 +64,6 @@ def contests(workspace: Workspace, queue: Queue) -> list[Contest]:
     return list(found.values())
 
 
-def may_push_approval(workspace: Workspace, queue: Queue) -> bool:
-    """If not, there is no need to ask the remote for rejections before a push."""
-    trunk = workspace.trunk
-    unpushed = ("--extended-regexp", f"--grep={_NAMING}", *span(trunk.tracking, trunk.commit))
-    return bool(queue.recall("approved") or workspace.store.git("rev-list", "-1", *unpushed))
-
-
 def _steps(workspace: Workspace, tip: str, since: str | None) -> dict[str, list[_Step]]:
     """By the digest of the proposal's id, oldest first."""
     how = ("--topo-order", "--reverse", "--extended-regexp", f"--grep={_NAMING}", "--format=%P%x00%B%x00")

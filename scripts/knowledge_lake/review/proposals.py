@@ -160,13 +160,10 @@ class Proposals(ProposalReader):
             notes.append(f"{proposal.branch} was not deleted, as it has someone's own commits or is checked out.")
         return Verdict(proposal.id, "rejected", reason, proposal.where, " ".join(filter(None, notes)) or None)
 
-    def contested(self, *, ask: bool = True) -> list[str]:
+    def contested(self) -> list[str]:
         """How to settle each proposal that was approved in one clone and rejected in another."""
-        from knowledge_lake.review.contested import contests, may_push_approval
+        from knowledge_lake.review.contested import contests
 
-        if ask and may_push_approval(self._workspace, self._queue) and (delivery := self._delivery()):
-            with delivery.remote.turn():
-                delivery.remote.fetch_rejections()
         return list(map(str, contests(self._workspace, self._queue)))
 
     def sync(self, rewritten: bool = False) -> list[str]:

@@ -1,4 +1,4 @@
-"""Every ref that review reads, listed by one git process and kept until one of them moves."""
+"""Every ref that review reads, listed by one git process and kept until one that is asked for moves."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ from knowledge_lake.store.remote_branch import fetched_ref
 from knowledge_lake.store.repository import Store
 
 _FORMAT = "--format=%(refname)%00%(objectname)%00%(worktreepath)%00%(contents:body)%00"
-_listed: dict[Path, tuple[object, list[list[str]]]] = {}  # By store, with the stamp that it holds for.
+_listed: dict[Path, tuple[dict[str, object], list[list[str]]]] = {}  # By store, with the stamp that it holds for.
 
 
 class Ref(NamedTuple):
@@ -39,15 +39,16 @@ class Refs:
 
     def under(self, folder: str) -> dict[str, Ref]:
         """By name."""
-        now, (then, rows) = self._stamp(), _listed.get(self._store.root, (None, []))
-        if now != then:
+        now, (then, rows) = self._stamp(), _listed.get(self._store.root, ({}, []))
+        moved = (file for file, _ in now.items() ^ then.items())
+        if any(file.startswith(folder) or not file.startswith("refs/") for file in moved):
             listed = self._store.git("for-each-ref", _FORMAT, *self._folders, f"refs/**/{self.branches}**") + "\n"
             rows = [row.split("\0") for row in listed.split("\0\n") if row.strip()]
             _listed[self._store.root] = now, rows
         found = (Ref(ref[len(folder) :], tip, bool(at), body) for ref, tip, at, body in rows if ref.startswith(folder))
         return {ref.name: ref for ref in found}
 
-    def _stamp(self) -> object:
+    def _stamp(self) -> dict[str, object]:
         """Git moves a ref by replacing the file that holds it."""
         top, marks = self._store.git_dir, (f"/{self.branches}", *self._folders)
         files = [f"{top}/{name}" for name in ("HEAD", "packed-refs", "reftable/tables.list")]
@@ -55,9 +56,9 @@ class Refs:
         for folder, _, names in os.walk(top / "refs"):
             if any(mark in f"{folder}/" for mark in marks):
                 files += (f"{folder}/{name}" for name in names)
-        stamp = {}
+        stamp: dict[str, object] = {}
         for file in files:
             with suppress(OSError):
                 known = os.stat(file)
-                stamp[file] = known.st_ino, known.st_ctime_ns
+                stamp[file.removeprefix(f"{top}/")] = known.st_ino, known.st_ctime_ns
         return stamp

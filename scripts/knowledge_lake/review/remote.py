@@ -57,11 +57,12 @@ class Remote:
             return []
         try:
             with self.turn():
-                known = self.queue.rejections.all()
                 self.fetch(prune_rejections=rewritten)
                 notes = self._follow(self.forge) if self.forge else []
-                if notes or self.queue.rejections.all() != known:
+                refs = sorted(each.ref for each in self.queue.rejections.all())  # `sync` fetches them too.
+                if notes or refs != self.queue.recall("fetched").get("rejections", []):
                     self.queue.forget_rejected(self.workspace.trunk)
+                    self.queue.remember("fetched", {"rejections": refs})
         except KnowledgeError as error:
             self.failure = error
             raise
@@ -104,12 +105,6 @@ class Remote:
         )
         places = [Place.of(fact) for fact in kept if fact]
         self.queue.rejections.leave_out([fact for fact in claims if Place.of(fact) not in places])
-
-    def fetch_rejections(self) -> None:
-        known, shared = self.queue.rejections.all(), self.queue.refs.rejected
-        self.transfer("fetch", [f"+{shared}*:{shared}*"], "--no-prune", "--no-auto-maintenance")
-        if self.queue.rejections.all() != known:
-            self.queue.forget_rejected(self.workspace.trunk)
 
     def branches(self) -> dict[str, Ref]:
         """The remote's, by proposal's id."""

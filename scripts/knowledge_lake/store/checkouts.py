@@ -40,6 +40,18 @@ def is_sparse(folder: Path) -> bool:
     return top is not None and (own_git_dir(top) / "info" / "sparse-checkout").exists()
 
 
+def ref_in(git_dir: Path, name: str) -> str | None:
+    """The id that a ref holds, in a repository that keeps its refs in files."""
+    try:
+        held = os.fsdecode((git_dir / name).read_bytes()).strip()
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        with suppress(FileNotFoundError):  # Second, since git packs a ref before it removes the file.
+            before, found, _ = (git_dir / "packed-refs").read_bytes().partition(os.fsencode(f" {name}\n"))
+            return before.rpartition(b"\n")[2].decode() if found else None
+        return None
+    return ref_in(git_dir, held.removeprefix("ref: ")) if held.startswith("ref: refs/") else held
+
+
 def own_git_dir(top: Path) -> Path:
     return _named_in(top / ".git") if (top / ".git").is_file() else top / ".git"
 

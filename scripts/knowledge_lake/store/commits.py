@@ -64,6 +64,7 @@ def build(
     # glibc would hand zlib's buffers back to the kernel after every blob, which is most of a large commit's time.
     roomy = {"MALLOC_TOP_PAD_": str(1 << 20)}
     commit = store.git(*FLUSH, "fast-import", "--quiet", "--done", stdin=b"".join(stream), env=roomy)
+    store.git.note_ancestors(commit, parents)
     if (
         throwaway
         or "commit.gpgsign" not in known
@@ -98,12 +99,12 @@ def advance(store: Store, branch: str, old: str | None, new: str, *, rewrite: bo
         for tries_left in range(20, -1, -1):
             checkout = _checkout_of(store, ref)
             _refuse_if_busy(store, branch, checkout)
-            if store.git.refs(ref).get(ref) != old:
+            if store.git.tip(ref) != old:
                 return False
             try:
                 return _move(store, branch, checkout, old, new, rewrite=rewrite)
             except GitError as error:
-                if store.git.refs(ref).get(ref) != old:
+                if store.git.tip(ref) != old:
                     return False
                 if tries_left and re.search(_LOCKED, str(error)):
                     time.sleep(0.1)  # An editor's `git status` holds the index for a moment.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.store.checkouts import shared_git_dir, top_of
+from knowledge_lake.store.checkouts import ref_in, shared_git_dir, top_of
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
 NETWORK_SECONDS = 300
 _ASKED_AT_ONCE = 64  # Few enough names to fit in a pipe, so that git never waits for us while we wait for it.
+_CHUNK = 1 << 20  # A file that is over the limit is skipped in pieces of this size.
 # Git itself waits for ever on a server that accepts the connection and then says nothing.
 _PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "20"}
 # Tags are the user's to publish, and FETCH_HEAD belongs to their own `git pull`, which may be running.
@@ -124,10 +125,13 @@ class Git:
     def commit_of(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    def _git_dir(self) -> Path:
+        return shared_git_dir(top_of(self.folder.resolve()) or self.folder)
+
     def url_of(self, remote: str) -> str | None:
         """Remembered until the repository's configuration changes."""
         try:
-            known = (shared_git_dir(top_of(self.folder) or self.folder) / "config").read_bytes()
+            known = (self._git_dir() / "config").read_bytes()
         except OSError:
             return self.maybe("remote", "get-url", remote)
         if (remote, known) not in self._urls:
@@ -140,11 +144,17 @@ class Git:
         base = one if one == other else self._bases.get(pair) or self.maybe("merge-base", one, other)
         if base and is_id(one) and is_id(other):
             self._bases[pair] = base
+            self.note_ancestors(one, [base])
+            self.note_ancestors(other, [base])
         return base
+
+    def note_ancestors(self, commit: str, ancestors: Iterable[str]) -> None:
+        self._bases.update({frozenset((commit, each)): each for each in ancestors if is_id(each)})
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         if is_id(older):
-            return self.merge_base(older, newer) == older
+            tip = self.tip(newer) if newer.startswith("refs/") else newer
+            return tip is not None and self.merge_base(older, tip) == older
         return older == newer or self.maybe("merge-base", "--is-ancestor", older, newer) is not None
 
     def count(self, old: str | None, new: str | None) -> int:
@@ -176,6 +186,19 @@ class Git:
         lines = self("for-each-ref", "--format=%(refname) %(objectname)", *patterns).splitlines()
         return dict(line.split(" ") for line in lines)
 
+    def tips(self, *names: str) -> dict[str, str]:
+        """The commit of each of these refs that exists. Git is asked only if their files do not plainly say."""
+        with suppress(OSError, RecursionError):
+            git_dir = self._git_dir()
+            if (git_dir / "refs/heads").is_dir():  # With reftable it is a file.
+                found = {name: tip for name in names if (tip := ref_in(git_dir, name)) is not None}
+                if all(map(is_id, found.values())):
+                    return found
+        return {name: tip for name, tip in self.refs(*names).items() if name in names}
+
+    def tip(self, name: str) -> str | None:
+        return self.tips(name).get(name)
+
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
         """Point each ref at its commit, or delete it for None, all at once."""
         if moves := "".join(f"update {ref} {new}\n" if new else f"delete {ref}\n" for ref, new in refs.items()):
@@ -201,9 +224,9 @@ def _answer(answers: IO[bytes], errors: IO[bytes], limit: int) -> bytes | int | 
     if head and not head[-1].isdigit():
         return None
     size = int(head[-1]) if head else 0
-    for _ in range(size // limit if size > limit else 0):
-        answers.read(limit)
-    data = answers.read(size % limit if size > limit else size)
+    for _ in range(size // _CHUNK if size > limit else 0):
+        answers.read(_CHUNK)
+    data = answers.read(size % _CHUNK if size > limit else size)
     if answers.read(1) != b"\n":
         raise GitError(f"git: {errors.read().decode(errors='replace').strip()}")
     return None if head[1] != b"blob" else size if size > limit else data

@@ -27,8 +27,10 @@ def newest(git: Git, remote: str, branch: str, refs: Mapping[str, str]) -> str |
 class RemoteBranch:
     """`local` and `usual` are the user's refs for it; `tracking` and `agreed` are ours."""
 
-    def __init__(self, git: Git, remote: str, name: str) -> None:
+    def __init__(self, git: Git, remote: str, name: str, *along: str) -> None:
+        """`along` are folders of refs that each fetch brings too."""
         self.git, self.remote, self.name = git, remote, name
+        self._along = [f"+{folder}*:{folder}*" for folder in along]
         self.local, self.usual = f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
         self.tracking = fetched_ref(remote, name)
         # The remote's tip when we last built on it. The tracking ref cannot say, since any fetch moves that.
@@ -50,12 +52,14 @@ class RemoteBranch:
     def fetch(self) -> str | None:
         """The remote's tip, or None if it has no such branch."""
         try:
-            self.git.network("fetch", "--quiet", self.remote, f"+{self.local}:{self.tracking}")
+            self.git.network(
+                "fetch", "--quiet", "--no-prune", self.remote, f"+{self.local}:{self.tracking}", *self._along
+            )
         except GitError as error:
             if not is_missing(error):
                 raise
             return None
-        return self.git.commit_of(self.tracking)
+        return self.git.tip(self.tracking)
 
     def send(self, tip: str) -> None:
         """Push. The user's origin/main follows only if their branch has all that it then holds."""

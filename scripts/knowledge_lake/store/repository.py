@@ -67,6 +67,8 @@ class Store:
 
     def changes(self, old: str | None, new: str, paths: Sequence[str] = (".",)) -> list[TreeFile]:
         """The files under `paths` that differ between two commits; with no `old`, all of them."""
+        if old == new:
+            return []
         if old is None:
             rows = (row.split("\t", 1) for row in self.git("ls-tree", "-rz", new, "--", *paths).split("\0")[:-1])
             return [TreeFile(path, head[:6], head.rpartition(" ")[2]) for head, path in rows]

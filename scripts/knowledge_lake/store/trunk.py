@@ -65,7 +65,7 @@ def find_trunk(store: Store) -> Trunk:
 
 
 def _namers(store: Store) -> Iterator[str]:
-    refs = store.git.refs(*_NAMERS, FETCHED_DEFAULT)
+    refs = store.git.tips(*_NAMERS, FETCHED_DEFAULT)
     yield from (refs[name] for name in (*_NAMERS, FETCHED_DEFAULT) if name in refs)
     # Oldest first, since a branch can change the settings, but not what they were when it began.
     yield from (store.git.maybe("rev-list", "--reverse", "HEAD", "--", SETTINGS) or "").split()
@@ -85,7 +85,7 @@ def _trunk(store: Store, name: str, remote: str) -> Trunk:
     name = renamed.get(name, name)
     for branch in (*(old for old, new in renamed.items() if new == name), name):
         stamp = ref_stamp(store, name, remote, branch)  # First, so that a move from here on shows as a change.
-        refs = git.refs(*_refs(store, name, remote, branch))
+        refs = git.tips(*_refs(store, name, remote, branch))
         if f"refs/heads/{branch}" in refs and f"refs/heads/{name}" not in refs:
             break
     local, tracking = refs.get(f"refs/heads/{branch}"), newest(git, remote, name, refs)
@@ -180,5 +180,6 @@ _remembered = lru_cache(maxsize=16)(Store.read)  # A commit's files never change
 
 def trunk_refspec(store: Store, trunk: Trunk) -> str:
     """Fetches the trunk, unless it was rewritten since either we or the user last saw it."""
-    store.git.set_refs({trunk.tracking_ref: trunk.tracking})
+    if store.git.tip(trunk.tracking_ref) != trunk.tracking:
+        store.git.set_refs({trunk.tracking_ref: trunk.tracking})
     return f"refs/heads/{trunk.name}:{trunk.tracking_ref}"

@@ -30,6 +30,6 @@ def sync(workspace: Workspace, *, accept_rewrite: bool = False, keep: Keep | Non
         refusal = error  # Proposals and the lake can still be exchanged.
     notes = [*Proposals(workspace).sync(exchange.rewritten), *lake_branch.sync(workspace, accept_rewrite)]
     meaning.learn_later(workspace)
-    if stops := [str(refusal)] if refusal else Proposals(workspace).contested(ask=False):
+    if stops := [str(refusal)] if refusal else Proposals(workspace).contested():
         raise KnowledgeError("\n".join([*stops, *notes]))
     return synced._replace(notes=(*synced.notes, *notes))

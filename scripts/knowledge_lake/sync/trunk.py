@@ -6,6 +6,7 @@ from typing import NamedTuple
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.versions import Side
 from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.review.refs import Refs
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import SETTINGS
@@ -44,7 +45,7 @@ def how_to_offer(trunk: Trunk, commit: str | None = None) -> str:
 
 class TrunkSync(RemoteBranch):
     def __init__(self, workspace: Workspace, trunk: Trunk, accept_rewrite: bool, keep: Side | None) -> None:
-        super().__init__(workspace.store.git, trunk.remote, trunk.name)
+        super().__init__(workspace.store.git, trunk.remote, trunk.name, Refs(workspace.store).rejected)
         self.workspace, self.store, self.trunk = workspace, workspace.store, trunk
         self.accept_rewrite, self.keep = accept_rewrite, keep
         self.rewritten = False
@@ -67,8 +68,9 @@ class TrunkSync(RemoteBranch):
             self.git.maybe("branch", f"--set-upstream-to={self.remote}/{self.name}", self.name)  # For `git pull`.
         if tip and (waiting := self.trunk.waiting) and self.git.is_ancestor(waiting, tip):
             self.git.maybe("update-ref", "-d", waiting_ref(self.store), waiting)  # Unless a write has added to it.
-        had = [f"^{commit}" for commit in (self.before, start.local) if commit]
-        pulled = int(self.git("rev-list", "--count", remote, *had)) if remote and f"^{remote}" not in had else 0
+        had, pulled = [commit for commit in (self.before, start.local) if commit], 0
+        if remote and remote not in had and not (start.local and self.git.is_ancestor(remote, start.local)):
+            pulled = int(self.git("rev-list", "--count", remote, "--not", *had))
         return Synced(pulled, self.git.count(remote, tip), tuple(self.notes))
 
     def _outgoing(self, remote: str | None) -> str | None:
@@ -94,7 +96,7 @@ class TrunkSync(RemoteBranch):
     def _look(self) -> None:
         """Read the user's branch and our waiting writes afresh. The remote's settings may be bad; ours will do."""
         head, waiting = f"refs/heads/{self.trunk.branch}", waiting_ref(self.store)
-        self.refs = self.git.refs(head, waiting, self.agreed)
+        self.refs = self.git.tips(head, waiting, self.agreed)
         local = self.refs.get(head)
         self.trunk = self.trunk._replace(local=local, waiting=self.refs.get(waiting), commit=local or self.trunk.commit)
 
