@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.store.checkouts import ref_in, shared_git_dir, top_of
@@ -34,10 +34,7 @@ class GitError(KnowledgeError):
     """Git refused; the message is its own."""
 
 
-class Touched(NamedTuple):
-    path: str  # From the repository's top.
-    blob: str  # All zeros where the file was removed.
-    status: str
+Touched = tuple[str, str, str]  # The path from the top, the blob (all zeros if it was removed), and the status.
 
 
 def is_id(revision: str) -> bool:
@@ -175,7 +172,8 @@ class Git:
             found = {}
             for field in fields:
                 if field.startswith(":"):
-                    found[next(reversed(found))].append(Touched(next(fields), *field.split()[-2:]))
+                    blob, status = field.split()[-2:]
+                    found[next(reversed(found))].append((next(fields), blob, status))
                 else:
                     found[field] = []
             self._touched = key, found  # One operation asks several times.

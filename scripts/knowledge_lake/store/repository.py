@@ -1,7 +1,7 @@
 """A store's place in its git repository, and the files of any commit."""
 
+import _thread
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.files import locked
-from knowledge_lake.progress import progress
 from knowledge_lake.store.checkouts import is_sparse, top_of
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
@@ -33,7 +32,7 @@ class Store:
         self.git_dir, self.top, self.prefix = _in_ordinary_clone(root) or self._ask_git()
         # Never versioned, and shared by all worktrees.
         self.local_dir = self.git_dir / "knowledge" / (self.prefix.replace("/", "%") or "root")
-        self._held = threading.local()
+        self._held = _thread._local()  # threading.local, without the import that every hook would pay for.
 
     @property
     def suffix(self) -> str:
@@ -81,6 +80,8 @@ class Store:
 
     def contents(self, entries: Sequence[TreeFile]) -> Iterator[tuple[str, bytes | Problem | None]]:
         """Each entry's path with its content, None if it was removed, or the reason that it cannot be read."""
+        from knowledge_lake.progress import progress
+
         blobs = self.git.blobs((entry.blob for entry in entries if entry.blob), limit=FILE_LIMIT)
         for path, mode, blob in progress(entries, "Reading"):
             data = next(blobs) if blob else None
@@ -108,6 +109,8 @@ class Store:
 
         Those that a sparse checkout leaves out are as committed.
         """
+        from knowledge_lake.progress import progress
+
         listed = self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths)
         for path in progress(sorted(set(listed.split("\0")[:-1])), "Reading"):
             file = f"{self.root}/{path}"

@@ -1,13 +1,11 @@
 """Keeping a clone fresh without touching its branches or its work tree."""
 
 import re
-import time
 from contextlib import suppress
 
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts import meaning
 from knowledge_lake.files import write_atomically
-from knowledge_lake.store.background import in_background
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.remote_branch import RemoteBranch, fetched_ref, is_missing
 from knowledge_lake.store.trunk import FETCHED_DEFAULT, Trunk, has_store, note_rename, trunk_refspec
@@ -71,13 +69,3 @@ def fetch(workspace: Workspace) -> bool:
             git.network("fetch", _QUIETLY, trunk.remote, f"refs/heads/{lake}:{fetched_ref(trunk.remote, lake)}")
     meaning.learn_later(workspace)
     return workspace.trunk.tracking != trunk.tracking
-
-
-def fetch_later(workspace: Workspace) -> None:
-    """Start a background `fetch` of each store that is due for one. Never fails or waits."""
-    for layer in workspace.stack:
-        trunk, stamp = layer.trunk, layer.local_dir / "fetch.lock"
-        minutes = trunk.settings["agents"]["refresh_minutes"]
-        due = not stamp.exists() or time.time() - stamp.stat().st_mtime >= minutes * 60
-        if trunk.tracking and minutes and due:
-            in_background(layer.store, "fetch")
