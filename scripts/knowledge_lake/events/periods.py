@@ -4,13 +4,13 @@ import re
 from datetime import datetime, timedelta
 
 from knowledge_lake.events.model import BadEvent
+from knowledge_lake.text.english import SMALL_NUMBERS, TENS
 
 When = datetime | timedelta | str | float
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000}
-_SPELLED = "one two three four five six seven eight nine ten eleven twelve"
-_COUNTS: dict[str, float] = {word: number for number, word in enumerate(_SPELLED.split(), 1)}
-_COUNTS |= {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "sixty": 60, "ninety": 90}
+_COUNTS: dict[str, float] = {word: number for number, word in enumerate(SMALL_NUMBERS.split()) if number}
+_COUNTS |= {word: 10 * number for number, word in enumerate(TENS.split(), 2)}
 _COUNTS |= {"a": 1, "an": 1, "half": 0.5, "couple": 2, "few": 5, "several": 7}
 _UNIT = r"(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|month)s?"
 _SPAN = (

@@ -6,6 +6,7 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
+from knowledge_lake import database
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.journal import FORMAT, TABLES, Journal, Values, too_new
 
@@ -40,9 +41,7 @@ class SqliteJournal(Journal):
             try:
                 return (self._db or self._open()).execute(sql, values).fetchall()
             except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-                # Damaged text, in a row or in SQLite's own message about it, fails to decode.
-                damaged = type(error) in (sqlite3.DatabaseError, UnicodeDecodeError) or "decode" in str(error)
-                mend = _IF_DAMAGED if damaged else "Check the path, its disk and its owner"
+                mend = _IF_DAMAGED if database.is_damage(error) else "Check the path, its disk and its owner"
                 raise KnowledgeError(f"Cannot use the event journal {self._path}: {error}. {mend}.") from None
 
     def begin(self) -> None:
@@ -71,7 +70,7 @@ class SqliteJournal(Journal):
 
     def _open(self) -> sqlite3.Connection:
         if self._path is None:
-            return self._connect(":memory:")
+            return self._connect()
         self._path.parent.mkdir(parents=True, exist_ok=True)
         # SQLite does not wait when two processes turn on the log at once. The lock is on the folder because
         # closing any descriptor of the file itself would drop SQLite's own locks.
@@ -80,12 +79,12 @@ class SqliteJournal(Journal):
             fcntl.flock(folder, fcntl.LOCK_EX)
             if not self._path.exists():
                 self._path.touch(0o600)
-            return self._connect(self._path)
+            return self._connect()
         finally:
             os.close(folder)
 
-    def _connect(self, target: Path | str) -> sqlite3.Connection:
-        db = sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False)
+    def _connect(self) -> sqlite3.Connection:
+        db = database.connect(self._path, timeout=60)
         (mark,) = db.execute("PRAGMA application_id").fetchone()
         if mark >> 8 == _APPLICATION >> 8 and mark > _APPLICATION:
             db.close()
@@ -98,6 +97,6 @@ class SqliteJournal(Journal):
                 "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; BEGIN;"
                 f"{TABLES.format(seq='INTEGER')}{_MORE_TABLES}; PRAGMA application_id = {_APPLICATION}; COMMIT"
             )
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF")
+        db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF")
         self._db = db
         return db

@@ -6,11 +6,10 @@ from functools import lru_cache
 from operator import itemgetter
 
 from knowledge_lake.events.model import Field
-from knowledge_lake.text.words import LONGEST_WORD, terms
+from knowledge_lake.text.english import SMALL_NUMBERS, TENS
+from knowledge_lake.text.words import LONGEST_WORD, UNSPACED, terms
 
-_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion
-first second third once twice half all some"""
+_NUMBERS = f"{SMALL_NUMBERS} {TENS} hundred thousand million billion first second third once twice half all some"
 _NEGATIONS = """no not never none nothing nobody neither nor without cannot cant dont doesnt didnt isnt wasnt arent wont
 не нет ни без никогда нельзя nicht kein keine keinen nie ohne ne pas non jamais sans aucun nunca sin ningún não sem nem
 senza mai niet geen inte ikke ei değil yok لا لم لن ليس غير לא אין नहीं không tidak bukan"""
@@ -23,7 +22,6 @@ _WORDS = frozenset(f"{_NUMBERS} {_NEGATIONS} {_STATES}".split())
 _PREFIXES = ("un", "dis", "non", "не")
 # Scripts without spaces: numerals, negations, and whatever is written in Latin letters or digits among them.
 # Compiled on first use: the wide ranges take milliseconds, which every hook run would pay.
-_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]"
 _UNSPACED_MARKS = r"[!-~\d]+|[〇零一二两三四五六七八九十百千万亿不没沒未无無非别勿否안않못없]|ない|なかっ|ません|ไม่"
 _AROUND = "\"'`()[]{}<>*_.,;:!?«»“”‘’…—–¿¡。，！？"
 _CACHED_LENGTH = 120
@@ -52,11 +50,8 @@ def analysed(type: str, pairs: list[Field]) -> tuple[int, str]:
 
 def asked_terms(question: str) -> list[str]:
     """The distinct terms of a question."""
-    words: list[str] = []
-    for chunk in question.split():
-        if chunk.strip(_AROUND).lower() not in _FILLER:
-            words += _read_any(chunk)[0]
-    return list(dict.fromkeys(words))
+    chunks = [chunk for chunk in question.split() if chunk.strip(_AROUND).lower() not in _FILLER]
+    return list(dict.fromkeys(term for chunk in chunks for term in _read_any(chunk)[0]))
 
 
 @lru_cache(maxsize=1 << 10)
@@ -82,7 +77,7 @@ def _read_any(chunk: str) -> tuple[list[str], str]:
 def _mark(chunk: str) -> str:
     """What a repeat must share of this run of non-space characters; empty for an ordinary word."""
     word = chunk.strip(_AROUND)
-    if not word.isascii() and re.search(_UNSPACED, word):
+    if not word.isascii() and re.search(f"[{UNSPACED}]", word):
         return " ".join(re.findall(_UNSPACED_MARKS, word))
     lower = word.lower()
     if word.isalpha():
