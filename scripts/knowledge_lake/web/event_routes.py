@@ -46,13 +46,13 @@ class NewEvent(BaseModel):
 
 
 _FIELDS: dict[str, Any] = get_type_hints(Event)
-EventReply = create_model("EventReply", **_FIELDS)
+EventReply: Any = create_model("EventReply", **_FIELDS)
 
 
 class ContextReply(BaseModel):
     summary: str = Field(description="The events as text for a prompt.")
     matched: bool = Field(description="False if no event matches, and these are the freshest.")
-    events: list[EventReply]  # type: ignore[valid-type]
+    events: list[EventReply]
 
 
 def routes(events: Events) -> APIRouter:
