@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from knowledge_lake.bundles.model import Bundle
     from knowledge_lake.checks.upkeep import Upkeep
     from knowledge_lake.events import Events
-    from knowledge_lake.lake.drafts import Checked
+    from knowledge_lake.lake.check import Checked
     from knowledge_lake.lake.operations import Lake
     from knowledge_lake.review.drafts import Drafts
     from knowledge_lake.review.proposals import Proposals

@@ -10,7 +10,7 @@ import yaml
 
 from knowledge_lake import Knowledge
 from knowledge_lake.errors import Invalid, KnowledgeError
-from knowledge_lake.site import folder, own
+from knowledge_lake.site import folder, guide
 from tests.site.support import Page, broken_links, everything, fact
 from tests.support import KNOWLEDGE, Cli, commit, git, write
 
@@ -85,7 +85,7 @@ nav: [{{Runbook: how.md}}, index.md]
 )
 def test_a_bad_mkdocs_yml_is_explained(text, cause):
     with pytest.raises(Invalid, match=cause):
-        own.own(own.read_config(f"docs_dir: site\n{text}\n".encode()), {"site/index.md": b"# Home"})
+        guide.checked(guide.read_config(f"docs_dir: site\n{text}\n".encode()), {"site/index.md": b"# Home"})
 
 
 def test_a_host_repositorys_own_site_is_left_alone(tmp_path):
@@ -131,4 +131,4 @@ def test_the_workflow_builds_an_artifact_and_cannot_publish(tmp_path):
 
 def test_aliases_in_mkdocs_yml_are_not_expanded():
     levels = "".join(f"l{at + 1}: &l{at + 1} [*l{at}, *l{at}]\n" for at in range(60))
-    assert own.read_config(f"l0: &l0 site\n{levels}docs_dir: *l60\n".encode()) is None
+    assert guide.read_config(f"l0: &l0 site\n{levels}docs_dir: *l60\n".encode()) is None

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from knowledge_lake import Knowledge
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.site import charts, places
+from knowledge_lake.site import charts, topic_pages
 from knowledge_lake.site.history import editor
 from knowledge_lake.site.markup import environment
 from tests.site.sample import sample
@@ -140,7 +140,7 @@ def test_long_topics_and_odd_names_get_pages_of_their_own(store, cli):
 
 def test_long_facts_fill_a_page_sooner():
     facts = [Fact.of({"id": f"f{n}", "topic": "t", "learned_at": "2026-01-01", "body": "x" * 9000}) for n in range(40)]
-    (topic,) = places.topics(facts)
+    (topic,) = topic_pages.topics(facts)
     assert (len(topic.served), topic.facts) == (3, facts)
 
 

@@ -8,7 +8,7 @@ from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.lake import log, unshared
 from knowledge_lake.lake.intake.distilling import distil
 from knowledge_lake.lake.model import Item, Outcome, Record, digest, stamp
-from knowledge_lake.lake.performance import standing
+from knowledge_lake.lake.performance import latest_outcomes
 from knowledge_lake.lake.view import View
 from knowledge_lake.store import documents
 from knowledge_lake.text import one_line, secrets
@@ -71,7 +71,7 @@ def _completed(given: Record, view: View) -> tuple[Record, bool]:
     ids = (digest("outcome", view.now, given, number) for number in count())
     taken = {outcome.id for outcome in view.outcomes}
     record = given | {"id": next(each for each in ids if this.draft or this.text or each not in taken)}
-    earlier = standing(each for each in view.outcomes if each.key == this.key)
+    earlier = latest_outcomes(each for each in view.outcomes if each.key == this.key)
     for last in earlier:
         record |= {field: value for field in _CARRIED if field not in record and (value := getattr(last, field))}
     if "template" not in record:

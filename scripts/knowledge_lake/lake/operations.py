@@ -17,7 +17,7 @@ from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from knowledge_lake.lake.drafts import Checked
+    from knowledge_lake.lake.check import Checked
     from knowledge_lake.lake.intake.pull import Pulled
     from knowledge_lake.lake.intake.sources import Source
     from knowledge_lake.lake.snapshots import Decayed
@@ -138,7 +138,7 @@ class Lake:
 
         Raises Invalid if any preference is bad.
         """
-        from knowledge_lake.lake.drafts import check
+        from knowledge_lake.lake.check import check
 
         def checked(view: View) -> "Checked":
             who, where = self._audience(persona, channel)

@@ -26,8 +26,8 @@ class Performance(NamedTuple):
     hint: str | None = None
 
 
-def standing(outcomes: Iterable[Outcome]) -> list[Outcome]:
-    """Each draft's last word, the latest first, with what its earlier outcomes said and it left out."""
+def latest_outcomes(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Each draft's last outcome, the latest first, with what its earlier outcomes said and it left out."""
     drafts: dict[object, Outcome] = {}
     for outcome in sorted(outcomes, key=lambda it: (it.status != "generated", it.at, _ORDER.index(it.status), it.id)):
         old = drafts.pop(outcome.key, outcome)
@@ -40,7 +40,7 @@ def standing(outcomes: Iterable[Outcome]) -> list[Outcome]:
 def performance(outcomes: Iterable[Outcome], now: datetime, *, half_life: float, enough: int) -> list[Performance]:
     """The best template first. `half_life` is in days, and a hint takes `enough` verdicts."""
     by_template: dict[str, list[Outcome]] = {}
-    for draft in standing(outcomes):
+    for draft in latest_outcomes(outcomes):
         if draft.template:
             by_template.setdefault(draft.template, []).append(draft)
     rows = [_summary(template, drafts, now, half_life, enough) for template, drafts in by_template.items()]

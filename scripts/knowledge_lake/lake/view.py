@@ -12,7 +12,7 @@ from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.lake.ledger import Ledger
 from knowledge_lake.lake.lists import entries
 from knowledge_lake.lake.model import DAY, Current, Item, Outcome, Record
-from knowledge_lake.lake.performance import Performance, performance, standing
+from knowledge_lake.lake.performance import Performance, latest_outcomes, performance
 from knowledge_lake.lake.scores import Scores
 from knowledge_lake.store.index import Index
 from knowledge_lake.text import one_line
@@ -72,10 +72,10 @@ class View:
         return [*map(Outcome.of, [*self._own("outcome"), *self.ledger.latest(outcomes=True, limit=OUTCOME_LIMIT)])]
 
     def drafts(self, persona: str | None, channel: str | None) -> list[Outcome]:
-        """Each draft's last word. One that names no persona or channel belongs to all of them."""
+        """Each draft's last outcome. One that names no persona or channel belongs to all of them."""
         return [
             draft
-            for draft in standing(self.outcomes)
+            for draft in latest_outcomes(self.outcomes)
             if (not persona or draft.persona in (None, persona)) and (not channel or draft.channel in (None, channel))
         ]
 

@@ -19,12 +19,12 @@ from markupsafe import escape
 from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.files import locked
 from knowledge_lake.site import folder
-from knowledge_lake.site.contents import gather, own_pages
+from knowledge_lake.site.contents import gather, read_guide
 from knowledge_lake.site.exports import exports
+from knowledge_lake.site.guide import FOLDER, SOURCE, Guide
 from knowledge_lake.site.model import Contents
-from knowledge_lake.site.own import FOLDER, SOURCE, Own
+from knowledge_lake.site.pages import MARK, Pages
 from knowledge_lake.site.public import public_store
-from knowledge_lake.site.render import MARK, Pages
 from knowledge_lake.site.search import add_facts
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -51,16 +51,16 @@ def site(workspace: Workspace, out: Path | None = None, *, public: bool = False,
     with TemporaryDirectory(prefix="knowledge-site-") as name:
         if public:
             shown = public_store(source, Path(name, "store"))
-            contents, warnings = gather(shown, inside=False)
+            contents, warnings = gather(shown, private=False)
             shown.index.close()
         else:
-            contents, warnings = gather(source, inside=True)
-        own = own_pages(source, pages=not public or "pages" in source.settings["site"]["public_parts"])
-        built = _build(contents, own, Path(name, "project"), builder)
+            contents, warnings = gather(source, private=True)
+        guide = read_guide(source, pages=not public or "pages" in source.settings["site"]["public_parts"])
+        built = _build(contents, guide, Path(name, "project"), builder)
         with locked(source.local_dir / "site.lock"):
             size = folder.install(built, out)
     served = [fact for fact in contents.facts if fact.status == "active"]
-    return Site(out, public, len(served), len({fact.topic for fact in served}), size, warnings + own.warnings)
+    return Site(out, public, len(served), len({fact.topic for fact in served}), size, warnings + guide.warnings)
 
 
 def _require(builder: Builder) -> None:
@@ -72,16 +72,16 @@ def _require(builder: Builder) -> None:
         raise KnowledgeError(f"Zensical is not installed. Run: {sys.executable} -m pip install zensical")
 
 
-def _build(contents: Contents, own: Own, scratch: Path, builder: Builder) -> Path:
+def _build(contents: Contents, guide: Guide, scratch: Path, builder: Builder) -> Path:
     """Build strictly in the empty folder `scratch`, and give the folder that has the site."""
-    title, url = own.texts.get("site_name", contents.name), own.texts.get("site_url")
+    title, url = guide.texts.get("site_name", contents.name), guide.texts.get("site_url")
     pages = Pages(contents, title)
     shutil.copytree(_THEME / "overrides", scratch / "overrides")
     shutil.copytree(_THEME / "assets", scratch / "docs/assets")
-    _write(scratch / "docs", {**own.files, **pages.files})
+    _write(scratch / "docs", {**guide.files, **pages.files})
     config: dict[str, Any] = yaml.safe_load((_THEME / "mkdocs.yml").read_bytes())
-    config |= {name: str(escape(text)) for name, text in {**own.texts, "site_name": title}.items()}
-    config["nav"] = [*pages.nav, *own.nav]
+    config |= {name: str(escape(text)) for name, text in {**guide.texts, "site_name": title}.items()}
+    config["nav"] = [*pages.nav, *guide.nav]
     (scratch / "mkdocs.yml").write_bytes(yaml.safe_dump(config, allow_unicode=True, sort_keys=False).encode())
     with ThreadPoolExecutor() as pool:
         building = pool.submit(_run, builder, scratch)
@@ -91,7 +91,7 @@ def _build(contents: Contents, own: Own, scratch: Path, builder: Builder) -> Pat
     out = scratch / "out"
     for page in ((out / path).with_suffix(".html") for path in pages.files if path.endswith(".md")):
         page.write_bytes(MARK.sub(lambda mark: withheld[int(mark[1])], page.read_bytes().decode()).encode())
-    add_facts(out, builder, pages.sheets)
+    add_facts(out, builder, pages.fact_pages)
     _write(out, exported)
     return out
 

@@ -12,15 +12,15 @@ from knowledge_lake.lake.operations import Lake
 from knowledge_lake.lake.preferences import Preference
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.writing import write
-from knowledge_lake.site import history, own
-from knowledge_lake.site.model import Contents, Currents, Inside, Series
+from knowledge_lake.site import guide, history
+from knowledge_lake.site.model import Contents, Currents, Private, Series
 from knowledge_lake.text.typed import is_name
 from knowledge_lake.workspace.workspace import Workspace
 
 _CHARTED, _MOVERS, _MOVE_DAYS = 12, 8, 14
 
 
-def gather(workspace: Workspace, *, inside: bool) -> tuple[Contents, list[str]]:
+def gather(workspace: Workspace, *, private: bool) -> tuple[Contents, list[str]]:
     """The contents, and why anything was left out."""
     lake = Lake(workspace, partial(write, workspace))
 
@@ -37,31 +37,31 @@ def gather(workspace: Workspace, *, inside: bool) -> tuple[Contents, list[str]]:
             lake=_currents(lake, workspace.now()),
             preferences=[Preference.of(fields, path) for path, fields in catalog.documents("preference").items()],
             personas=personas,
-            inside=_inside(workspace, catalog.commit, problems) if inside else None,
+            private=_private(workspace, catalog.commit, problems) if private else None,
         )
         return contents, [*map(str, problems), *failures]
 
     return workspace.read(read)
 
 
-def own_pages(workspace: Workspace, *, pages: bool) -> own.Own:
+def read_guide(workspace: Workspace, *, pages: bool) -> guide.Guide:
     """From the trunk, like everything else."""
     store, commit = workspace.store, workspace.trunk.commit
-    config = own.read_config(store.read(commit, own.CONFIG) or b"")
-    entries = store.changes(None, commit, [own.SOURCE]) if pages else []
+    config = guide.read_config(store.read(commit, guide.CONFIG) or b"")
+    entries = store.changes(None, commit, [guide.SOURCE]) if pages else []
     if config is None:
         unused = any(entry.path.endswith(".md") for entry in entries)
-        said = f"The pages in {own.SOURCE} were left out. To include them, put `docs_dir: site` in {own.CONFIG}."
-        return own.Own({}, {}, [], [said] if unused else [])
-    files = dict(store.contents([entry for entry in entries if own.is_page_file(entry.path)]))
+        said = f"The pages in {guide.SOURCE} were left out. To include them, put `docs_dir: site` in {guide.CONFIG}."
+        return guide.Guide({}, {}, [], [said] if unused else [])
+    files = dict(store.contents([entry for entry in entries if guide.is_page_file(entry.path)]))
     if problems := [data for data in files.values() if isinstance(data, Problem)]:
         raise Invalid(problems)
-    return own.own(config, {path: data for path, data in files.items() if isinstance(data, bytes)})
+    return guide.checked(config, {path: data for path, data in files.items() if isinstance(data, bytes)})
 
 
-def _inside(workspace: Workspace, commit: str, problems: list[Problem]) -> Inside:
+def _private(workspace: Workspace, commit: str, problems: list[Problem]) -> Private:
     waiting = None if workspace.past_commit else [proposal.created_at for proposal in Proposals(workspace).pending()]
-    return Inside(commit, history.commits(workspace.store, commit), waiting, history.editor(workspace), problems)
+    return Private(commit, history.commits(workspace.store, commit), waiting, history.editor(workspace), problems)
 
 
 def _bundles(workspace: Workspace, personas: list[str]) -> tuple[list[Bundle], list[str]]:
@@ -73,7 +73,8 @@ def _bundles(workspace: Workspace, personas: list[str]) -> tuple[list[Bundle], l
             found.append(plain)
             for persona in personas:
                 theirs = rendering.bundle(workspace, rendering.Request(name, persona=persona, portable=True))
-                found += [theirs._replace(name=f"{name}.{persona}")] if theirs.text != plain.text else []
+                if theirs.text != plain.text:
+                    found.append(theirs._replace(name=f"{name}.{persona}"))
         except KnowledgeError as error:
             failures.append(f"The bundle {name} was left out: {error}")
     return found, failures

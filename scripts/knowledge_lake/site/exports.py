@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from knowledge_lake.site.model import Contents
-from knowledge_lake.site.places import TopicPages
+from knowledge_lake.site.topic_pages import TopicPages
 from knowledge_lake.text import counted, one_line
 
 

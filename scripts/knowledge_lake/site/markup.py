@@ -12,7 +12,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from knowledge_lake.site.places import anchor
+from knowledge_lake.site.topic_pages import anchor
 from knowledge_lake.text import counted, one_line
 
 _ACTIVE = re.compile(r"[\n`\[\]{}\\]")

@@ -20,7 +20,7 @@ class RecentChange(NamedTuple):
     facts: Sequence[str]
 
 
-class Inside(NamedTuple):
+class Private(NamedTuple):
     """What only the team sees: a public site has none of it."""
 
     commit: str
@@ -55,4 +55,4 @@ class Contents(NamedTuple):
     lake: Currents
     preferences: Sequence[Preference]
     personas: Sequence[Identity]  # Every snapshot, the earliest first.
-    inside: Inside | None
+    private: Private | None

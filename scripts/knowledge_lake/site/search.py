@@ -9,24 +9,24 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.site.places import Sheet, anchor
+from knowledge_lake.site.topic_pages import FactPage, anchor
 from knowledge_lake.text import one_line
 
 # Each builder's file, the list in it, and what tells a section of a page from the page.
 _INDEXES = {"mkdocs": ("search/search_index.json", "docs", {}), "zensical": ("search.json", "items", {"level": 3})}
 
 
-def add_facts(site: Path, builder: str, sheets: Sequence[Sheet]) -> None:
+def add_facts(site: Path, builder: str, pages: Sequence[FactPage]) -> None:
     """A fact's entry follows its page's and is a copy of it, so it has the fields that the builder's theme expects."""
     path, key, section = _INDEXES[builder]
     index = json.loads((site / path).read_bytes())
-    facts = {f"{sheet.path}.html": sheet.facts for sheet in sheets}
+    facts = {f"{page.path}.html": page.facts for page in pages}
     entries = []
-    for page in index[key]:
-        entries.append(page)
-        for fact in facts.get(unquote(page["location"]), ()):
-            location = f"{page['location']}#{quote(anchor(fact.id))}"
-            entries.append(page | section | {"location": location, "title": fact.id, "text": _text(fact)})
+    for entry in index[key]:
+        entries.append(entry)
+        for fact in facts.get(unquote(entry["location"]), ()):
+            location = f"{entry['location']}#{quote(anchor(fact.id))}"
+            entries.append(entry | section | {"location": location, "title": fact.id, "text": _text(fact)})
     (site / path).write_text(json.dumps(index | {key: entries}, separators=(",", ":")))
 
 

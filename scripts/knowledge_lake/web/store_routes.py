@@ -48,7 +48,7 @@ def routes(store: Knowledge) -> APIRouter:
         return JSONResponse(plain(store.facts.get(id)))
 
     @router.get("/topics", response_model=Facts)
-    def topics(scope: Text = None, repo: str | None = None) -> Response:
+    def topics(scope: Text = None, repo: Text = None) -> Response:
         """Topics with their number of facts."""
         return JSONResponse(plain(store.facts.topics(scope=scope, repo=repo)))
 

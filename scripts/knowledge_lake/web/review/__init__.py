@@ -21,7 +21,7 @@ _FILES = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/v
 _POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'"
 
 
-class _Step(BaseModel):
+class _PostedStep(BaseModel):
     id: str
     commit: str
     reason: str | None = None
@@ -71,7 +71,7 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
         }
 
     @app.post("/decisions")
-    def decide(steps: list[_Step]) -> int:
+    def decide(steps: list[_PostedStep]) -> int:
         return session.decide([Step(**step.model_dump()) for step in steps])
 
     @app.get("/decisions")

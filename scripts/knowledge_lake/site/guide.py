@@ -35,7 +35,7 @@ class Config(NamedTuple):
         return Invalid([Problem(CONFIG, line, cause, mend)])
 
 
-class Own(NamedTuple):
+class Guide(NamedTuple):
     texts: Mapping[str, str]  # As typed.
     files: Mapping[str, bytes]  # By path among the builder's sources.
     nav: list[Any]
@@ -59,7 +59,7 @@ def read_config(data: bytes) -> Config | None:
     return Config(values, text) if isinstance(folder, str) and normpath(folder) == normpath(SOURCE) else None
 
 
-def own(config: Config, files: Mapping[str, bytes]) -> Own:
+def checked(config: Config, files: Mapping[str, bytes]) -> Guide:
     """`files` are by path in the store. Raises Invalid if the navigation names a page that is not among them."""
     sources = {
         FOLDER + path.removeprefix(SOURCE): decode(data, path).encode() if path.endswith(".md") else data
@@ -73,7 +73,7 @@ def own(config: Config, files: Mapping[str, bytes]) -> Own:
         raise config.wrong("site_url", "site_url is not a web address", "Write it like https://example.com/knowledge/.")
     tabs = nav if one_section or not nav else [{"Guide": nav}]
     ignored = ", ".join(sorted(config.values.keys() - _KNOWN))
-    return Own(texts, sources, tabs, [f"{CONFIG}: the site does not take {ignored} from this file."] if ignored else [])
+    return Guide(texts, sources, tabs, [f"{CONFIG}: the site does not take {ignored} from this file."] if ignored else [])
 
 
 def _nav(config: Config, pages: list[str]) -> list[Any]:

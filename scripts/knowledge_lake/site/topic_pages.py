@@ -10,7 +10,7 @@ PAGE_FACTS = 150
 _PAGE_CHARACTERS = 150_000
 
 
-class Sheet(NamedTuple):
+class FactPage(NamedTuple):
     """One page of a topic; `path` has no ending."""
 
     path: str
@@ -19,19 +19,19 @@ class Sheet(NamedTuple):
 
 
 class TopicPages(NamedTuple):
-    """`served` has at least one sheet. The facts that agents do not get are kept `apart`."""
+    """`served` has at least one page. `not_served` has the facts that agents do not get."""
 
     name: str
-    served: Sequence[Sheet]
-    apart: Sequence[Sheet]
+    served: Sequence[FactPage]
+    not_served: Sequence[FactPage]
 
     @property
     def facts(self) -> list[Fact]:
-        return [fact for sheet in self.served for fact in sheet.facts]
+        return [fact for page in self.served for fact in page.facts]
 
     @property
     def unserved(self) -> int:
-        return sum(len(sheet.facts) for sheet in self.apart)
+        return sum(len(page.facts) for page in self.not_served)
 
 
 def topics(facts: Sequence[Fact]) -> list[TopicPages]:
@@ -39,9 +39,9 @@ def topics(facts: Sequence[Fact]) -> list[TopicPages]:
     found = []
     for name, group in groupby(facts, lambda fact: fact.topic):
         members = list(group)
-        served = [*_sheets(f"topics/{name}/index", [fact for fact in members if fact.status == "active"])]
-        apart = _sheets(f"topics/{name}/not-served", [fact for fact in members if fact.status != "active"])
-        found.append(TopicPages(name, served, [sheet for sheet in apart if sheet.facts]))
+        served = [*_pages(f"topics/{name}/index", [fact for fact in members if fact.status == "active"])]
+        not_served = _pages(f"topics/{name}/not-served", [fact for fact in members if fact.status != "active"])
+        found.append(TopicPages(name, served, [page for page in not_served if page.facts]))
     return found
 
 
@@ -50,7 +50,7 @@ def anchor(fact_id: str) -> str:
     return f"-{fact_id}" if fact_id.startswith("_") else fact_id
 
 
-def _sheets(first: str, facts: Sequence[Fact]) -> Iterator[Sheet]:
+def _pages(first: str, facts: Sequence[Fact]) -> Iterator[FactPage]:
     runs: list[list[Fact]] = [[]]
     size = 0
     for fact in facts:
@@ -60,4 +60,4 @@ def _sheets(first: str, facts: Sequence[Fact]) -> Iterator[Sheet]:
         runs[-1].append(fact)
         size += len(fact.body) + sum(map(len, fact.evidence))
     for number, run in enumerate(runs, 1):
-        yield Sheet(first if number == 1 else f"{first}-{number}", number, run)
+        yield FactPage(first if number == 1 else f"{first}-{number}", number, run)

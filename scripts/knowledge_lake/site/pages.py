@@ -11,7 +11,7 @@ from urllib.parse import quote
 from markupsafe import Markup, escape
 
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.site import charts, places
+from knowledge_lake.site import charts, topic_pages
 from knowledge_lake.site.health import SOON_DAYS, expires_soon, health
 from knowledge_lake.site.markup import environment
 from knowledge_lake.site.model import Contents, RecentChange
@@ -29,14 +29,14 @@ class Pages:
     def __init__(self, contents: Contents, title: str) -> None:
         self.files: dict[str, str] = {}
         self._later: list[Callable[[], str]] = []
-        self.topics = places.topics(contents.facts)
+        self.topics = topic_pages.topics(contents.facts)
         self._largest = sorted(self.topics, key=lambda topic: -len(topic.facts))[:_NAV_TOPICS]
         self._contents, self._title = contents, title
-        self.sheets = [sheet for topic in self.topics for sheet in (*topic.served, *topic.apart)]
-        self._sheet_of = {fact.id: sheet.path for sheet in self.sheets for fact in sheet.facts}
+        self.fact_pages = [page for topic in self.topics for page in (*topic.served, *topic.not_served)]
+        self._page_of = {fact.id: page.path for page in self.fact_pages for fact in page.facts}
         self._shared = self._context()
         self.nav: Nav = [*self._overview(), *self._facts(), *self._lake(), *self._bundles()]
-        where = {quote(sheet.path): [fact.id for fact in sheet.facts] for sheet in self.sheets}
+        where = {quote(page.path): [fact.id for fact in page.facts] for page in self.fact_pages}
         self.files["assets/places.js"] = f"const places = {json.dumps(where, separators=(',', ':'))};\n"
 
     def withheld(self) -> list[str]:
@@ -50,7 +50,7 @@ class Pages:
     def _context(self) -> dict[str, Any]:
         contents, today = self._contents, self._contents.now.date()
         history: dict[str, list[RecentChange]] = defaultdict(list)
-        for commit in contents.inside.commits if contents.inside else ():
+        for commit in contents.private.commits if contents.private else ():
             for fact_id in commit.facts:
                 history[fact_id].append(commit)
         successors: dict[str, list[str]] = defaultdict(list)
@@ -74,7 +74,7 @@ class Pages:
         }
 
     def _url_of(self, fact: Fact) -> str:
-        return f"{quote(self._sheet_of[fact.id])}.html#{quote(places.anchor(fact.id))}"
+        return f"{quote(self._page_of[fact.id])}.html#{quote(topic_pages.anchor(fact.id))}"
 
     def _page(
         self, path: str, template: str, heading: str, *, sidebar: bool = True, boost: float = 0, **values: object
@@ -104,28 +104,28 @@ class Pages:
             return [{"Facts": [*nav, {"Topics" if len(listed) == len(entries) else "Largest topics": listed}]}]
         return [{"Facts": nav}]
 
-    def _topic(self, topic: places.TopicPages, *, listed: bool) -> dict[str, str]:
-        def write(sheets: Sequence[places.Sheet], heading: str, boost: float) -> list[dict[str, str]]:
+    def _topic(self, topic: topic_pages.TopicPages, *, listed: bool) -> dict[str, str]:
+        def write(pages: Sequence[topic_pages.FactPage], heading: str, boost: float) -> list[dict[str, str]]:
             return [
                 self._page(
-                    sheet.path,
+                    page.path,
                     "topic",
-                    heading + (f" ({sheet.number} of {len(sheets)})" if sheet.number > 1 else ""),
-                    sidebar=listed and sheet is topic.served[0],
+                    heading + (f" ({page.number} of {len(pages)})" if page.number > 1 else ""),
+                    sidebar=listed and page is topic.served[0],
                     boost=boost,
                     topic=topic,
-                    sheet=sheet,
-                    sheets=sheets,
+                    page=page,
+                    pages=pages,
                 )
-                for sheet in sheets
+                for page in pages
             ]
 
-        write(topic.apart, f"{topic.name}: not served", 0.2)
+        write(topic.not_served, f"{topic.name}: not served", 0.2)
         return write(topic.served, topic.name, 1)[0]
 
     def _lake(self) -> Nav:
         lake, nav = self._contents.lake, []
-        if lake.topics or lake.entities or lake.performance or self._contents.inside:
+        if lake.topics or lake.entities or lake.performance or self._contents.private:
             nav.append(self._page("lake", "lake", "Momentum", boost=0.5))
         if self._contents.preferences:
             nav.append(self._page("preferences", "preferences", "Preferences", boost=0.5))
