@@ -197,7 +197,7 @@ class Knowledge:
 
     def sync(self, *, accept_rewrite: bool = False, keep: Literal["local", "remote"] | None = None) -> "Synced":
         """Fetch, merge and push. It stops at a rewritten remote, or at a conflict unless `keep` picks a side."""
-        from knowledge_lake.sync.everything import sync
+        from knowledge_lake.sync.operations import sync
 
         return sync(self.workspace, accept_rewrite=accept_rewrite, keep=keep)
 

@@ -15,7 +15,7 @@ SECTIONS = {
         "status": "store",
         "index": "store",
         "sync": "store",
-        "fetch": "agents",
+        "fetch": "store",
     },
     "Read facts": dict.fromkeys(("get", "list", "topics", "search", "recall", "similar", "history", "stale"), "read"),
     "Write facts": {

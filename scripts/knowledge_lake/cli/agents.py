@@ -85,27 +85,13 @@ def mcp(project: Path | None) -> None:
 
 
 @command()
-def fetch() -> None:
-    """Fetch the trunk, changing no branch and no file.
-
-    Hooks and the MCP server run this in the background. `knowledge sync` also merges and pushes.
-    """
-    from knowledge_lake.sync import fetching
-
-    moved = fetching.fetch(knowledge().workspace)
-    show({"moved": moved}, "Fetched new commits." if moved else "The trunk is up to date.")
-
-
-@command()
 @click.option("--days", type=click.IntRange(1), help="Only the last so many days.")
 def usage(days: int | None) -> None:
     """Show how agents on this machine use the store.
 
     The log is never committed, and holds no prompt text unless KNOWLEDGE_LOG_PROMPTS=1.
     """
-    from knowledge_lake.agents import usage as api
-
-    found = api.usage(knowledge().workspace, days=days)
+    found = knowledge().usage(days=days)
     show(found, table(_usage_rows(found)))
 
 

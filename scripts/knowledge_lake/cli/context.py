@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knowledge_lake.cli.completion import completing
-from knowledge_lake.cli.plumbing import Text, command, knowledge, show, table, text_argument, warn
-from knowledge_lake.cli.read import name_bad_files, path_option, scope_filters
+from knowledge_lake.cli.plumbing import Text, command, knowledge, name_bad_files, show, table, text_argument, warn
+from knowledge_lake.cli.read import path_option, scope_filters
 from knowledge_lake.text import counted
 
 if TYPE_CHECKING:

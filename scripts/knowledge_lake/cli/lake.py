@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knowledge_lake.cli.lake_show import show_
-from knowledge_lake.cli.plumbing import Group, Text, knowledge, show, table, text_argument, warn
-from knowledge_lake.cli.read import name_bad_files
+from knowledge_lake.cli.plumbing import Group, Text, knowledge, name_bad_files, show, table, text_argument, warn
 from knowledge_lake.cli.write import awaiting_review
 from knowledge_lake.text import counted, one_line
 
@@ -108,10 +107,10 @@ def prefer(kind: str, text: str, **fields: Any) -> None:
       knowledge lake prefer block "synergy"
       knowledge lake prefer style "Short sentences, no emoji."
     """
-    store = knowledge().lake
-    added = store.prefer(kind, text, **fields)
+    lake = knowledge().lake
+    added = lake.prefer(kind, text, **fields)
     _done(added, f"Added {added.id}.")
-    known = [each.persona for each in store.personas()]
+    known = [each.persona for each in lake.personas()]
     if added.persona and known and added.persona not in known:
         warn(f"It applies only to {added.persona}, which has no identity. Those that have one: {', '.join(known)}.")
 
@@ -157,12 +156,12 @@ def identity(persona: str | None, on: str | None, **fields: Any) -> None:
       knowledge lake identity guide --voice "Plain and curious." --interest storage
       knowledge lake identity guide --on 2026-03-01
     """
-    store = knowledge().lake
+    lake = knowledge().lake
     if changes := {name: value for name, value in fields.items() if value}:
-        made = store.set_identity(persona or store.identity().persona, on=on, **changes)
+        made = lake.set_identity(persona or lake.identity().persona, on=on, **changes)
         _done(made, f"{made.persona} as of {made.as_of} is in {made.path}.")
     else:
-        found = store.identity(persona, on=on)
+        found = lake.identity(persona, on=on)
         show(found, _described(found))
         name_bad_files()
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from knowledge_lake.cli.plumbing import command, knowledge, show, table, warn
-from knowledge_lake.cli.read import name_bad_files
+from knowledge_lake.cli.plumbing import command, knowledge, name_bad_files, show, table, warn
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:

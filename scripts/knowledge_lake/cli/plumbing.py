@@ -9,7 +9,7 @@ import click
 
 from knowledge_lake import config
 from knowledge_lake.errors import Invalid, KnowledgeError
-from knowledge_lake.text import one_line, plain
+from knowledge_lake.text import counted, one_line, plain
 
 if TYPE_CHECKING:
     from knowledge_lake.knowledge import Knowledge
@@ -115,6 +115,14 @@ def show(result: object, text: str | Iterable[str] = (), *, empty: str = "") -> 
 
 def warn(text: str) -> None:
     click.echo("\n".join(map(one_line, text.splitlines())), err=True)
+
+
+def name_bad_files() -> None:
+    problems = knowledge().workspace.left_out
+    for problem in problems[:3]:
+        warn(f"Left out: {problem}")
+    if problems[3:]:
+        warn(f"`knowledge status` lists {counted(len(problems) - 3, 'more problem')}.")
 
 
 def table(rows: Iterable[Iterable[object]]) -> Iterable[str]:

@@ -6,8 +6,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knowledge_lake.cli.completion import id_argument, topic_names
-from knowledge_lake.cli.plumbing import Function, Text, command, knowledge, options, show, table, text_argument, warn
-from knowledge_lake.text import counted, one_line
+from knowledge_lake.cli.plumbing import (
+    Function,
+    Text,
+    command,
+    knowledge,
+    name_bad_files,
+    options,
+    show,
+    table,
+    text_argument,
+    warn,
+)
+from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
     from knowledge_lake.facts.model import Fact
@@ -48,14 +59,6 @@ def _note(kind: str, facts: Sequence["Fact"] = (), topic: str | None = None) -> 
 
     conversations.here(knowledge().workspace).read(kind, (fact.id for fact in facts), topic=topic)
     return facts
-
-
-def name_bad_files() -> None:
-    problems = knowledge().workspace.left_out
-    for problem in problems[:3]:
-        warn(f"Left out: {problem}")
-    if problems[3:]:
-        warn(f"`knowledge status` lists {counted(len(problems) - 3, 'more problem')}.")
 
 
 @command()

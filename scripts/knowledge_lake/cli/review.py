@@ -70,7 +70,8 @@ def pending(offline: bool) -> None:
 
 def _lines(proposal: "Proposal") -> Iterator[str]:
     about = one_line(f"{proposal.author}, {proposal.created_at:%Y-%m-%d}, {proposal.where}")
-    about += " (on this machine only)" * proposal.held
+    if proposal.held:
+        about += " (on this machine only)"
     yield f"{click.style(proposal.id, fg='cyan')}  {click.style(about, dim=True)}"
     for fact in proposal.facts[:5]:
         action = proposal.actions[fact.id]

@@ -9,8 +9,7 @@ import click
 
 from knowledge_lake import config
 from knowledge_lake.cli.agents import status_rows
-from knowledge_lake.cli.plumbing import command, knowledge, option, show, table, warn
-from knowledge_lake.cli.read import name_bad_files
+from knowledge_lake.cli.plumbing import command, knowledge, name_bad_files, option, show, table, warn
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -126,3 +125,15 @@ def sync(**choices: Any) -> None:
     """Fetch from the remote, merge, and push the store's commits."""
     done = knowledge().sync(**choices)
     show(done, [f"Pulled {counted(done.pulled, 'commit')} and pushed {done.pushed}.", *done.notes])
+
+
+@command()
+def fetch() -> None:
+    """Fetch the trunk, changing no branch and no file.
+
+    Hooks and the MCP server run this in the background. `knowledge sync` also merges and pushes.
+    """
+    from knowledge_lake.sync import fetching
+
+    moved = fetching.fetch(knowledge().workspace)
+    show({"moved": moved}, "Fetched new commits." if moved else "The trunk is up to date.")

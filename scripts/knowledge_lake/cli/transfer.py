@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from knowledge_lake.cli.plumbing import command, knowledge, option, show
-from knowledge_lake.cli.read import filters, name_bad_files
+from knowledge_lake.cli.plumbing import command, knowledge, name_bad_files, option, show
+from knowledge_lake.cli.read import filters
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import write_atomically
 from knowledge_lake.text import counted, one_line
