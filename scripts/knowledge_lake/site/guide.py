@@ -73,9 +73,8 @@ def checked(config: Config, files: Mapping[str, bytes]) -> Guide:
         raise config.wrong("site_url", "site_url is not a web address", "Write it like https://example.com/knowledge/.")
     tabs = nav if one_section or not nav else [{"Guide": nav}]
     ignored = ", ".join(sorted(config.values.keys() - _KNOWN))
-    return Guide(
-        texts, sources, tabs, [f"{CONFIG}: the site does not take {ignored} from this file."] if ignored else []
-    )
+    warnings = [f"{CONFIG}: the site does not take {ignored} from this file."] if ignored else []
+    return Guide(texts, sources, tabs, warnings)
 
 
 def _nav(config: Config, pages: list[str]) -> list[Any]:
