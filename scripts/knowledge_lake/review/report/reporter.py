@@ -2,13 +2,9 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from datetime import datetime
-from pathlib import Path
 
 from tqdm import tqdm
 
-from knowledge_lake.bundles import rendering
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import GATHERED, Fact
@@ -16,6 +12,7 @@ from knowledge_lake.facts.similarity.nearest import similar
 from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.records import Verdicts
+from knowledge_lake.review.report.bundles import Rendered, rendered, rendered_at
 from knowledge_lake.review.report.findings import COMPARED, Finding, Report
 from knowledge_lake.review.trial import Trial, held, trial
 from knowledge_lake.store import commits
@@ -24,10 +21,8 @@ from knowledge_lake.store.repository import Store
 from knowledge_lake.templates import loading
 from knowledge_lake.templates.confined import confined
 from knowledge_lake.templates.sandbox import TooMuch
-from knowledge_lake.text import decode, one_line, secrets
+from knowledge_lake.text import decode, secrets
 from knowledge_lake.workspace.workspace import Workspace
-
-Rendered = dict[str, str | list[Problem]]  # Each bundle's text, or why it has none.
 
 _NEAREST = 3
 _RENDER_SECONDS = 30  # For all the bundles of a proposal that changes a template.
@@ -118,15 +113,15 @@ class Reporter:
         # A hook may be kept waiting meanwhile, and there is no telling how long a store's own template takes.
         quick = len(merged.files) <= _FEW and not workspace.read(lambda catalog: catalog.documents("template"))
         if onto not in self._bundles_at:
-            self._bundles_at[onto] = _rendered(workspace.at(onto, briefly=quick))
+            self._bundles_at[onto] = rendered(workspace.at(onto, briefly=quick))
         before = self._bundles_at[onto]
         if templates := [path for path in merged.files if kind_of(path) == "template"]:
             try:
-                after = confined(_RENDER_SECONDS, _rendered_at, workspace.store.root, commit, workspace.now())
+                after = confined(_RENDER_SECONDS, rendered_at, workspace.store.root, commit, workspace.now())
             except TooMuch as error:
                 return [loading.problem(min(templates), error)], {}
         else:
-            after = _rendered(workspace.at(commit, briefly=quick))
+            after = rendered(workspace.at(commit, briefly=quick))
         problems, changed = set[Problem](), {}
         for name in sorted({*before, *after}):
             old, new = before.get(name, ""), after.get(name, "")
@@ -156,24 +151,6 @@ def _ease(finding: Finding) -> tuple[bool, ...]:
         finding.action == "verify",
         not finding.fact.pinned,
     )
-
-
-def _rendered(workspace: Workspace) -> Rendered:
-    texts: Rendered = {}
-    with closing(workspace.index):
-        for name in rendering.names(workspace):
-            try:
-                texts[name] = rendering.bundle(workspace, rendering.Request(name, portable=True)).text
-            except Invalid as error:
-                texts[name] = error.problems
-            except KnowledgeError as error:
-                cause = f"the bundle {name} would no longer render ({one_line(str(error), 300)})"
-                texts[name] = [Problem("", 1, cause, "Mend it.")]
-    return texts
-
-
-def _rendered_at(root: Path, commit: str, now: datetime) -> Rendered:
-    return _rendered(Workspace(Store(root), clock=lambda: now, layered=False).at(commit))
 
 
 def _file_diff(store: Store, proposal: Proposal, path: str) -> str:
