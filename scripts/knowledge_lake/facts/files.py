@@ -1,6 +1,7 @@
 """A fact's file, read and written."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from knowledge_lake.errors import Invalid, Problem
@@ -11,8 +12,9 @@ from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.store.yaml_writer import dump
 
 
+@lru_cache(12_000)  # A write checks each file, then indexes or summarises it. Each entry takes about 4 kB.
 def read_fact(path: str, data: bytes) -> Document:
-    """Raises Invalid with every problem in the file."""
+    """Raises Invalid with every problem in the file. The result is shared, so do not change it."""
     fact = documents.read("fact", path, data)
     if problems := [*check_fact(fact), *_tidy_paths(fact)]:
         raise Invalid(problems)
