@@ -16,7 +16,7 @@ Item = tuple[str, int]
 _OVERSIZED_LIMIT = 20
 
 
-class Values:
+class _Shown:
     """What a template sees: the sources' values made inert, less the `dropped` items."""
 
     def __init__(self, sources: Sources) -> None:
@@ -75,9 +75,9 @@ class Values:
         return sorted(items, key=lambda item: ((item[1] + 1) / lists[item[0]].weight, item))
 
 
-def fit(render: Callable[[Values], str], sources: Sources, budget: int) -> tuple[str, int, list[Reason]]:
+def fit(render: Callable[[_Shown], str], sources: Sources, budget: int) -> tuple[str, int, list[Reason]]:
     """The longest rendering within `budget` tokens, how many items it left out, and the reasons that it was given."""
-    variables = Values(sources)
+    variables = _Shown(sources)
 
     def without(dropped: Collection[Item]) -> str:
         variables.drop(dropped)
