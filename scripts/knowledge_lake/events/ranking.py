@@ -127,12 +127,7 @@ class Ranking:
         scores = similarities * np.frombuffer(self._decayed)
         if only != _EVERYTHING:
             scores *= self._allowed(only)
-        hits: list[Hit] = []
-        # For a few, repeated argmax beats a partition several times over.
-        while len(hits) < limit and scores.item(slot := int(scores.argmax())) > 0:
-            hits.append((self.seqs[slot], similarities.item(slot) * scale))
-            scores[slot] = 0
-        return hits
+        return [(self.seqs[slot], similarities.item(slot) * scale) for slot in _top(scores, limit)]
 
     def _rebase(self, now: float) -> None:
         # An event from a clock that runs ahead has no age, so weights taken now are good for this moment only.
@@ -146,3 +141,18 @@ class Ranking:
         if only.types is not None:
             allowed &= np.array([only.covers(type) for type in self._kind_of])[np.frombuffer(self._kinds, np.int64)]
         return allowed
+
+
+def _top(scores: Scores, limit: int) -> list[int]:
+    """The slots of the highest positive scores, highest first. Overwrites `scores`."""
+    if limit > 32:
+        slots = np.flatnonzero(scores)
+        if len(slots) > limit:
+            slots = slots[np.argpartition(scores[slots], -limit)[-limit:]]
+        return list(slots[np.argsort(-scores[slots])].tolist())
+    # For a few, repeated argmax beats a partition several times over.
+    found: list[int] = []
+    while len(found) < limit and scores.item(slot := int(scores.argmax())) > 0:
+        found.append(slot)
+        scores[slot] = 0
+    return found
