@@ -12,7 +12,7 @@ from knowledge_lake.lake.model import Current, Item, Outcome, Subject
 from knowledge_lake.lake.performance import Performance
 from knowledge_lake.lake.preferences import Weighed
 from knowledge_lake.lake.view import View
-from knowledge_lake.store.identity import Identity
+from knowledge_lake.store.lake_identity import Identity
 from knowledge_lake.text import counted
 from knowledge_lake.workspace.workspace import Workspace
 

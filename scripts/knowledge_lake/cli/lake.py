@@ -13,7 +13,7 @@ from knowledge_lake.text import counted, one_line
 if TYPE_CHECKING:
     from knowledge_lake.lake.intake.pull import SourceReport
     from knowledge_lake.lake.model import Current
-    from knowledge_lake.store.identity import Identity
+    from knowledge_lake.store.lake_identity import Identity
 
 _topic = click.option(
     "--topic", "current", flag_value="topics", default="entities", help="It is a topic, not an entity."

@@ -9,7 +9,7 @@ from knowledge_lake.lake import log, personas
 from knowledge_lake.lake.model import Item, Outcome
 from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, Weighed, in_force
 from knowledge_lake.lake.view import View
-from knowledge_lake.store.identity import Identity, as_of
+from knowledge_lake.store.lake_identity import Identity, as_of
 from knowledge_lake.workspace.workspace import Workspace
 
 T = TypeVar("T")

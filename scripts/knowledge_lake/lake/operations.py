@@ -12,7 +12,7 @@ from knowledge_lake.lake.performance import Performance
 from knowledge_lake.lake.preferences import Preference, in_force, prefer, preferences
 from knowledge_lake.lake.view import View
 from knowledge_lake.store.changes import Written
-from knowledge_lake.store.identity import Identity, as_of
+from knowledge_lake.store.lake_identity import Identity, as_of
 from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.workspace import Workspace
 

@@ -10,7 +10,7 @@ from knowledge_lake.facts.stores import Plan
 from knowledge_lake.lake.lists import refuse_unreadable
 from knowledge_lake.lake.preferences import preferences
 from knowledge_lake.store.changes import NO_CHANGE, Change
-from knowledge_lake.store.identity import Identity, as_of
+from knowledge_lake.store.lake_identity import Identity, as_of
 from knowledge_lake.text.dates import parse_date
 from knowledge_lake.text.typed import as_name, is_name
 from knowledge_lake.workspace.workspace import Workspace

@@ -10,7 +10,7 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.lake.model import Move, Subject
 from knowledge_lake.lake.performance import Performance
 from knowledge_lake.lake.preferences import Preference
-from knowledge_lake.store.identity import Identity
+from knowledge_lake.store.lake_identity import Identity
 
 
 class RecentChange(NamedTuple):

@@ -17,7 +17,7 @@ from knowledge_lake.lake.view import View
 from knowledge_lake.site.mentions import Ids
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import Git
-from knowledge_lake.store.identity import as_of
+from knowledge_lake.store.lake_identity import as_of
 from knowledge_lake.store.layout import SETTINGS, kind_of, stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_writer import dump

@@ -8,7 +8,7 @@ from typing import Any
 
 from knowledge_lake.errors import Invalid
 from knowledge_lake.store import documents
-from knowledge_lake.store.identity import Identity
+from knowledge_lake.store.lake_identity import Identity
 
 
 def read_log(path: str, data: bytes) -> list[dict[str, Any]]:

@@ -7,8 +7,8 @@ from datetime import date
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.merge import Rules, merge_fields
 from knowledge_lake.store import documents
-from knowledge_lake.store.identity import Identity, as_of
 from knowledge_lake.store.lake_files import appended
+from knowledge_lake.store.lake_identity import Identity, as_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_writer import dump, edit
 

@@ -1,4 +1,4 @@
-"""Identity: dated snapshots of personas."""
+"""Dated snapshots of personas. They are below the lake, since validating and merging its files read them too."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
