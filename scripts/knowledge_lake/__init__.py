@@ -47,8 +47,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     # Every hook run imports this package, so nothing loads until it is asked for.
-    from importlib import import_module
-
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes a JSON list, which may be of any length.
@@ -10,6 +11,7 @@ ERRORS = (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError)
 EXISTING = "mode=rw"
 # In a folder that cannot be written, SQLite cannot make the files through which readers and writers cooperate.
 FROZEN = "immutable=1&mode=ro"
+_LONG_LOG = 500_000  # bytes
 
 
 def connect(path: Path | None, mode: str = "mode=rwc", *, timeout: float = 120) -> sqlite3.Connection:
@@ -22,6 +24,14 @@ def connect(path: Path | None, mode: str = "mode=rwc", *, timeout: float = 120) 
         db.close()
         raise
     return db
+
+
+def empty_long_log(path: Path) -> None:
+    """Move a long write-ahead log into the file, unless that means waiting. Each later process would read it all."""
+    with suppress(OSError, sqlite3.OperationalError):
+        if Path(f"{path}-wal").stat().st_size > _LONG_LOG:
+            with closing(connect(path, EXISTING, timeout=0)) as db:
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def is_damage(error: Exception) -> bool:

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from knowledge_lake import config
+from knowledge_lake import config, database
 from knowledge_lake.errors import KnowledgeError, NotFound, Problem
 from knowledge_lake.facts import tables
 from knowledge_lake.facts.catalog import Catalog
@@ -167,6 +167,8 @@ class Workspace:
         with self.index.transaction("IMMEDIATE"):
             if not self._is_current():  # Another process may have done it while this one waited.
                 self._follow(served_trunk(self.store, self.now()))  # Under the lock, so the index never steps back.
+        if self.index.path:
+            database.empty_long_log(self.index.path)
 
     def _is_current(self) -> bool:
         known = self.index.note("trunk")
