@@ -174,10 +174,29 @@ def test_hooks_that_start_at_once_after_a_merge_all_answer(hook, top):
         assert all(pool.map(lambda number: Hook(top, conversation=f"c{number}").prompt(ASK), range(12)))
 
 
-def test_the_file_hook_loads_no_parser_or_ranker_of_prompts(hook, top):
-    hook.start()
-    call = {"tool_name": "Read", "tool_input": {"file_path": "web/api/client.ts"}, "hook_event_name": "PostToolUse"}
+def imports(hook, **event):
+    """What the hook says, and the modules that it loads for that."""
     command = [sys.executable, "-X", "importtime", HOOK]
-    done = subprocess.run(command, input=json.dumps(hook.common | call), capture_output=True, text=True)
-    assert GENERATED in done.stdout
-    assert not [name for name in ("pathspec", "yaml", "subprocess", "search.recall") if name in done.stderr]
+    done = subprocess.run(command, input=json.dumps(hook.common | event), capture_output=True, text=True)
+    names = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
+    return done.stdout, set(names[names.index("site") + 1 :])
+
+
+def test_a_hook_imports_only_what_its_moment_needs(hook):
+    """Imports are most of a hook's time. Run `python -m tests.bench agents` before you allow more."""
+    hook.start()
+    needs = "import array, contextlib, fcntl, json, pathlib, sqlite3, sys, typing, unicodedata, zlib, Stemmer"
+    allowed = subprocess.check_output([sys.executable, "-c", f"{needs}; print(*sys.modules)"], text=True).split()
+    read = {"hook_event_name": "PostToolUse", "tool_name": "Read"}
+    for event, speaks, most, unwanted in (
+        (read | {"tool_input": {"file_path": "/nowhere/a.txt"}}, False, 40, ("search", "lake", "facts.reading")),
+        (read | {"tool_input": {"file_path": "web/api/client.ts"}}, True, 41, ("search", "lake", "facts.reading")),
+        ({"hook_event_name": "UserPromptSubmit", "prompt": ASK}, True, 53, ("lake", "facts.relevance.ranking")),
+    ):
+        said, modules = imports(hook, **event)
+        ours = {name.removeprefix("knowledge_lake.") for name in modules if name.startswith("knowledge_lake")}
+        others = {name for name in modules if not name.startswith("knowledge_lake")}
+        assert bool(said) == speaks
+        assert others - {"nt", "_winapi"} <= {*allowed}  # Tried on any system.
+        assert not ours & {*unwanted, "sync", "store.background"}
+        assert len(ours) <= most, sorted(ours)

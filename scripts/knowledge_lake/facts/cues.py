@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sqlite3
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -62,6 +63,17 @@ def words(text: str, without: frozenset[str] = frozenset()) -> set[str]:
     """The words of prose or code, cut so that most forms of one agree. Stemming a whole file would take too long."""
     found = {*map(str.lower, {*re.findall(_WORD, text)})} - without
     return {word.removesuffix("s").removesuffix("e")[:6] for word in found} - {""}
+
+
+def checksums(prompt: str) -> list[int]:
+    """What a conversation's log keeps of a prompt: two bytes for each of its first words, which many words share."""
+    from knowledge_lake.text.english import FILLER, STOP_WORDS
+
+    return sorted({*map(checksum, words(" ".join(prompt[:500].split()[:40]), STOP_WORDS | FILLER))})
+
+
+def checksum(word: str) -> int:
+    return zlib.crc32(word.encode(errors="replace")) & 0xFFFF
 
 
 def phrases(text: str) -> list[str]:

@@ -1,20 +1,18 @@
 """Facts from a store and its layers together, with each dispute kept whole."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from pathlib import Path
+from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.model import Fact
 
-    from knowledge_lake.facts.catalog import Catalog
-    from knowledge_lake.facts.model import Fact
+if TYPE_CHECKING:
     from knowledge_lake.facts.stores import OpenStore, T
 
 
-def gather(workspace: OpenStore, read: Callable[[OpenStore, Catalog], list[Fact]]) -> list[Fact]:
+def gather(workspace: "OpenStore", read: "Callable[[OpenStore, Catalog], list[Fact]]") -> list[Fact]:
     """Facts from each store, marked with their origin if there are several. No store hides another's facts."""
     answers = ask_each(workspace, read)
     if len(answers) == 1:
@@ -27,10 +25,10 @@ def gather(workspace: OpenStore, read: Callable[[OpenStore, Catalog], list[Fact]
     return [*found.values()]
 
 
-def ask_each(workspace: OpenStore, read: Callable[[OpenStore, Catalog], T]) -> list[tuple[OpenStore, str, T]]:
+def ask_each(workspace: "OpenStore", read: "Callable[[OpenStore, Catalog], T]") -> "list[tuple[OpenStore, str, T]]":
     """The answer of this store and then of each layer, with a name that tells that store from the others."""
 
-    def answer(layer: OpenStore, catalog: Catalog) -> tuple[OpenStore, str, T]:
+    def answer(layer: "OpenStore", catalog: Catalog) -> "tuple[OpenStore, str, T]":
         return layer, catalog.settings["name"], read(layer, catalog)
 
     # Both for one look at the trunk.
@@ -43,10 +41,12 @@ def ask_each(workspace: OpenStore, read: Callable[[OpenStore, Catalog], T]) -> l
     ]
 
 
-def ranked(workspace: OpenStore, rank: Callable[[OpenStore, Catalog], list[Fact]], checkout: Path | None) -> list[Fact]:
+def ranked(
+    workspace: "OpenStore", rank: "Callable[[OpenStore, Catalog], list[Fact]]", checkout: Path | None
+) -> list[Fact]:
     """Each store's scored facts with their rivals, best first. Those whose file checks fail in `checkout` say so."""
 
-    def best(layer: OpenStore, catalog: Catalog) -> list[Fact]:
+    def best(layer: "OpenStore", catalog: Catalog) -> list[Fact]:
         facts = _with_rivals(rank(layer, catalog), catalog)
         if checkout and not layer.past_commit and any(fact.checks for fact in facts):
             from knowledge_lake.facts.checks.marks import marked

@@ -9,7 +9,6 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.files import write_atomically
 from knowledge_lake.search import model
-from knowledge_lake.store.background import in_background
 
 _RETRY_SECONDS = 3600
 
@@ -48,6 +47,8 @@ def learn_later(workspace: OpenStore) -> None:
     """Have a short-lived background process do `learn`, if it is needed and none is at it. Never fails or waits."""
     with suppress(KnowledgeError, OSError):
         if workspace.read(lambda catalog: model.installed() and catalog.text.missing()) and workspace.index.path:
+            from knowledge_lake.store.background import in_background
+
             in_background(workspace.store, "index")
 
 

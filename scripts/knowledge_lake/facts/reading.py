@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
+from knowledge_lake.facts.cues import checksums
 from knowledge_lake.facts.gathering import ask_each, gather, ranked, whole_disputes
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.stores import OpenStore
@@ -215,7 +216,7 @@ def _at_file(
     """As the hook judges a read of `path` after that prompt. A folder is judged as a new file in it."""
     if not path:
         return []
-    from knowledge_lake.facts.relevance.ranking import Work, checksums
+    from knowledge_lake.facts.relevance.ranking import Work
     from knowledge_lake.facts.relevance.work import for_file
 
     name = where.path or "/"

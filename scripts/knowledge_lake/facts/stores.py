@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.search.index import TextIndex
-from knowledge_lake.store.changes import Change, Written
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.repository import Store
 
+if TYPE_CHECKING:
+    from knowledge_lake.search.index import TextIndex
+    from knowledge_lake.store.changes import Change, Written
+
 T = TypeVar("T")
 # Works out a result and the change behind it. It may be run again, so it changes nothing itself.
-Plan = Callable[[Catalog], tuple[T, Change]]
+Plan = Callable[[Catalog], tuple[T, "Change"]]
 
 
 class OpenStore(Protocol):
@@ -26,10 +28,10 @@ class OpenStore(Protocol):
 
     def read(self, work: Callable[[Catalog], T]) -> T: ...
 
-    def text(self) -> TextIndex: ...
+    def text(self) -> "TextIndex": ...
 
 
 class Write(Protocol):
     """Commits a plan's change, or proposes it, and returns the plan's result."""
 
-    def __call__(self, plan: Plan[T], /) -> tuple[T, Written]: ...
+    def __call__(self, plan: Plan[T], /) -> tuple[T, "Written"]: ...

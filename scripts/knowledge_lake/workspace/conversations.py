@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked, write_atomically
@@ -22,12 +22,13 @@ _NAMED_BY = ("KNOWLEDGE_CONVERSATION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_I
 _NOBODY = "@"  # Starts the names of the daily files of what belongs to no conversation.
 
 
-class _HasId(Protocol):
-    @property
-    def id(self) -> str: ...
+if TYPE_CHECKING:
 
+    class _HasId(Protocol):
+        @property
+        def id(self) -> str: ...
 
-Proposed = TypeVar("Proposed", bound=_HasId)
+    Proposed = TypeVar("Proposed", bound=_HasId)
 
 
 def conversation_here() -> str | None:
@@ -76,7 +77,7 @@ class Conversation:
         made = sum(record["kind"] == "propose" and record["at"] > since for record in self.records())
         return max(int(self._workspace.settings["agents"]["max_proposals"]) - made, 0)
 
-    def propose(self, submit: Callable[[], Proposed]) -> Proposed:
+    def propose(self, submit: "Callable[[], Proposed]") -> "Proposed":
         """Make a proposal and note it. Raises KnowledgeError in an agent's conversation that is at its cap."""
         if self.known and not os.access(self._workspace.store.git_dir, os.W_OK):
             raise KnowledgeError("This shell may not write to the store. Use the propose_fact MCP tool instead.")

@@ -4,13 +4,12 @@ import json
 import os
 import re
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-Kind = Literal["read", "edit", "command"]
 # Each agent's tools that open a file or run a command. `install` starts the hook for these alone.
-_CLAUDE: dict[str, Kind] = {"Read": "read", "Bash": "command"}
+_CLAUDE = {"Read": "read", "Bash": "command"}
 _CLAUDE |= {"Edit": "edit", "MultiEdit": "edit", "Write": "edit", "NotebookEdit": "edit"}
-TOOLS: dict[str, dict[str, Kind]] = {
+TOOLS = {
     "claude": _CLAUDE,
     "codex": {"Bash": "command", "apply_patch": "edit"},
     "copilot": {"view": "read", "edit": "edit", "create": "edit", "apply_patch": "edit", "bash": "command"},
@@ -32,33 +31,33 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _FAILED = r"(?m)^(Exit Code: |<.*with exit code )[1-9]"
 
 
-class Tool(NamedTuple):
-    kind: Kind | None  # A command that only shows files is a read.
-    files: list[str]  # Absolute. A command has those that it shows.
-    text: str = ""  # What was read, the old and new text of an edit, or a command's output.
-    command: str = ""
-    failure: str = ""  # Codex does not say whether a command failed.
+class Tool:
+    """One use of a tool. Its `kind` is read, edit or command, or None; a command that only shows files is a read."""
 
+    def __init__(self, fields: dict[str, Any], folder: str) -> None:
+        name, given = name_of(fields), inputs(fields)
+        result = next((fields[key] for key in _RESULTS if fields.get(key)), "")
+        command = str(given.get("command") or given.get("input") or "")
+        self.kind = next((tools[name] for tools in TOOLS.values() if name in tools), None)
+        self.files: list[str] = []  # Absolute. A command has those that it shows.
+        self.text = _output(result)  # What was read, the old and new text of an edit, or a command's output.
+        self.command = ""
+        self.failure = _failure(fields, result)  # Codex does not say whether a command failed.
+        if self.kind and (patched := "*** Begin Patch" in command and re.findall(_PATCHED, command)):
+            self.kind, self.files, self.text = "edit", absolute(patched, folder), command
+        elif self.kind == "command":
+            from knowledge_lake.agents.hooks.shell import shown
 
-def tool_used(fields: dict[str, Any], folder: str) -> Tool:
-    name, given = name_of(fields), inputs(fields)
-    kind = next((tools[name] for tools in TOOLS.values() if name in tools), None)
-    result = next((fields[key] for key in _RESULTS if fields.get(key)), "")
-    output, command = _output(result), str(given.get("command") or given.get("input") or "")
-    failure = _failure(fields, result)
-    if kind and (patched := "*** Begin Patch" in command and re.findall(_PATCHED, command)):
-        return Tool("edit", absolute(patched, folder), command, failure=failure)
-    if kind == "command":
-        from knowledge_lake.agents.hooks.shell import shown
-
-        files, only_shows = shown(command, os.path.join(folder, str(given.get("dir_path") or "")))
-        failure = failure or (output if re.search(_FAILED, output[-300:]) else "")
-        return Tool("read" if files and only_shows else "command", files, output, command, failure)
-    named: Any = next((given[key] for key in _FILES if given.get(key)), []) if kind else []
-    if kind == "edit":
-        edits = [edit for edit in (given, *(given.get("edits") or ())) if isinstance(edit, dict)]
-        output = "\n".join(str(edit[key]) for edit in edits for key in _WRITTEN if edit.get(key))
-    return Tool(kind, absolute(named if isinstance(named, list) else [named], folder), output, failure=failure)
+            self.files, only_shows = shown(command, os.path.join(folder, str(given.get("dir_path") or "")))
+            self.kind, self.command = "read" if self.files and only_shows else "command", command
+            if not self.failure and self.text and re.search(_FAILED, self.text[-300:]):
+                self.failure = self.text
+        elif self.kind:
+            named: Any = next((given[key] for key in _FILES if given.get(key)), [])
+            self.files = absolute(named if isinstance(named, list) else [named], folder)
+            if self.kind == "edit":
+                edits = [edit for edit in (given, *(given.get("edits") or ())) if isinstance(edit, dict)]
+                self.text = "\n".join(str(edit[key]) for edit in edits for key in _WRITTEN if edit.get(key))
 
 
 def name_of(fields: dict[str, Any]) -> str:

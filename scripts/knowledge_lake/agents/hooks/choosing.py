@@ -5,6 +5,7 @@ from pathlib import Path
 
 from knowledge_lake.agents.hooks.memory import Memory, digest
 from knowledge_lake.agents.hooks.protocols import HookInput
+from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.gathering import gather, sides_together, whole_disputes
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.workspace.workspace import Workspace
@@ -80,8 +81,8 @@ class Chooser:
         return self._unblocked([found[name] for name in ids if name in found])
 
     def _unblocked(self, facts: list[Fact]) -> list[Fact]:
-        if not facts:
-            return []
+        if not facts or not any(layer.read(_has_preferences) for layer in self._workspace.stack):
+            return facts
         from knowledge_lake.lake.preferences import unblocked
 
         return unblocked(self._workspace, facts)
@@ -89,6 +90,10 @@ class Chooser:
     @property
     def _loads_instructions(self) -> bool:
         return self._event.text("agent_type") not in ("Explore", "Plan")  # Claude Code's, which skip CLAUDE.md.
+
+
+def _has_preferences(catalog: Catalog) -> bool:
+    return bool(catalog.documents("preference") or catalog.problems("preference"))
 
 
 def _is_marked(fact: Fact) -> bool:

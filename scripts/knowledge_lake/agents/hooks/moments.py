@@ -9,8 +9,8 @@ from knowledge_lake.agents.hooks import wording
 from knowledge_lake.agents.hooks.choosing import Chooser
 from knowledge_lake.agents.hooks.memory import Memory, digest
 from knowledge_lake.agents.hooks.protocols import CAP, HookInput
+from knowledge_lake.facts.cues import checksums
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.relevance.ranking import checksums
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace import conversations
 from knowledge_lake.workspace.conversations import Record

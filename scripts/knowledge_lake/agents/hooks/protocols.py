@@ -83,9 +83,9 @@ class HookInput:
 
     @cached_property
     def tool(self) -> "Tool":
-        from knowledge_lake.agents.hooks.calls import tool_used
+        from knowledge_lake.agents.hooks.calls import Tool
 
-        return tool_used(self.fields, self.folder)
+        return Tool(self.fields, self.folder)
 
     @property
     def remembers(self) -> bool:

@@ -1,5 +1,6 @@
 """The instruction files that an agent loads by itself, so that it is not told the same words twice."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -47,6 +48,7 @@ class Loaded:
     def __init__(self, agent: str, folder: Path, files: Sequence[Path] = (), *, seen: str = "") -> None:
         self._agent, self._habits = agent, _HABITS.get(agent, Habits([], False))
         self._folder, self._files, self._seen = folder.resolve(), files, seen
+        self._top = top_of(self._folder) or self._folder
 
     def has(self, body: str) -> bool:
         """Whether each part of the text is there word for word. An import puts a heading before a line, so in parts."""
@@ -64,19 +66,20 @@ class Loaded:
         return [_plain(text) for text in (*texts, *self._rules(), self._seen) if text]
 
     def _instruction_files(self) -> Iterator[Path]:
-        top = top_of(self._folder) or self._folder
         folders = [*reversed(self._folder.parents), self._folder]
         if self._habits.nested:
             folders += [folder for file in self._files for folder in file.resolve().parents]
         for folder in dict.fromkeys(folders):
-            if folder.is_relative_to(top):
+            if folder.is_relative_to(self._top):
                 for group in self._habits.groups:
-                    yield from [folder / name for name in group if (folder / name).is_file()][:1]
+                    yield from [folder / name for name in group if os.path.isfile(f"{folder}/{name}")][:1]
 
     def _rules(self) -> Iterator[str]:
-        top = top_of(self._folder) or self._folder
+        top, rules = self._top, self._habits.rules
+        if not rules or not os.path.isdir(f"{top}/{rules.partition('*')[0]}"):
+            return
         opened = [file.relative_to(top).as_posix() for file in map(Path.resolve, self._files) if top in file.parents]
-        for file in top.glob(self._habits.rules) if self._habits.rules else ():
+        for file in top.glob(rules):
             text = start_of(file)
             front = match[1] if (match := re.match(r"(?s)---\r?\n(.*?)\n---", text)) else ""
             if re.search(self._habits.always, front, re.MULTILINE) or _covers(front, opened):

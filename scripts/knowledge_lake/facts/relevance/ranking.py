@@ -1,7 +1,6 @@
 """How strongly each fact bears on a file that an agent has read or edited. A score of 1 is worth saying."""
 
 import math
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
@@ -30,17 +29,6 @@ class Judged(NamedTuple):
     id: str
     score: float
     why: str
-
-
-def checksums(prompt: str) -> list[int]:
-    """What a conversation's log keeps of a prompt: two bytes for each of its first words, which many words share."""
-    from knowledge_lake.text.english import FILLER, STOP_WORDS
-
-    return sorted({*map(_checksum, cues.words(" ".join(prompt[:500].split()[:40]), STOP_WORDS | FILLER))})
-
-
-def _checksum(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace")) & 0xFFFF
 
 
 def tokens(text: str) -> set[str]:
@@ -96,7 +84,7 @@ class _Scale:
         self._in_code = cues.words(" ".join(code)) & known
         self._in_name = cues.words(file.rpartition("/")[2].rsplit(".", 1)[0]) & known
         asked = {*work.asked}
-        self._in_prompt = {word for word in known if asked and _checksum(word) in asked}
+        self._in_prompt = {word for word in known if asked and cues.checksum(word) in asked}
         rarity = cues.rarity(catalog.db, self._in_code | self._in_name | self._in_prompt)
         self._weights = {word: weight**2 for word, weight in rarity.items()}
         # A long file or prompt shares many words by chance.
