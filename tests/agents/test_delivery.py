@@ -185,7 +185,7 @@ def imports(hook, **event):
 def test_a_hook_imports_only_what_its_moment_needs(hook):
     """Imports are most of a hook's time. Run `python -m tests.bench agents` before you allow more."""
     hook.start()
-    needs = "import array, contextlib, fcntl, json, pathlib, sqlite3, sys, typing, unicodedata, zlib, Stemmer"
+    needs = "import array, contextlib, fcntl, gc, json, pathlib, sqlite3, sys, typing, unicodedata, zlib, Stemmer"
     allowed = subprocess.check_output([sys.executable, "-c", f"{needs}; print(*sys.modules)"], text=True).split()
     read = {"hook_event_name": "PostToolUse", "tool_name": "Read"}
     for event, speaks, most, unwanted in (
@@ -200,3 +200,10 @@ def test_a_hook_imports_only_what_its_moment_needs(hook):
         assert others - {"nt", "_winapi"} <= {*allowed}  # Tried on any system.
         assert not ours & {*unwanted, "sync", "store.background"}
         assert len(ours) <= most, sorted(ours)
+
+
+def test_a_large_catch_up_leaves_no_log_for_later_hooks_to_read(hook, top, store):
+    body = " ".join(f"word{number}" for number in range(100))
+    commit(top, {path: text for number in range(300) for path, text in placed(f"f{number}", body).items()})
+    assert hook.prompt(ASK)
+    assert store.workspace.index.path.with_suffix(".db-wal").stat().st_size == 0
