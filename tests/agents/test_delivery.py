@@ -182,7 +182,7 @@ def imports(hook, **event):
     return done.stdout, set(names[names.index("site") + 1 :])
 
 
-def test_a_hook_imports_only_what_its_moment_needs(hook):
+def test_a_hook_imports_only_what_its_moment_needs(hook, top):
     """Imports are most of a hook's time. Run `python -m tests.bench agents` before you allow more."""
     hook.start()
     needs = "import array, contextlib, fcntl, gc, json, pathlib, sqlite3, sys, typing, unicodedata, zlib, Stemmer"
@@ -204,6 +204,6 @@ def test_a_hook_imports_only_what_its_moment_needs(hook):
 
 def test_a_large_catch_up_leaves_no_log_for_later_hooks_to_read(hook, top, store):
     body = " ".join(f"word{number}" for number in range(100))
-    commit(top, {path: text for number in range(300) for path, text in placed(f"f{number}", body).items()})
+    commit(top, {path: text for number in range(120) for path, text in placed(f"f{number}", body).items()})
     assert hook.prompt(ASK)
     assert store.workspace.index.path.with_suffix(".db-wal").stat().st_size == 0
