@@ -130,10 +130,10 @@ def test_the_journal_is_whole_and_takes_more(journal):
 @pytest.mark.parametrize("words", ["list", "pending", "approve backups", "verify refunds", "lake decay", "index"])
 def test_a_newer_store_is_refused_and_left_as_it_is(old, words):
     old.facts.list()
-    configure(old.root, "format: 2\nshards: 4")
+    configure(old.root, "format: 3\nshards: 4")
     refs = git(old.root, "for-each-ref")
     said = Cli(old.root)(*words.split(), code=1).stderr
-    assert "this store has format 2" in said
+    assert "this store has format 3" in said
     assert "Upgrade Knowledge Lake" in said
     assert git(old.root, "for-each-ref") == refs
 
