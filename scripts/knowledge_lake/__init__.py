@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
+from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem, needs_extra
 
 if TYPE_CHECKING:
     from knowledge_lake.bundles.model import Bundle
@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from knowledge_lake.knowledge import Knowledge
     from knowledge_lake.lake.model import Item, Outcome
     from knowledge_lake.lake.performance import Performance
+    from knowledge_lake.net.client import Client, NoAnswer, Unreachable
     from knowledge_lake.review.drafts import Decision
     from knowledge_lake.sync.intents import Intent, Overtaken
 
 __all__ = [
     "Bundle",
+    "Client",
     "Decision",
     "Events",
     "Fact",
@@ -24,14 +26,20 @@ __all__ = [
     "Item",
     "Knowledge",
     "KnowledgeError",
+    "NoAnswer",
     "NotFound",
     "Outcome",
     "Overtaken",
     "Performance",
     "Problem",
+    "Unreachable",
+    "needs_extra",
 ]
 
 _HOMES = {
+    "Client": "net.client",
+    "NoAnswer": "net.client",
+    "Unreachable": "net.client",
     "Decision": "review.drafts",
     "Intent": "sync.intents",
     "Overtaken": "sync.intents",

@@ -1,7 +1,7 @@
 """The Python entry point, which every other interface calls. Each area loads when it is first used."""
 
 import os
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
@@ -55,7 +55,7 @@ class Knowledge:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.root = workspace.store.root
-        self.facts = Facts(workspace, self._write)
+        self.facts = Facts(workspace, partial(_write, workspace))
 
     @classmethod
     def open(
@@ -85,7 +85,7 @@ class Knowledge:
     def lake(self) -> "Lake":
         from knowledge_lake.lake.operations import Lake
 
-        return Lake(self.workspace, self._write)
+        return Lake(self.workspace, partial(_write, self.workspace))
 
     @cached_property
     def drafts(self) -> "Drafts":
@@ -201,7 +201,8 @@ class Knowledge:
 
         return sync(self.workspace, accept_rewrite=accept_rewrite, keep=keep)
 
-    def _write(self, plan: Plan[T]) -> tuple[T, Written]:
-        from knowledge_lake.review.writing import write
 
-        return write(self.workspace, plan)
+def _write(workspace: Workspace, plan: Plan[T]) -> tuple[T, Written]:
+    from knowledge_lake.review.writing import write  # Reading never loads it.
+
+    return write(workspace, plan)

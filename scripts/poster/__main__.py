@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from knowledge_lake import Knowledge, KnowledgeError
-from knowledge_lake.errors import needs_extra
+from knowledge_lake import Knowledge, KnowledgeError, needs_extra
 
 try:
     with needs_extra("poster"):

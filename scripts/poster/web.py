@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from knowledge_lake import KnowledgeError
-from knowledge_lake.net.client import Client, NoAnswer, Unreachable
+from knowledge_lake import Client, KnowledgeError, NoAnswer, Unreachable
 from poster.credentials import hidden
 
 LARGEST_ANSWER = 4 << 20
