@@ -13,6 +13,7 @@ nav:
           - search.md
           - similar.md
           - review.md
+          - forges.md
           - checks.md
           - teams.md
       - Context:
