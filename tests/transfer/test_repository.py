@@ -217,3 +217,10 @@ def test_outside_text_is_not_pushed_unseen_and_notes_about_the_user_never_are(sh
     personal = Knowledge.init(home / "mine")
     config.register(personal.root, personal=True)
     assert len(personal.transfer.import_(home / "memory", reviewed=True).added) == 2
+
+
+@pytest.mark.parametrize("heading", ["The auth package", "Login and passwords", "Secret tokens"])
+def test_a_heading_about_credentials_makes_no_secret_of_its_lines(shop, heading):
+    lines = "".join(f"- Step {number} has a test of its own\n" for number in range(20))
+    done = move_in(shop, {"auth/AGENTS.md": f"# {heading}\n\n{lines}"})
+    assert (len(done.proposed), done.passed) == (20, [])

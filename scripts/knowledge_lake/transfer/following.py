@@ -99,7 +99,7 @@ def _succeeding(record: Record, old: Fact) -> Record:
     fields: dict[str, Any] = {**record.fields, "supersedes": [old.id]}
     if not (digest := digest_of(old)):
         return record._replace(fields=fields | {"checks": list(old.checks)})
-    if digest.partition("-")[2] == fields["extra"]["passage"].partition("-")[2]:
+    if digest[-4:] == fields["extra"]["passage"][-4:]:
         fields["paths"] = list(old.paths)
     inherited = {"topic": old.topic, "scope": old.scope, "pinned": old.pinned, "checks": list(old.checks)}
     return record._replace(fields=fields | inherited, pin=None)

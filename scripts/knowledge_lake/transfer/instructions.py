@@ -34,7 +34,8 @@ def read_instructions(source: str, text: str, place: str | None = None) -> Itera
             yield Passed(why, source, passage.line)
             continue
         body = wording.body_of(passage, title if scope.paths or not scope.name else None)
-        mark = f"{digest(body)}-{digest(' '.join(scope.paths))[:4]}"
+        # The last four digits tell of its paths. As one plain hash, it is never taken for a credential.
+        mark = digest(body) + digest(" ".join(scope.paths))[:4]
         extra = {"line": passage.line, "passage": mark}
         extra = {"heading": " > ".join(passage.headings), **extra} if passage.headings else extra
         fields = {"body": body, "source": source, "paths": scope.paths, "extra": extra}
