@@ -1,5 +1,7 @@
 """Facts gathered from what a repository says of itself."""
 
+import pytest
+
 from knowledge_lake import Knowledge
 from knowledge_lake.facts.similarity.relations import relate
 from tests.support import TOKEN, commit, configure, ids, write
@@ -61,7 +63,12 @@ def test_each_source_gives_facts_whose_checks_hold_until_the_source_changes(stor
     gathered = store.upkeep.gather("billing")
     assert [fact.body for fact in gathered.facts] == EXPECTED
     assert all(fact.evidence and fact.repo == "billing" for fact in gathered.facts)
-    assert (store.facts.list(), gathered.notes) == ([], [])
+    assert store.facts.list() == []
+    assert gathered.notes == [
+        "Skipped .github/CODEOWNERS:2, .github/CODEOWNERS:3: a later rule overrides it.",
+        "Skipped docs/adr/0003-mongo.md: superseded.",
+        "Skipped docs/adr/0004-redis.md: the status is not accepted but 'proposed'.",
+    ]
     assert "0 new facts from billing; 12 already known" in cli("gather", billing / "docs").output
     (proposal,) = store.proposals.pending()
     store.proposals.approve(proposal.id)
@@ -129,3 +136,57 @@ def test_facts_that_were_gathered_together_do_not_conflict(store, repo):
     assert relate(first.body, second.body) == "conflict"
     (report,) = store.proposals.report()
     assert [ids(finding.related("related")) for finding in report.findings] == [[second.id], [first.id]]
+
+
+def gathered_from(store, tmp_path, files):
+    write(tmp_path / "app", files)
+    gathered = store.upkeep.gather(tmp_path / "app", dry_run=True)
+    return [fact.body for fact in gathered.facts], [note for note in gathered.notes if note.startswith("Skipped")]
+
+
+ACCEPTED, SAID = "# 1. Queue\n\n## Status\n\nAccepted\n\n", "## Decision\n\nUse NATS.\n"
+SAMPLE = "```yaml\nstatus: approved\n```\n\n"
+RECORDS = {
+    f"---\ntitle: 'Queue'\nstatus: accepted\n---\n## Context\n\nSlow.\n\n{SAID}": "Use NATS.",
+    "Queue\n=====\n\nStatus\n------\n\n✅ **Accepted** in May\n\nDecision\n--------\n\nUse NATS.\n": "Use NATS.",
+    f"# ADR-1: Queue\n\n| | |\n|-|-|\n| Status | Approved |\n\n## Decision Drivers\n\nCost.\n\n{SAID}": "Use NATS.",
+    f"{ACCEPTED}## Context\n\nAMQP was superseded by it.\n\n```sh\n# Decision\nno\n```\n\n{SAID}": "Use NATS.",
+    f"{ACCEPTED}## Decision\n\n### Broker\n\nWe will run:\n\n    nats -js\n": "We will run: nats -js",
+    f"{ACCEPTED}## Options\n\n1. Kafka\n2. NATS\n\n## Decision\n\nChosen option 2.\n": "Chosen option 2 (NATS).",
+    f"{ACCEPTED}## Option B: NATS\n\nSmall.\n\n## Decision\n\nOption B.\n": "Option B (NATS).",
+    f"{ACCEPTED}## Decision\n\nWe saw two options:\n\n- Kafka\n- NATS\n\nWe chose NATS.\n": "We chose NATS.",
+    f"{ACCEPTED}## Decision\n\nUse NATS. It is {'very ' * 200}small.\n": "Use NATS …",
+}
+NO_FACT = {
+    f"# Queue\n\n{SAMPLE}## Status\n\nRejected\n\n{SAID}": "the status is not accepted but 'rejected'",
+    f"# Queue\n\n{SAMPLE}{SAID}": "no status is given",
+    f"# Queue\n\n## Context\n\nStatus: approved is what an order says.\n\n{SAID}": "no status is given",
+    f"---\nstatus: draft\n---\n{ACCEPTED}{SAID}": "the status is not accepted but 'draft'",
+    f"{ACCEPTED}## Decision\n\nChosen option 5.\n": "it does not say what option 5 is",
+    ACCEPTED: "no section says what was decided",
+}
+
+
+@pytest.mark.parametrize(("text", "said"), RECORDS.items())
+def test_a_gathered_decision_says_what_was_decided(store, tmp_path, text, said):
+    path = "docs/adr/index-of-email-templates.md"
+    files = {path: text, "docs/adr/0000-template.md": ACCEPTED + SAID, "docs/adr/README.md": "# Records\n"}
+    assert gathered_from(store, tmp_path, files) == ([f'app accepted the decision "Queue" ({path}): {said}'], [])
+
+
+@pytest.mark.parametrize(("text", "why"), NO_FACT.items())
+def test_a_record_that_gives_no_fact_is_named(store, tmp_path, text, why):
+    assert gathered_from(store, tmp_path, {"adr/api/1.md": text}) == ([], [f"Skipped adr/api/1.md: {why}."])
+
+
+def test_a_sections_owners_own_its_rules_that_name_none(store, tmp_path):
+    rules = "/old/\n^[Back end][2] @acme/back @bo # both\n/api/\n/etl/ @acme/data\n!/api/gen/\n"
+    facts, skipped = gathered_from(store, tmp_path, {".gitlab/CODEOWNERS": rules})
+    assert facts == [
+        "In app, @acme/back and @bo own `/api/`, unless a later rule in .gitlab/CODEOWNERS says otherwise.",
+        "In app, @acme/data owns `/etl/`.",
+    ]
+    assert skipped == [
+        "Skipped .gitlab/CODEOWNERS:1: it names no owner.",
+        "Skipped .gitlab/CODEOWNERS:5: it is an exception to other rules.",
+    ]

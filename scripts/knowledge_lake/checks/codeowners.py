@@ -26,6 +26,7 @@ class Rule(NamedTuple):
     pattern: str
     owners: tuple[str, ...]
     section: str  # GitLab's, whose rules never override those of another.
+    heading: str = ""  # The section's line, if the owners are its default ones.
 
     def matches(self, path: str) -> bool:
         """As a glob: one with no inner slash matches at any depth, and `docs/*` leaves out deeper files."""
@@ -45,14 +46,21 @@ class Rule(NamedTuple):
 
 def rules(text: str) -> Iterator[Rule]:
     """The rules that people wrote; those in our own blocks are left out."""
-    section, ours = "", False
+    section, heading, ours = "", "", False
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith("# knowledge:owners"):
             ours = line.endswith("start")
-        elif re.match(r"\^?\[[^]]+\](\[\d+\])?(\s|$)", line):
-            section = line
-        elif not ours and (words := re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])):
-            yield Rule(number, line, words[0], tuple(word for word in words[1:] if "@" in word), section)
+        elif found := re.match(r"\^?\[([^]]+)\](\[\d+\])?(\s|$)", line):
+            section, heading = found[1].lower(), line
+        elif not ours and (words := _words(line)):
+            inherits = len(words) == 1 and words[0][0] != "!"
+            names = _words(heading.rpartition("]")[2]) if inherits else words[1:]
+            owners = tuple(name.rstrip(",") for name in names if "@" in name)
+            yield Rule(number, line, words[0], owners, section, heading if inherits else "")
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])
 
 
 def owned_paths(owners: Mapping[str, Sequence[str]], prefix: str, file: str) -> dict[str, Sequence[str]]:

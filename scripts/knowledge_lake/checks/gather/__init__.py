@@ -14,3 +14,5 @@ def claims(sources: Sources) -> Iterator[Candidate]:
             checks = [{"path": claim.path, **check} for check in claim.checks]
             if all(sources.content(check["path"]).judge(check).state == HOLDS for check in checks):
                 yield claim._replace(checks=checks)
+            else:
+                sources.skipped[f"{claim.path} {claim.subject}".strip()] = "no check could be written for it"

@@ -22,11 +22,11 @@ class Candidate(NamedTuple):
 
 
 class Sources:
-    """A repository's files. One that is missing or cannot be read is empty, and the latter is noted in `unread`."""
+    """A repository's files. One that is missing or unreadable is empty. `skipped` has what gave no fact, and why."""
 
     def __init__(self, tree: Tree, name: str) -> None:
         self.tree, self.name = tree, name
-        self.unread: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}
         self._contents: dict[str, Content] = {}
 
     def content(self, path: str) -> Content:
@@ -52,7 +52,7 @@ class Sources:
         try:
             return part(content) if content.found else None
         except Undecided as error:
-            self.unread[path] = str(error)
+            self.skipped[path] = str(error)
             return None
 
 

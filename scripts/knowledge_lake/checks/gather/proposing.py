@@ -44,7 +44,8 @@ def gather(workspace: Workspace, repo: str, *, each: bool, dry_run: bool) -> Gat
     proposals = Proposals(workspace)
     sources, field, notes = _open(workspace, repo)
     found = list(claims(sources))
-    notes += [f"Skipped {path}: {reason}." for path, reason in sources.unread.items()]
+    for reason in dict.fromkeys(sources.skipped.values()):
+        notes.append(f"Skipped {', '.join(path for path, why in sources.skipped.items() if why == reason)}: {reason}.")
     if not dry_run and (outdated := proposals.refresh()):
         notes.append(outdated)
     with workspace.store.lock():  # Or two runs at once would both find nothing pending.
