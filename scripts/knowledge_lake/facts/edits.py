@@ -1,24 +1,26 @@
 """What each write to a fact changes. Direct writes and proposals share these."""
 
-from collections.abc import Container, Mapping
-from typing import Any
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any, cast
 
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.files import draft, file_of
-from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.model import STORED, Fact
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.rules import check_links, new_id
 from knowledge_lake.store.changes import NO_CHANGE, Change
+from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.store.yaml_writer import edit
-from knowledge_lake.text import one_line
+from knowledge_lake.text import counted, one_line
 
 Edit = tuple[Fact, Change]
+Fields = Mapping[str, Any]
 
 
-def adding(catalog: Catalog, fields: Mapping[str, Any], taken: Container[str] | None = None) -> Edit:
+def adding(catalog: Catalog, fields: Fields, taken: Container[str] | None = None) -> Edit:
     """A new fact. Its id, if it has none, is one that is not in `taken` (by default, not in the catalog)."""
     given = {name: value for name, value in fields.items() if value is not None}
     fact_id = given.get("id") or new_id(str(given["body"]), catalog if taken is None else taken)
@@ -26,7 +28,7 @@ def adding(catalog: Catalog, fields: Mapping[str, Any], taken: Container[str] | 
     if repeat := repeated(catalog, fact):
         mend = f"If it still holds, run: knowledge verify {repeat.id}"
         if fact.pinned > repeat.pinned or {*fact.paths} != {*repeat.paths}:
-            mend = f"To change its paths or pin it, add: --supersedes {repeat.id}"
+            mend = f"To change its paths or pin it, run: knowledge edit {repeat.id}"
         raise KnowledgeError(f"This repeats the fact {repeat.id}. {mend}")
     if fact.id in catalog:
         raise KnowledgeError(f"The id {fact.id} is taken. Choose another; to replace that fact, supersede it.")
@@ -36,36 +38,79 @@ def adding(catalog: Catalog, fields: Mapping[str, Any], taken: Container[str] | 
     return fact._replace(origin=catalog.settings["name"]), change
 
 
-def repeated(catalog: Catalog, fact: Fact) -> Fact | None:
+def repeated(catalog: Catalog, fact: Fact, but: str = "") -> Fact | None:
     """The live fact that says the same words of the same scope, repository and place, if there is one."""
-    live = (old for old in catalog.repeats(fact.body) if old.status in ("active", "upcoming"))
+    live = (old for old in catalog.repeats(fact.body) if old.status in ("active", "upcoming") and old.id != but)
     same = (old for old in live if fact.scope in (None, old.scope) and fact.repo in (None, old.repo))
     return next((old for old in same if old.id not in fact.supersedes and overlap(old.paths, fact.paths)), None)
 
 
-def verifying(store: Store, catalog: Catalog, fact_id: str) -> Edit:
-    fact = catalog.get(fact_id)
-    if fact.status not in ("active", "upcoming"):
-        raise KnowledgeError(f"{fact.id} is {fact.status}, so it cannot be verified. If it holds again, add it anew.")
-    if fact.last_verified_at >= catalog.today:
-        return fact, NO_CHANGE
-    marks = [mark for mark in fact.marks if not mark.startswith("stale")]
-    fresh = fact._replace(last_verified_at=catalog.today, stale=False, marks=marks)
-    files = _edited(store, catalog, fact, last_verified_at=catalog.today.isoformat())
-    return fresh, Change(f"Verify {fact.id}", files, f"verify-{fact.id}")
+def verified(catalog: Catalog, fact: Fact) -> Fields:
+    _refuse_retired(fact, "verified")
+    return {"last_verified_at": max(catalog.today, fact.last_verified_at).isoformat()}
+
+
+def invalidated(catalog: Catalog, fact: Fact, reason: str) -> Fields:
+    if fact.invalidated_at:
+        raise KnowledgeError(f"{fact.id} was already invalidated on {fact.invalidated_at}: {fact.invalidation_reason}")
+    if not one_line(reason):
+        raise KnowledgeError("The reason is empty. Say why the fact no longer holds.")
+    return {"invalidated_at": catalog.today.isoformat(), "invalidation_reason": one_line(reason)}
+
+
+def edited(catalog: Catalog, fact: Fact, fields: Fields) -> Fields:
+    """Whoever rewords a fact vouches for it today: the old date confirmed other words."""
+    new = draft(fact.fields() | dict(fields))
+    if new.body != fact.body or {*new.paths} != {*fact.paths}:
+        _refuse_retired(fact, "edited")
+        if (repeat := repeated(catalog, new, but=fact.id)) and not repeated(catalog, fact, but=fact.id):
+            raise KnowledgeError(f"{fact.id} would then repeat the fact {repeat.id}. Invalidate one of them instead.")
+    typed = {name: getattr(new, name) for name in fields}
+    return typed | ({"last_verified_at": catalog.today.isoformat()} if new.body != fact.body else {})
+
+
+def changing(
+    store: Store, catalog: Catalog, verb: str, ids: Sequence[str], mend: Callable[[Fact], Fields], why: str = ""
+) -> tuple[list[Fact], Change]:
+    """One change that sets the fields that `mend` gives for each fact. Returns those that change, as they will be."""
+    facts = {fact.id: fact for fact in map(catalog.get, ids)}
+    wanted = {fact.id: _differing(fact, mend(fact)) for fact in facts.values()}
+    olds = [fact for fact in facts.values() if wanted[fact.id]]
+    news = [_with(fact, wanted[fact.id]) for fact in olds]
+    if not news:
+        return [], NO_CHANGE
+    blobs = store.git.blobs((f"{catalog.commit}:{store.prefix}{fact.path}" for fact in olds), limit=FILE_LIMIT)
+    files: dict[str, bytes | None] = {}
+    for old, new, data in zip(olds, news, blobs, strict=True):
+        fields = {name: f"{value}\n" if name == "body" else value for name, value in wanted[old.id].items()}
+        files |= {old.path: None, new.path: edit(cast("bytes", data), fields)}
+    what = news[0].id if len(news) == 1 else counted(len(news), "fact")
+    return news, Change(f"{verb} {what}\n\n{one_line(why)}".strip(), files, f"{verb.lower()}-{what.replace(' ', '-')}")
 
 
 def invalidating(store: Store, catalog: Catalog, fact_id: str, reason: str) -> Edit:
-    fact, reason = catalog.get(fact_id), one_line(reason)
-    if fact.invalidated_at:
-        raise KnowledgeError(f"{fact.id} was already invalidated on {fact.invalidated_at}: {fact.invalidation_reason}")
-    if not reason:
-        raise KnowledgeError("The reason is empty. Say why the fact no longer holds.")
-    gone = fact._replace(invalidated_at=catalog.today, invalidation_reason=reason, status="invalidated")
-    files = _edited(store, catalog, fact, invalidated_at=catalog.today.isoformat(), invalidation_reason=reason)
-    change = Change(f"Invalidate {fact.id}\n\n{reason}", files, f"invalidate-{fact.id}")
-    return gone._replace(stale=False, marks=["invalidated"]), change
+    facts, change = changing(
+        store, catalog, "Invalidate", [fact_id], lambda it: invalidated(catalog, it, reason), reason
+    )
+    return facts[0], change
 
 
-def _edited(store: Store, catalog: Catalog, fact: Fact, **fields: object) -> dict[str, bytes]:
-    return {fact.path: edit(store.read(catalog.commit, fact.path) or b"", fields)}
+def _refuse_retired(fact: Fact, done: str) -> None:
+    if fact.status not in ("active", "upcoming"):
+        raise KnowledgeError(f"{fact.id} is {fact.status}, so it cannot be {done}. If it holds again, add it anew.")
+
+
+def _differing(fact: Fact, fields: Fields) -> Fields:
+    stored = fact.fields()
+    return {name: value for name, value in fields.items() if (value or None) != (stored.get(name) or None)}
+
+
+def _with(fact: Fact, fields: Fields) -> Fact:
+    derived = {name: value for name, value in fact._asdict().items() if name not in STORED}
+    if "topic" in fields:
+        derived["path"] = f"facts/{fields['topic']}/{fact.path.rpartition('/')[2]}"
+    if "last_verified_at" in fields:
+        derived |= {"stale": False, "marks": [mark for mark in fact.marks if not mark.startswith("stale")]}
+    if "invalidated_at" in fields:
+        derived |= {"status": "invalidated", "stale": False, "marks": ["invalidated"]}
+    return Fact.of(fact.fields() | dict(fields), **derived)

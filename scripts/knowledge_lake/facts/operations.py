@@ -1,13 +1,20 @@
 """Operations on facts: all of the reading, and the writes."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from typing import Any, TypedDict, Unpack
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict, Unpack, overload
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.reading import FactReader
+from knowledge_lake.facts.reading import FactList, FactReader, where_of
 from knowledge_lake.facts.stores import OpenStore, Plan, Write
+from knowledge_lake.text import one_line
+
+Several = list[str] | list[Fact] | tuple[str, ...]
 
 
 class FactFields(TypedDict, total=False):
@@ -33,8 +40,22 @@ class FactFields(TypedDict, total=False):
     extra: Mapping[str, Any] | None
 
 
+class Mends(TypedDict, total=False):
+    """What `edit` can set. An empty list of paths means anywhere."""
+
+    text: str | None
+    topic: str | None
+    paths: Sequence[str] | str | None
+    pinned: bool | None
+    not_secret: Sequence[str] | str | None
+
+
 class Facts(FactReader):
-    """Writes go to this store, never to a layer. With a protected trunk they become proposals: see `Fact.proposal`."""
+    """Writes go to this store, never to a layer. With a protected trunk they become proposals: see `Fact.proposal`.
+
+    Given a list of ids or facts, a write changes all in one commit or none, and returns those that it changed.
+    With `dry_run` it returns the same and writes nothing.
+    """
 
     def __init__(self, workspace: OpenStore, write: Write) -> None:
         super().__init__(workspace)
@@ -44,28 +65,100 @@ class Facts(FactReader):
         """Commit a fact. Raises KnowledgeError for an exact repeat or an id in use, and Invalid for a bad field."""
         from knowledge_lake.facts import edits
 
-        return self._write(lambda catalog: edits.adding(catalog, {**fields, "topic": topic, "body": text}))
+        given = {**fields, "topic": topic, "body": text}
+        fact, written = self._commit_or_propose(lambda catalog: edits.adding(catalog, given))
+        return _awaiting(fact, written.proposal)
 
-    def verify(self, fact_id: str) -> Fact:
+    def select(
+        self, *, topic: str | None = None, path: str | Path | None = None, source: str | None = None
+    ) -> FactList:
+        """This store's served facts that match all that is given, to pass to `verify`, `invalidate`, `edit` or `move`.
+
+        `path` takes those whose own `paths` reach that file or folder. `source` also takes each line and part of it.
+        """
+        where = where_of(topic, None, None, path)
+        facts = self._workspace.read(lambda catalog: catalog.facts(where))
+        return [fact for fact in facts if (path is None or fact.paths) and (source is None or _is_from(fact, source))]
+
+    @overload
+    def verify(self, fact_id: str, *, dry_run: bool = False) -> Fact: ...
+    @overload
+    def verify(self, fact_id: Several, *, dry_run: bool = False) -> FactList: ...
+    def verify(self, fact_id: str | Several, *, dry_run: bool = False) -> Fact | FactList:
         """Record that a fact still holds today."""
         from knowledge_lake.facts import edits
 
-        self._refuse_layers_fact(fact_id)
-        return self._write(lambda catalog: edits.verifying(self._workspace.store, catalog, fact_id))
+        return self._change("Verify", fact_id, edits.verified, dry_run)
 
-    def invalidate(self, fact_id: str, *, reason: str) -> Fact:
+    @overload
+    def invalidate(self, fact_id: str, *, reason: str, dry_run: bool = False) -> Fact: ...
+    @overload
+    def invalidate(self, fact_id: Several, *, reason: str, dry_run: bool = False) -> FactList: ...
+    def invalidate(self, fact_id: str | Several, *, reason: str, dry_run: bool = False) -> Fact | FactList:
         """Stop serving a fact. Its file stays, with the day and the reason."""
         from knowledge_lake.facts import edits
 
-        self._refuse_layers_fact(fact_id)
-        return self._write(lambda catalog: edits.invalidating(self._workspace.store, catalog, fact_id, reason))
+        return self._change("Invalidate", fact_id, partial(edits.invalidated, reason=reason), dry_run, reason)
 
-    def _refuse_layers_fact(self, fact_id: str) -> None:
-        found = self._find(fact_id)
-        if found.layer is not self._workspace:
-            root = found.layer.store.root
-            raise KnowledgeError(f"{found.id} is a fact of {found.origin}, not of this store. Add --store {root}")
+    @overload
+    def edit(self, fact_id: str, *, dry_run: bool = False, **mends: Unpack[Mends]) -> Fact: ...
+    @overload
+    def edit(self, fact_id: Several, *, dry_run: bool = False, **mends: Unpack[Mends]) -> FactList: ...
+    def edit(self, fact_id: str | Several, *, dry_run: bool = False, **mends: Unpack[Mends]) -> Fact | FactList:
+        """Mend a fact in place. It keeps its id; new text counts as verified today, by whoever wrote it."""
+        from knowledge_lake.facts import edits
 
-    def _write(self, plan: Plan[Fact]) -> Fact:
-        fact, written = self._commit_or_propose(plan)
-        return fact._replace(status="proposed", proposal=written.proposal) if written.proposal else fact
+        if unknown := sorted(mends.keys() - Mends.__annotations__.keys()):
+            raise TypeError(f"edit() got an unexpected keyword argument {unknown[0]!r}")
+        fields = {"body" if name == "text" else name: value for name, value in mends.items() if value is not None}
+        if not fields:
+            raise KnowledgeError("There is nothing to change. Give a new text, topic or paths, or pin or unpin it.")
+        if "body" in fields and len(self._own_ids(fact_id)) > 1:
+            raise KnowledgeError("Several facts cannot have one text. Edit them one at a time.")
+        return self._change("Edit", fact_id, partial(edits.edited, fields=fields), dry_run)
+
+    def move(self, topic: str, *, to: str, dry_run: bool = False) -> FactList:
+        """Rename a topic, or merge it into another. Its retired facts and its owners go with it."""
+        from knowledge_lake.facts.moving import moving
+
+        return self._write(lambda catalog: moving(self._workspace.store, catalog, topic, to), dry_run)
+
+    def _change(
+        self,
+        verb: str,
+        named: str | Several,
+        mend: Callable[[Catalog, Fact], Mapping[str, Any]],
+        dry_run: bool,
+        why: str = "",
+    ) -> Fact | FactList:
+        from knowledge_lake.facts.edits import changing
+
+        store, ids = self._workspace.store, self._own_ids(named)
+        facts = self._write(lambda catalog: changing(store, catalog, verb, ids, partial(mend, catalog), why), dry_run)
+        if isinstance(named, str):
+            return facts[0] if facts else self.get(named)
+        return facts
+
+    def _own_ids(self, named: str | Several) -> Sequence[str]:
+        given = [named] if isinstance(named, str) else named
+        found = [self._find(each if isinstance(each, str) else each.id) for each in given]
+        if other := next((each for each in found if each.layer is not self._workspace), None):
+            root = other.layer.store.root
+            raise KnowledgeError(f"{other.id} is a fact of {other.origin}, not of this store. Add --store {root}")
+        return [*dict.fromkeys(each.id for each in found)]
+
+    def _write(self, plan: Plan[FactList], dry_run: bool) -> FactList:
+        if dry_run:
+            return self._workspace.read(plan)[0]
+        facts, written = self._commit_or_propose(plan)
+        return [_awaiting(fact, written.proposal) for fact in facts]
+
+
+def _awaiting(fact: Fact, proposal: str | None) -> Fact:
+    return fact._replace(status="proposed", proposal=proposal) if proposal else fact
+
+
+def _is_from(fact: Fact, source: str) -> bool:
+    """AGENTS.md takes AGENTS.md:12, and docs takes docs/a.md; INC-1 does not take INC-12."""
+    start = one_line(source).removeprefix("./").rstrip("/")
+    return bool(start and fact.source and re.match(rf"{re.escape(start)}($|[:#/])", fact.source))

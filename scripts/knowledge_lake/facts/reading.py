@@ -80,7 +80,7 @@ class FactReader:
         every: bool = False,
     ) -> FactList:
         """All the facts that match, by topic and id. `path` keeps those that apply to a file or within a folder."""
-        where = _where(topic, scope, repo, path)
+        where = where_of(topic, scope, repo, path)
         facts = gather(self._workspace, lambda _, catalog: catalog.facts(where, every=every))
         return sorted(facts, key=lambda fact: (fact.topic, fact.id))
 
@@ -106,7 +106,7 @@ class FactReader:
 
         for layer in self._workspace.stack:
             meaning.learn(layer)
-        where = _where(topic, scope, repo, path)
+        where = where_of(topic, scope, repo, path)
         return self._ranked(
             lambda _, catalog: catalog.text.search(text, limit=limit, allow=catalog.allow(where)), limit
         )
@@ -129,7 +129,7 @@ class FactReader:
         A fact is marked if a file check of it fails in `checkout`, by default the current folder. With `lexical`
         the result is the same on every machine: it is ranked by words alone, and no checkout is read.
         """
-        where = _where(topic, scope, repo, path, checkout)
+        where = where_of(topic, scope, repo, path, checkout)
 
         def for_prompt(_: OpenStore, catalog: Catalog) -> Sequence[Hit]:
             return catalog.text.recall(text, limit=limit, allow=catalog.allow(where), lexical=lexical)
@@ -152,7 +152,7 @@ class FactReader:
         from knowledge_lake.facts.relevance.explaining import explained, reasons
 
         path, checkout, limit = wanted.get("path"), wanted.get("checkout"), wanted.get("limit", 5)
-        where = _where(wanted.get("topic"), wanted.get("scope"), wanted.get("repo"), path, checkout)
+        where = where_of(wanted.get("topic"), wanted.get("scope"), wanted.get("repo"), path, checkout)
         lexical = wanted.get("lexical", False)
 
         def near(layer: OpenStore, catalog: Catalog) -> Sequence[tuple[Fact, str]]:
@@ -203,7 +203,7 @@ class FactReader:
         return first._replace(also_in=[other.origin for other in holders[1:]])
 
 
-def _where(
+def where_of(
     topic: str | None, scope: str | None, repo: str | None, path: str | Path | None, folder: Path | None = None
 ) -> Where:
     name = from_top(path, folder or Path()) if path else "/"
