@@ -1,0 +1,117 @@
+"""A repository's files and symbols at one commit, and how they differed at earlier ones."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from knowledge_lake.facts.drift.ties import is_instructions
+from knowledge_lake.store.git import Git
+from knowledge_lake.store.layout import FILE_LIMIT
+from knowledge_lake.text import decode_loosely
+
+Blobs = dict[str, str]  # By path. An empty id stands for no file.
+_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".svg", ".png", ".jpg", ".gif")
+_SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
+_MAKEFILE = r"(^|/)((GNU)?[Mm]akefile[\w.]*|[^/]*\.mk)$"
+_JUSTFILE = r"(^|/)(\.?[Jj]ustfile|[^/]*\.just)$"
+
+
+class Code:
+    """Only the `wanted` symbols are looked for. Files whose paths start with one of `skip` are not code."""
+
+    def __init__(self, git: Git, commit: str, wanted: Iterable[str], skip: Sequence[str] = ()) -> None:
+        self.git, self.commit, self.skip = git, commit, tuple(skip)
+        self._wanted = {name.encode(errors="replace"): name for name in wanted}
+        self._found: dict[tuple[str, str], tuple[str, ...]] = {}
+        rows = (row.partition("\t") for row in git("ls-tree", "-rz", "--full-tree", commit).split("\0")[:-1])
+        self.files = {path: head.rpartition(" ")[2] for head, _, path in rows if not path.startswith(self.skip)}
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        return {name for _, found in self.symbols_in(self.files) for name in found}
+
+    @cached_property
+    def _by_part(self) -> dict[str, list[str]]:
+        return by_part(self.files)
+
+    def named(self, name: str) -> list[str]:
+        return named(name, self._by_part)
+
+    def symbols_in(self, files: Blobs) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each file of code with the wanted symbols that it has."""
+        code = [each for each in files.items() if each[1] and self._wanted and _is_code(each[0])]
+        unread = [each for each in code if each not in self._found]
+        contents = self.git.blobs((blob for _, blob in unread), limit=FILE_LIMIT)
+        for (path, blob), data in zip(unread, contents, strict=True):
+            found = self._wanted.keys() & _tokens(path, data) if isinstance(data, bytes) else ()
+            self._found[path, blob] = tuple(self._wanted[name] for name in found)
+        return ((path, self._found[path, blob]) for path, blob in code)
+
+    def lines(self, blobs: Iterable[str]) -> Iterator[list[str]]:
+        """Those of each blob, with their spacing evened out."""
+        for data in self.git.blobs(blobs, limit=FILE_LIMIT):
+            text = decode_loosely(data) if isinstance(data, bytes) else ""
+            yield [" ".join(line.split()) for line in text.split("\n")]
+
+    def back_to(self, commits: Iterable[str]) -> Iterator[tuple[str, Blobs]]:
+        """Each commit, newest first, with the files that differ from the one before it in this order."""
+        asked = "".join(f"{commit}\n" for commit in commits).encode()
+        order = self.git("rev-list", "--no-walk", "--stdin", stdin=asked).split() if asked else []
+        pairs = "".join(f"{old} {new}\n" for old, new in zip(order, [self.commit, *order], strict=False))
+        raw = ("-r", "-z", "--always", "--no-renames", "--no-relative")
+        fields = iter(self.git("diff-tree", "--stdin", *raw, stdin=pairs.encode()).split("\0")[:-1])
+        steps: list[Blobs] = []
+        for field in fields:
+            if not field.startswith(":"):
+                steps.append({})
+            elif not (path := next(fields)).startswith(self.skip):
+                steps[-1][path] = "" if field.endswith("D") else field.split()[3]
+        return zip(order, steps, strict=True)
+
+
+def by_part(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Paths under the name of each of their folders, and under their own with and without its extension."""
+    found = defaultdict(list)
+    for path in paths:
+        for part in {*path.split("/"), path.rpartition("/")[2].rpartition(".")[0]}:
+            found[part].append(path)
+    return found
+
+
+def named(name: str, paths: dict[str, list[str]]) -> list[str]:
+    """The files that a name may mean: by the end of their path, by a folder above them, or as an import does."""
+    return [
+        path
+        for path in paths.get(name.rpartition("/")[2], ())
+        if f"/{name}/" in f"/{path}/" or ("/" in name and f"/{path.rpartition('.')[0]}".endswith(f"/{name}"))
+    ]
+
+
+def _is_code(path: str) -> bool:
+    return not path.lower().endswith(_PROSE) and not is_instructions(path)
+
+
+def _tokens(path: str, data: bytes) -> set[bytes]:
+    """Identifiers in any language: `--dry-run` gives `dry-run`, `dry` and `run`."""
+    if b"\0" in data[:8000]:
+        data = decode_loosely(data).encode(errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else b""
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    found = set(data.translate(_SPACED).split())
+    hyphened = [token.strip(b"-") for token in found if 45 in token]
+    found.update(hyphened, b"-".join(hyphened).split(b"-"), _scripts(path, data))
+    return found
+
+
+def _scripts(path: str, data: bytes) -> list[bytes]:
+    """A target is gone when its rule is, though a word such as `build` is still everywhere."""
+    if re.search(_MAKEFILE, path):
+        return [b"make " + name for rule in re.findall(rb"(?m)^(\w[\w ./-]*):(?!:?=)", data) for name in rule.split()]
+    if re.search(_JUSTFILE, path):
+        return [b"just " + name for name in re.findall(rb"(?m)^(?:alias |@)?([\w-]+)[^\n:]*:", data)]
+    if path.rpartition("/")[2] == "package.json":
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return [f"npm {name}".encode() for name in json.loads(data)["scripts"]]
+    return []

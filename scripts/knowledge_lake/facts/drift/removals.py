@@ -1,0 +1,120 @@
+"""Which commit took a name away, where, and what it put in its place."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from knowledge_lake.facts.drift.code import Code
+
+
+class Removal(NamedTuple):
+    """`file` and `line` are where the name stood just before `commit`; a whole file has line 0."""
+
+    commit: str
+    file: str
+    line: int = 0
+    renamed: str = ""  # What the name is now.
+
+
+class _Step(NamedTuple):
+    old: str
+    path: str
+    new: str
+
+
+class Removals:
+    def __init__(self, code: Code) -> None:
+        self._code, self._git = code, code.git
+        self._steps: dict[str, dict[str, _Step]] = {}
+
+    def of_files(self, name: str, files: Sequence[str], base: str) -> Removal:
+        """`files` are those that the name meant at `base`."""
+        commit = self._last(base, files, "--diff-filter=D")
+        steps = self._changed(commit)
+        files = [file for file in files if file in steps] or files
+        return Removal(commit, files[0], 0, _new_path(name, {file: self.moved(file, base) for file in files[:20]}))
+
+    def moved(self, file: str, base: str) -> str:
+        """Where git shows that a file of `base` is now, through any number of renames; empty if nowhere."""
+        while file and file not in self._code.files:
+            commit = self._last(base, [file], "--diff-filter=D")
+            step = self._changed(commit).get(file)
+            file, base = step.path if step and step.new and commit != base else "", commit
+        return file
+
+    def of_symbol(self, symbol: str, files: Sequence[str], base: str) -> Removal:
+        """`files` had it at `base`. It is followed into the files that it moved to."""
+        word = symbol.rpartition(" ")[2]
+        while True:
+            commit = self._last(base, files, "--pickaxe-regex", f"-S(^|[^[:alnum:]_]){word}([^[:alnum:]_]|$)")
+            steps = self._changed(commit)
+            after = self._code.symbols_in({step.path: step.new for step in steps.values()})
+            if commit == base or not (holders := [path for path, found in after if symbol in found]):
+                break
+            files, base = holders, commit
+        file = next((file for file in files if file in steps), files[0])
+        if not (step := steps.get(file)):
+            return Removal(commit, file)
+        old, new = self._code.lines([step.old, step.new or "none"])
+        whole = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+        numbers = [number for number, line in enumerate(old, 1) if word in line and whole.search(line)]
+        return Removal(commit, file, min(numbers, default=0), _new_symbol(whole, numbers[:20], old, new))
+
+    def of_line(self, text: str, files: Sequence[str], base: str) -> str:
+        """The last commit that changed a line."""
+        return self._last(base, files, f"-S{max(text.split(), key=len)}", default="") or self._last(base, files)
+
+    def _last(self, base: str, files: Sequence[str], *options: str, default: str | None = None) -> str:
+        """On the main line, so a merged branch counts as one commit."""
+        paths = [f":(top,literal){file}" for file in files[:200]]
+        plain = ("--first-parent", "--no-renames", "--no-textconv", "--no-show-signature", "--no-follow", "-s")
+        found = self._git("log", "-1", "--format=%H", *plain, *options, self._code.commit, f"^{base}", "--", *paths)
+        return found or (self._code.commit if default is None else default)
+
+    def _changed(self, commit: str) -> dict[str, _Step]:
+        """What a commit did to each file, by its path before."""
+        if commit not in self._steps:
+            raw = self._git.maybe("diff-tree", "-r", "-z", "-M", "-l5000", f"{commit}^", commit) or ""
+            fields, steps = iter(raw.split("\0")[:-1]), {}
+            for head in fields:
+                _, _, old, new, status = head.split()
+                before = next(fields)
+                path = next(fields) if status[0] == "R" else before
+                if not path.startswith(self._code.skip):
+                    steps[before] = _Step(old, path, "" if status == "D" else new)
+            self._steps[commit] = steps
+        return self._steps[commit]
+
+
+def _new_path(name: str, moves: dict[str, str]) -> str:
+    """The name as it would be written now, if most of its files moved alike."""
+    found = []
+    for old, new in moves.items():
+        before, there, after = f"/{old}/".partition(f"/{name}/")
+        if new and there and f"{new}/".endswith(f"/{after}"):
+            whole = f"/{new}/".removesuffix(after).rstrip("/")
+            found.append(whole.removeprefix(f"{before}/") if "/" in name else _short(whole, before))
+    best = max(found, key=found.count, default="")
+    return best.strip("/") if found.count(best) * 2 > len(moves) else ""
+
+
+def _short(path: str, folder: str) -> str:
+    return posixpath.basename(path) if posixpath.dirname(path) == (folder or "/") else path
+
+
+def _new_symbol(whole: re.Pattern[str], numbers: Sequence[int], old: Sequence[str], new: Sequence[str]) -> str:
+    """The one new word that stands in the old one's place in most of its lines, above what stood below it."""
+    had, found = {*old}, []
+    added = [(line, below) for line, below in pairwise([*new, ""]) if line not in had]
+    for number in numbers:
+        parts = whole.split(old[number - 1][:500])
+        shape = re.compile(re.escape(parts[0]) + r"([\w:-]*\w)" + r"\1".join(map(re.escape, parts[1:])))
+        matches = ((match[1], below) for line, below in added if (match := shape.fullmatch(line)))
+        below_it = whole.split("".join(old[number : number + 1]))
+        words = {word for word, below in matches if below == word.join(below_it)}
+        found += words if len(words) == 1 else ()
+    best = max(found, key=found.count, default="")
+    is_new = best and not re.search(rf"(?<![\w:-]){re.escape(best)}(?![\w-])", "\n".join(old))
+    return best if is_new and found.count(best) * 2 >= len(numbers) else ""
