@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge_lake.facts.similarity.relations import LONGEST, Inference, relate
+from knowledge_lake.facts.similarity.relations import LONGEST, Inference, is_certain, may_repeat, relate
 
 FOLLOWS, CONTRADICTS, NEITHER = Inference(0, 1), Inference(1, 0), Inference(0, 0)
 
@@ -16,6 +16,7 @@ def pairs(text):
 DUPLICATES = pairs("""
     Logs are kept 30 days. | logs are  kept 30 days
     Logs are kept 30 days. | Logs are retained thirty days.
+    Logs are kept 30 days. | Logs are kept for 30 days.
     Sessions last 60 minutes. | Sessions last 1h.
     Audit logs are kept for a year. | Audit logs are kept for 12 months.
     Backups run nightly at 14:00. | Backups run every night at 2 pm.
@@ -101,6 +102,41 @@ def test_claims_that_can_both_hold_are_only_related(first, second, judged):
 @pytest.mark.parametrize("judged", [None, (FOLLOWS, FOLLOWS)])
 def test_a_correction_is_no_duplicate_even_if_both_models_say_so(first, second, judged):
     assert "duplicate" not in (relate(first, second, 1.0, judged), relate(second, first, 1.0, judged))
+
+
+CERTAIN = pairs("""
+    Logs are kept 30 days. | Logs are retained for 90 days.
+    Dark mode is enabled by default. | Dark mode is turned off by default.
+    Migrations run before the deploy. | Migrations run after the deploy.
+    Use default exports. | Never use default exports.
+""")
+UNSURE = pairs("""
+    The frontend uses React. | The frontend uses TypeScript.
+    The backend is written in Go. | The backend is written in Rust.
+    The CLI supports Python 3.11. | The CLI supports Python 3.12.
+    Use the logger instead of print. | Never use print; use the logger.
+    Deploys need approval. | Without approval, deploys are blocked.
+    Only admins deploy. | Non-admins deploy nothing.
+""")
+
+
+@pytest.mark.parametrize(("first", "second"), CERTAIN)
+def test_the_same_words_with_another_figure_or_a_denial_surely_conflict(first, second):
+    assert relate(first, second) == "conflict"
+    assert is_certain(first, second)
+    assert not may_repeat(first, second, 1.0)
+
+
+@pytest.mark.parametrize(("first", "second"), UNSURE + BOTH_STAND + DUPLICATES)
+def test_other_names_or_other_words_are_no_sure_conflict(first, second):
+    assert not is_certain(first, second)
+    assert not is_certain(second, first)
+
+
+def test_a_near_wording_may_be_a_repeat():
+    assert may_repeat("Run the linter before committing.", "Before you commit, run the linter.", 0.0)
+    assert may_repeat("Releases go out on Tuesdays.", "We ship every Tuesday.", 0.8)
+    assert not may_repeat("Secrets are stored in Vault.", "Secrets are rotated every quarter.", 0.5)
 
 
 def test_close_texts_conflict_on_less_evidence():

@@ -49,12 +49,17 @@ def similar(
     places = [tuple(each) for each in paths] or [()] * len(texts)
     served = workspace.read(lambda catalog: _served(catalog, texts, places, width))
     vectors = _kept_vectors(workspace, [fact.body for fact in others])
-    readable = _readable([*texts, *(fact.body for facts in served for fact in facts)])
+    wanted = [*texts, *(fact.body for facts in served for fact in facts)]
+    readable = _readable(text for text in wanted if text not in vectors)
     vectors |= workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
+    others_at = {place: [fact for fact in others if overlap(place, fact.paths)] for place in set(places)}
     shortlists = [
         nlargest(
             2 * width,
-            (_pair(text, fact, vectors) for fact in (*facts, *others) if overlap(place, fact.paths)),
+            (
+                _pair(text, fact, vectors)
+                for fact in (*(each for each in facts if overlap(place, each.paths)), *others_at[place])
+            ),
             key=lambda pair: pair.score,
         )
         for text, place, facts in zip(texts, places, served, strict=True)

@@ -3,13 +3,14 @@
 A duplicate must be shown to say the same, and a conflict must be about the same thing. What is in doubt is `related`.
 """
 
+from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
 
 from knowledge_lake.facts.similarity import differences as differ
 from knowledge_lake.facts.similarity.claims import Claim, read
 from knowledge_lake.facts.similarity.quantities import kind
-from knowledge_lake.facts.similarity.vocabulary import VAGUE
+from knowledge_lake.facts.similarity.vocabulary import MANY_OBJECTS, NEEDS, VAGUE
 from knowledge_lake.text import canonical, one_line
 from knowledge_lake.text.words import sentences
 
@@ -18,7 +19,7 @@ Relation = Literal["duplicate", "conflict", "related"]
 LONGEST = 2000  # characters that are read of a text
 _MOST_SENTENCES = 8
 _FAR, _NEAR, _CLOSE = 0.3, 0.45, 0.7  # cosines
-_NEAR_IN_WORDS = 0.3
+_NEAR_IN_WORDS, _CLOSE_IN_WORDS = 0.3, 0.75
 _SIGNS_OF_CORRECTION = (
     differ.values_differ,
     differ.names_differ,
@@ -45,6 +46,7 @@ def overlap(first: str, second: str) -> float:
     return differ.shared(_terms(first), _terms(second))
 
 
+@lru_cache(maxsize=4096)
 def _terms(text: str) -> frozenset[str]:
     claim = read(text[:LONGEST])
     terms = claim.words.union(claim.quantities)
@@ -77,6 +79,32 @@ def relate(first: str, second: str, cosine: float | None = None, judged: Judged 
     return "related" if near else None
 
 
+def is_certain(first: str, second: str) -> bool:
+    """Whether a conflict is beyond doubt: the same words, but for a figure, a denial or an opposite.
+
+    Rules cannot tell whether two names exclude each other, nor a contradiction from a paraphrase.
+    """
+    return any(_contradicts(*pair) for pair in _sentence_pairs(first, second))
+
+
+def may_repeat(first: str, second: str, score: float) -> bool:
+    """Whether two texts are near enough for a person to ask if they say the same. `score` is that of `similar`."""
+    if differ.values_differ(read(first[:LONGEST]), read(second[:LONGEST])) or is_certain(first, second):
+        return False
+    return score >= _CLOSE or overlap(first, second) >= _CLOSE_IN_WORDS
+
+
+def _contradicts(a: Claim, b: Claim) -> bool:
+    if not a.words or (a.words, a.set_aside) != (b.words, b.set_aside) or not _conflict(a, b, close=True):
+        return False
+    if differ.values_differ(a, b):
+        many = a.active and a.verb in MANY_OBJECTS - NEEDS  # It supports 3.11, and it supports 3.12.
+        return not (many or a.denied or b.denied)
+    # Words that are moved about may turn a denial around: `A fails without B`, `A needs B`.
+    in_order = [word for word in a.order if word != "not"] == [word for word in b.order if word != "not"]
+    return in_order and (differ.opposed(a, b) or (a.denied != b.denied and "only" not in a.markers ^ b.markers))
+
+
 def _sentence_pairs(first: str, second: str) -> list[tuple[Claim, Claim]]:
     ones, others = _sentences(first), _sentences(second)
     # A sentence that both texts have is agreed, whatever else they say.
@@ -84,6 +112,7 @@ def _sentence_pairs(first: str, second: str) -> list[tuple[Claim, Claim]]:
     return list(product(only_ones[:_MOST_SENTENCES], only_others[:_MOST_SENTENCES]))
 
 
+@lru_cache(maxsize=4096)
 def _sentences(text: str) -> list[Claim]:
     return [read(sentence) for sentence in sentences(one_line(text[:LONGEST]).replace("; ", ". "))]
 

@@ -30,6 +30,7 @@ PHRASES = {
     r"at least|no (?:less|fewer) than|(?:and|or) (?:later|newer|higher|above)": "minimum",
     r"(?:more|longer|larger|greater) than|over(?= §)": "above",
     r"(?:less|fewer|shorter|smaller) than|under(?= §)": "below",
+    r"for(?= §duration)": "",
     r"(?:turned|switched) off|(?<=is )off|(?<=are )off": "disabled",
     r"(?:turned|switched) on|(?<=is )on(?= by)|(?<=are )on(?= by)": "enabled",
     r"prod": "production",
