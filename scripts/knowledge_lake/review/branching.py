@@ -107,26 +107,40 @@ def _free_name(workspace: Workspace, queue: Queue, change: Change, used: Contain
     return name
 
 
-def _edited_files(workspace: Workspace, proposal: Proposal, edits: Edits, used: set[str]) -> dict[str, bytes | None]:
-    store, facts = workspace.store, {fact.id: fact for fact in proposal.facts}
+def edited_facts(workspace: Workspace, proposal: Proposal, edits: Edits, used: set[str]) -> dict[str, Fact | None]:
+    """What each edited fact would become, by its present id. Raises Invalid for a bad field."""
+    facts = {fact.id: fact for fact in proposal.facts}
     if unknown := [fact_id for fact_id in edits if fact_id not in facts]:
         raise NotFound(f"{proposal.id} has no fact with the id {unknown[0]!r}.")
-    if sum(fields is None for fields in edits.values()) == len(proposal.files):
-        raise KnowledgeError(f"That would leave nothing of {proposal.id}. Reject it instead.")
-    files: dict[str, bytes | None] = {}
+    edited: dict[str, Fact | None] = {}
     taken = used | set(facts)
     for fact_id, fields in edits.items():
         old = facts[fact_id]
         if fields is None:
-            files[old.path] = store.read(proposal.base, old.path)
+            edited[fact_id] = None
         elif proposal.actions[old.id] == "add":
-            new = _redrafted(workspace, old, fields, taken - {old.id})
+            new = edited[fact_id] = _redrafted(workspace, old, fields, taken - {old.id})
             taken.add(new.id)
+        else:
+            edited[fact_id] = draft({**old.fields(), **fields})
+    return edited
+
+
+def _edited_files(workspace: Workspace, proposal: Proposal, edits: Edits, used: set[str]) -> dict[str, bytes | None]:
+    store, facts = workspace.store, {fact.id: fact for fact in proposal.facts}
+    edited = edited_facts(workspace, proposal, edits, used)
+    if sum(new is None for new in edited.values()) == len(proposal.files):
+        raise KnowledgeError(f"That would leave nothing of {proposal.id}. Reject it instead.")
+    files: dict[str, bytes | None] = {}
+    for fact_id, new in edited.items():
+        old = facts[fact_id]
+        if new is None:
+            files[old.path] = store.read(proposal.base, old.path)
+        elif proposal.actions[fact_id] == "add":
             files |= {old.path: None, new.path: file_of(new)}
         else:
-            typed = draft({**old.fields(), **fields}).fields()
-            data = store.read(proposal.commit, old.path) or b""
-            files[old.path] = edit(data, {name: typed.get(name) for name in fields})
+            data, typed = store.read(proposal.commit, old.path) or b"", new.fields()
+            files[old.path] = edit(data, {name: typed.get(name) for name in edits[fact_id] or ()})
     return files
 
 

@@ -32,8 +32,9 @@ class Notes:
                 write_atomically(self._table(name), json.dumps(new).encode())
 
     def forget_ids(self, digests: Container[str]) -> None:
-        """Take these ids out of what was shown, and put their digests in the log of what agents proposed."""
-        self.remember("shown", {name: None for name in self.recall("shown") if id_digest(name) in digests})
+        """Take these ids out of what was shown or edited, and put their digests in the log of what agents proposed."""
+        for table in ("shown", "unfinished"):
+            self.remember(table, {name: None for name in self.recall(table) if id_digest(name) in digests})
 
         def hidden(found: re.Match[bytes]) -> bytes:
             key = id_digest(found[2].decode(errors="replace"))

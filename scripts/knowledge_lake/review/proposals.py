@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.operations import FactFields
@@ -14,6 +14,7 @@ from knowledge_lake.store.changes import Change
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
+    from knowledge_lake.review.branching import Edits
     from knowledge_lake.review.contested import Contest
     from knowledge_lake.review.delivery import Delivery
 
@@ -93,14 +94,7 @@ class Proposals(ProposalReader):
         delivery = self._delivery()
         return delivery.propose(proposal) if delivery and not proposal.delivered else proposal
 
-    def amend(
-        self,
-        proposal_id: str,
-        edits: Mapping[str, Mapping[str, Any] | None],
-        *,
-        commit: str | None = None,
-        seen: bool = True,
-    ) -> Proposal:
+    def amend(self, proposal_id: str, edits: "Edits", *, commit: str | None = None, seen: bool = True) -> Proposal:
         """Set fields of a proposal's facts, by their ids; None takes a fact out. Approval or sync delivers it.
 
         `seen` says that the editor is its reviewer, who need not be shown it again.
@@ -116,10 +110,13 @@ class Proposals(ProposalReader):
         self.mark_shown([amended] if seen else [])
         return amended
 
-    def approve(self, proposal_id: str, *, commit: str | None = None, without: Sequence[str] = ()) -> Verdict:
+    def approve(
+        self, proposal_id: str, *, commit: str | None = None, without: Sequence[str] = (), edits: "Edits | None" = None
+    ) -> Verdict:
         """Merge a proposal if it is still at `commit`, by default the one last shown, and the merged store is valid.
 
-        `without` names facts to leave out of a batch. They are not rejected, so they may be proposed again.
+        `without` names facts to leave out of a batch. They are not rejected, so they may be proposed again. `edits` are
+        those of `amend`. Both are taken back if it fails.
         Of a proposal that was both approved and rejected, this keeps the approval.
         """
         from knowledge_lake.review.approval import approve
@@ -127,13 +124,32 @@ class Proposals(ProposalReader):
         if contest := self._contest(proposal_id):
             self._queue.rejections.overrule(contest.rejection)
             return Verdict(contest.id, "approved", note="Its rejection is overruled. `knowledge sync` shares that.")
-        if without:
-            proposal = self.amend(proposal_id, dict.fromkeys(without), commit=commit)
+        proposal = self._as_shown(proposal_id, commit)
+        if edits := {**(edits or {}), **dict.fromkeys(without)}:
+            verdict = self._approve_edited(proposal, edits)
         else:
-            proposal = self._as_shown(proposal_id, commit)
-        verdict = approve(self._workspace, self._queue, proposal, self._delivery())
+            verdict = approve(self._workspace, self._queue, proposal, self._delivery())
         self._queue.remember("shown", {proposal.id: None})
         return verdict
+
+    def _approve_edited(self, proposal: Proposal, edits: "Edits") -> Verdict:
+        from knowledge_lake.review.approval import approve
+        from knowledge_lake.review.restoring import Snapshot
+
+        delivery = self._delivery()
+        with self._workspace.store.lock():
+            before = Snapshot(self._workspace, self._queue, proposal)
+            edited = self.amend(proposal.id, edits, commit=proposal.commit)
+            before.edited(edited)
+        try:
+            return approve(self._workspace, self._queue, edited, delivery)
+        except KnowledgeError as error:
+            if delivery and not delivery.remote.failure:
+                self.refresh()  # A forge may have merged it, and failed only to say so.
+            if not before.restore(delivery.remote if delivery else None):
+                raise KnowledgeError(f"{error}\nThe edits could not be taken back. See `knowledge pending`.") from None
+            self.mark_shown([proposal])
+            raise
 
     def reject(self, proposal_id: str, *, reason: str, commit: str | None = None) -> Verdict:
         """Close a proposal. Its words cannot be proposed again, in any clone; whoever tries is given the reason."""

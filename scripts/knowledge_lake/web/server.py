@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 
 import uvicorn
@@ -48,5 +49,8 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, proxy_headers=False, ws="none", timeout_graceful_shutdown=5
     )
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        # Closing the terminal stops it in good order too.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
