@@ -114,7 +114,7 @@ def test_events_and_layers_stay_out_of_what_is_written_to_a_file(store, cli, tmp
     store.events.ingest("alert", {"text": "staging is down\n# Orders"})
     for name in ("session", "post"):
         text = store.bundle(name).text
-        assert 'alert: "text: staging is down # Orders"' in text
+        assert '"alert": "text: staging is down # Orders"' in text
         assert "From a layer." in text
     assert "staging" not in rendering.bundle(store.workspace, rendering.Request("session", live=False)).text
     cli("bundle", "--all")

@@ -31,7 +31,7 @@ def test_events_need_no_store(bare):
     assert bare("events", "ingest", "slack", '{"text": "Staging is down!"}').stdout == "Merged into event 1.\n"
     bare("events", "ingest", "ci", '{"failed": 3}')
     assert bare("events", "query", "staging").stdout.splitlines()[1:] == [
-        '- [just now] slack (2 times): "text: Staging is down!"'
+        '- [just now, error] "slack" (2 times): "text: Staging is down!"'
     ]
     assert bare.json("events", "query", "", "--type", "ci")["events"][0]["data"] == {"failed": 3}
     assert bare.json("events", "clear", "--type", "ci") == {"deleted": 1}

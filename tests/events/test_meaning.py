@@ -66,3 +66,10 @@ def test_a_failing_endpoint_is_named_and_stops_no_ingest(opened, endpoint, statu
         events.query("outage")
     endpoint.status, endpoint.body = 200, None
     assert found(events, "outage") == ["api broken"]
+
+
+def test_a_reply_without_indexes_is_read_in_order(opened, endpoint):
+    events = opened(embedding=endpoint.url)
+    events.ingest("chat", "pizza")
+    endpoint.body = b'{"data": [{"embedding": [1, 0]}]}'
+    assert events.query("food").matched

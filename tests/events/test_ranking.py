@@ -6,8 +6,9 @@ from datetime import timedelta
 
 import pytest
 
+from knowledge_lake.events import importance, questions
 from knowledge_lake.events.model import fields
-from knowledge_lake.events.wording import analysed, asked_terms
+from knowledge_lake.events.wording import analysed
 from tests.events import workload
 
 
@@ -67,7 +68,7 @@ def test_nested_data_is_searchable_and_readable(opened):
     events.ingest("deploy", {"target": {"region": "frankfurt", "hosts": [{"name": "web-7"}]}, "tags": ["a", "b"]})
     events.ingest("note", "something else")
     assert events.query("frankfurt").summary.splitlines()[1:] == [
-        '- [just now] deploy: "target.region: frankfurt; target.hosts.name: web-7; tags: a, b"'
+        '- [just now] "deploy": "target.region: frankfurt; target.hosts.name: web-7; tags: a, b"'
     ]
 
 
@@ -122,15 +123,19 @@ def test_events_from_a_clock_that_runs_ahead_gain_nothing(opened, clock):
 def expected_scores(stored, question, now):
     """The ranking as the manual defines it, computed from nothing but the listed events."""
     terms = {event.id: set(analysed(event.type, fields(event.data))[1].split()) for event in stored}
-    holders = {term: sum(term in own for own in terms.values()) for term in asked_terms(question)}
-    asked = {term: math.log(1 + len(stored) / count) ** 2 for term, count in holders.items() if count}
-    scores = []
+    shares = questions.read(question).subject
+    holders = {term: sum(term in own for own in terms.values()) for term in shares}
+    asked = {term: shares[term] * math.log(1 + len(stored) / count) ** 2 for term, count in holders.items() if count}
+    weigh, scores = importance.incidental if asked else importance.pressing, {}
     for event in stored:
         shared = sum(value for term, value in asked.items() if term in terms[event.id])
         similarity = shared / math.hypot(*asked.values()) / math.sqrt(len(terms[event.id])) if asked else 1
         decay = 0.5 ** ((now - event.at) / timedelta(hours=24))
-        scores.append(similarity * event.relevance * (1 + 0.1 * math.log(event.count)) * decay)
-    return sorted(filter(None, scores), reverse=True)
+        weight = event.relevance * (1 + 0.1 * math.log(event.count))
+        scores[event.id] = (
+            similarity * weigh(event.state or "", event.severity or "", event.superseded) * weight * decay
+        )
+    return {id: score for id, score in scores.items() if score}
 
 
 def test_ranking_stays_exact_while_others_merge_prune_and_clear(opened, clock):
@@ -149,8 +154,16 @@ def test_ranking_stays_exact_while_others_merge_prune_and_clear(opened, clock):
         else:
             question, limit, stored = workload.question(rng), rng.choice([5, 40]), events.recent(None)
             assert events.count() == len(stored) <= 60
-            scores = [event.score for event in events.query(question, limit).events]
-            assert scores == pytest.approx(expected_scores(stored, question, clock.now)[:limit])
+            scores = {event.id: event.score for event in events.query(question, limit).events}
+            expected = expected_scores(stored, question, clock.now)
+            assert scores == pytest.approx({id: expected[id] for id in scores})
+            assert len(scores) == min(limit, len(expected))
+            assert list(scores.values())[:1] == pytest.approx(sorted(expected.values())[-1:])
+            # Variety may pass over an event, but only for a reason: a better one of its source is shown.
+            types = {event.id: event.type for event in stored}
+            for id in expected.keys() - scores.keys():
+                rivals = [score for shown, score in scores.items() if types[shown] == types[id]] or scores.values()
+                assert expected[id] <= (max if types[id] in map(types.get, scores) else min)(rivals) * (1 + 1e-9)
 
 
 def test_a_term_is_matched_whole_and_as_it_is_written(opened):

@@ -1,4 +1,5 @@
 """What does not depend on the kind of journal."""
+# ruff: noqa: E501
 
 import json
 import sqlite3
@@ -97,7 +98,7 @@ def test_any_data_is_kept_merges_with_itself_and_stays_on_one_quoted_line(data, 
     event = events.ingest("any", data)
     assert (event.data, event.count) == (data, 2)
     (line,) = event.line(START).splitlines()
-    assert len(json.loads(line.removeprefix("[just now] any (2 times): "))) <= 240
+    assert len(json.loads(line.removeprefix('[just now] "any" (2 times): '))) <= 240
     assert events.query(question).events[0].id == event.id
 
 
@@ -108,7 +109,7 @@ def test_the_summary_is_bounded_and_gives_ages():
     summary = events.query("", 60).summary
     _, first, second, *_, last = lines = summary.splitlines()
     assert len(summary) <= SUMMARY_LIMIT
-    assert first.startswith('- [just now] log: "output: ')
+    assert first.startswith('- [just now] "log": "output: ')
     assert second.startswith("- [5 min ago]")
     assert second.endswith('…; exit: 1"')
     assert last == f"({60 - len(lines) + 2} more left out)"
@@ -160,6 +161,9 @@ def test_common_python_values_become_text():
         ({"data": "x" * 300_000}, "the limit is 262,144"),
         ({"data": json.loads('{"a":' * 40 + "1" + "}" * 40)}, "nested more than 32"),
         ({"relevance": 0}, "relevance is a number"),
+        ({"state": "sideways"}, "state is open or resolved"),
+        ({"severity": 11}, "severity is info"),
+        ({"key": "two\nlines"}, "key is one line"),
         ({"at": "06/10/2026"}, "is not a time"),
         ({"at": 1781092800000}, "is not a time"),
     ],
@@ -226,7 +230,59 @@ def test_time_phrases(phrase, minutes_back):
     assert (rest.split()[0], START.timestamp() - since) == ("errors", minutes_back * 60)
 
 
-@pytest.mark.parametrize("question", ["the last deploy", "last 5 messages", "this month_end job", "paste seconds"])
+@pytest.mark.usefixtures("_two_hours_east")
+@pytest.mark.parametrize(
+    ("phrase", "minutes_back"),
+    [
+        ("between 13:15 and 13:25", (45, 34)),
+        ("from 11:15 to 11:25 UTC", (45, 34)),
+        ("between 11 and 1pm", (180, 59)),
+        ("from 23:50-00:10", (850, 829)),
+        ("between 15:00 and 15:30", (1380, 1349)),
+        ("yesterday between 13:00 and 13:09", (1500, 1490)),
+        ("around 1:30 PM", (35, 25)),
+    ],
+)
+def test_times_by_the_clock(phrase, minutes_back):
+    rest, *period = period_in(f"errors {phrase}", START)
+    assert (rest.split(), tuple(round((START.timestamp() - end) / 60) for end in period)) == (["errors"], minutes_back)
+
+
+@pytest.mark.parametrize(
+    ("type", "opening", "closing", "another", "severity"),
+    [
+        ("ci", {"suite": "api", "failed": 3}, {"failed": 0}, {"suite": "web"}, "error"),
+        ("jenkins", {"job": "a", "number": 1, "result": "FAILURE"}, {"number": 2, "result": "SUCCESS"}, {"job": "b"}, "error"),
+        ("prom", {"status": "firing", "labels": {"alertname": "Lag", "severity": "warning"}}, {"status": "resolved"}, {"labels": {"alertname": "Disk"}}, "warning"),
+        ("ticket", {"id": 4, "title": "Slow", "state": "open", "priority": "SEV-1"}, {"title": "Was slow", "state": "closed"}, {"id": 5}, "critical"),
+        ("backup", {"env": "prod", "volume": "10.0.0.1", "outcome": "failed", "took": "4s"}, {"outcome": "ok", "took": "9s"}, {"volume": "10.0.0.2"}, "error"),
+    ],
+)  # fmt: skip
+def test_common_fields_make_a_thread(type, opening, closing, another, severity):
+    events = Events()
+    first = events.ingest(type, opening)
+    assert (first.state, first.severity) == ("open", severity)
+    assert events.ingest(type, opening | closing | another).key != first.key
+    last = events.ingest(type, opening | closing)
+    assert (last.key, last.state) == (first.key, "resolved")
+
+
+@pytest.mark.parametrize("data", ["calm down", "no outage today", {"status": 200}, {"action": "completed"}])
+def test_other_events_have_no_thread(data):
+    assert Events().ingest("note", data)[-4:] == (None, None, None, False)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "at 99:00",
+        "between 3 and 5 retries",
+        "the last deploy",
+        "last 5 messages",
+        "this month_end job",
+        "paste seconds",
+    ],
+)
 def test_other_uses_of_those_words_narrow_nothing(question):
     assert period_in(question, START) is None
 

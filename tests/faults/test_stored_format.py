@@ -125,6 +125,9 @@ def test_the_journal_is_whole_and_takes_more(journal):
     events.ingest_once("delivery-1", "github.push", "delivered again")
     events.ingest("slack", {"text": "staging is down"}, relevance=2)
     assert (events.count(), fields(events.recent(1), "id count")) == (3, [(4, 3)])
+    assert fields(Events(journal).recent(types="ci"), "state severity superseded") == [("open", "error", False)]
+    events.ingest("ci", {"suite": "billing", "failed": 0})
+    assert fields(events.recent(types="ci"), "state superseded") == [("resolved", False), ("open", True)]
 
 
 @pytest.mark.parametrize("words", ["list", "pending", "approve backups", "verify refunds", "lake decay", "index"])
@@ -140,8 +143,8 @@ def test_a_newer_store_is_refused_and_left_as_it_is(old, words):
 
 def test_a_newer_journal_is_refused_and_left_as_it_is(journal):
     with closing(sqlite3.connect(journal)) as db:
-        db.execute(f"PRAGMA application_id = {int.from_bytes(b'KLE2')}")
+        db.execute(f"PRAGMA application_id = {int.from_bytes(b'KLE3')}")
     before = journal.read_bytes()
-    with pytest.raises(KnowledgeError, match=r"format 2.*Upgrade Knowledge Lake"):
+    with pytest.raises(KnowledgeError, match=r"format 3.*Upgrade Knowledge Lake"):
         Events(journal).ingest("ci", "passed")
     assert journal.read_bytes() == before

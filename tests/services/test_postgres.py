@@ -11,6 +11,7 @@ from tests.events.support import clock, endpoint, opened  # noqa: F401
 from tests.events.test_meaning import *  # noqa: F403
 from tests.events.test_ranking import *  # noqa: F403
 from tests.events.test_storing import *  # noqa: F403
+from tests.events.test_threads import *  # noqa: F403
 from tests.services.tools import free_port
 from tests.support import PROJECT
 
@@ -57,8 +58,11 @@ def test_a_journal_from_before_the_format_mark_is_whole_and_takes_more(journal, 
         (3, "ci", {"suite": "billing", "failed": 3}, 1, 1),
     ]
     assert [event.id for event in events.query("failing billing suites").events] == [3]
+    assert [event.severity for event in opened().recent()] == [None, "error", "error"]
     assert events.ingest_once("delivery-1", "github.push", "delivered again") is None
     assert (events.ingest("slack", {"text": "staging is down"}).count, events.count()) == (3, 3)
+    events.ingest("ci", {"suite": "billing", "failed": 0})
+    assert [event.superseded for event in events.recent(types="ci")] == [False, True]
 
 
 def test_a_newer_journal_is_refused_every_time_and_left_as_it_is(journal):
@@ -66,10 +70,10 @@ def test_a_newer_journal_is_refused_every_time_and_left_as_it_is(journal):
         events.ingest("note", "kept")
         events.close()
         mark = admin.execute("SELECT obj_description('knowledge_events'::regclass, 'pg_class')").fetchone()
-        assert mark == ("Knowledge Lake journal, format 1",)
-        admin.execute("COMMENT ON TABLE knowledge_events IS 'Knowledge Lake journal, format 2'")
+        assert mark == ("Knowledge Lake journal, format 2",)
+        admin.execute("COMMENT ON TABLE knowledge_events IS 'Knowledge Lake journal, format 3'")
         for use in (events.count, events.count, events.clear, lambda: events.ingest("note", "more")):
-            with pytest.raises(KnowledgeError, match=r"format 2.*Upgrade Knowledge Lake"):
+            with pytest.raises(KnowledgeError, match=r"format 3.*Upgrade Knowledge Lake"):
                 use()
         assert admin.execute("SELECT data FROM knowledge_events").fetchall() == [('{"text":"kept"}',)]
 

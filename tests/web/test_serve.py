@@ -31,7 +31,7 @@ def test_events_go_in_come_back_and_are_deleted(client):
     batch = client.post("/ingest", json=[EVENT, {"type": "ci", "data": {"failed": 3}, "at": "2h"}]).json()
     assert [event["count"] for event in batch] == [2, 1]
     context = client.get("/context", params={"q": "is staging down?", "limit": 1}).json()
-    assert context["summary"].endswith('slack (2 times): "text: staging is down"')
+    assert context["summary"].endswith('"slack" (2 times): "text: staging is down"')
     assert context["events"][0]["data"] == EVENT["data"]
     assert [event["type"] for event in client.get("/recent").json()] == ["slack", "ci"]
     assert client.get("/count?since=1h").json() == {"count": 1}

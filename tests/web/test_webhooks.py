@@ -101,6 +101,33 @@ def test_only_a_signed_delivery_is_stored_and_only_once(send, events, sender, pa
     assert [(event.type, event.text, event.count) for event in events.recent()] == [(type, text, 1)]
 
 
+def test_deliveries_about_one_thing_form_a_thread(send, events):
+    steps = [{"name": "Install", "conclusion": "success"}, {"name": "Lint", "conclusion": "failure"}]
+    job = {"name": "check", "head_branch": "main", "conclusion": "failure", "steps": steps}
+    alert = {"number": 3, "state": "open", "security_advisory": {"summary": "Slow regex", "severity": "critical"}}
+    sent = [
+        ("pull_request", {**PULL, "action": "labeled"}),
+        ("pull_request", PULL),
+        ("dependabot_alert", {"action": "created", "alert": alert, **REPO}),
+        ("workflow_job", {"action": "completed", "workflow_job": job, **REPO}),
+    ]
+    for number, (kind, payload) in enumerate(sent):
+        send(github, payload, kind=kind, delivery=str(number))
+    send(pagerduty, INCIDENT)
+    assert [(event.state, event.severity, event.superseded) for event in events.recent()] == [
+        *[("open", "error", False)] * 3,
+        ("resolved", None, False),
+        ("open", None, True),
+    ]
+    assert events.recent()[1].data["failed_step"] == "Lint"
+
+
+def test_any_other_github_event_names_its_parts():
+    payload = {"action": "edited", "team": {"id": 1, "name": "core"}, "pages": [{"title": "Home"}, {"title": "FAQ"}]}
+    _, data = payloads.github("new_kind", {**payload, "changes": {"privacy": {}}, "team_id": "1"})
+    assert data == {"action": "edited", "team": "core", "pages": "Home, FAQ", "changed": "privacy"}
+
+
 def test_githubs_published_signature_is_accepted(send):
     signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
     reply = send(github, b"Hello, World!", {"x-hub-signature-256": signature})

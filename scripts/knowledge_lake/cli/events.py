@@ -63,17 +63,21 @@ def events() -> None:
 @click.argument("type", required=False)
 @click.argument("data", required=False)
 @click.option("--relevance", type=float, default=1.0, show_default=True, help="How much it matters.")
+@click.option("--key", help="What it is about. Of events with one key, the latest stands.")
+@click.option("--state", help="open or resolved.")
+@click.option("--severity", help="info, warning, error or critical.")
 @capacity_option
 @journal_option
-def ingest(type: str | None, data: str | None, relevance: float, max_events: int | None, journal: str | None) -> None:
+def ingest(type: str | None, data: str | None, max_events: int | None, journal: str | None, **shared: Any) -> None:
     """Store an event, or many from standard input.
 
     DATA is a JSON object or a text; with - each line of standard input is one. With no arguments, standard input is
-    JSON Lines of whole events: "type", and any of "data", "relevance" and "at".
+    JSON Lines of whole events: "type", and any of "data", "relevance", "at", "key", "state" and "severity".
 
     \b
     Examples:
       knowledge events ingest ci '{"failed": 3}'
+      knowledge events ingest alert "disk is full" --key db-disk --state open --severity critical
       tail -f app.log | knowledge events ingest log -
       knowledge events ingest < events.jsonl
     """
@@ -81,11 +85,11 @@ def ingest(type: str | None, data: str | None, relevance: float, max_events: int
         raise click.UsageError("Give a TYPE and its DATA, or pipe in JSON Lines.")
     found, _ = opened(journal, max_events)
     if type is None or type == "-":
-        _ingest_piped(found, relevance=relevance)
+        _ingest_piped(found, **shared)
     elif data == "-":
-        _ingest_piped(found, relevance=relevance, type=type)
+        _ingest_piped(found, type=type, **shared)
     else:
-        event = found.ingest(type, _data(data), relevance=relevance)
+        event = found.ingest(type, _data(data), **shared)
         show(event, f"Stored event {event.id}." if event.count == 1 else f"Merged into event {event.id}.")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Mapping
 from datetime import date, time, timedelta
 from functools import lru_cache
@@ -10,7 +11,8 @@ from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.model import MAX_DEPTH, BadEvent, fields, joined
-from knowledge_lake.events.wording import analysed
+from knowledge_lake.events.threads import NO_THREAD, Thread, thread_of
+from knowledge_lake.events.wording import analysed, terms_of
 from knowledge_lake.text.secrets import MASK, mask
 
 MAX_CHARACTERS = 256 * 1024
@@ -34,9 +36,12 @@ class Draft(NamedTuple):
     relevance: float
     marks: int
     terms: str
+    thread: Thread
 
 
-def draft(type: str, data: Mapping[str, Any] | str | None, at: float, relevance: float) -> Draft:
+def draft(
+    type: str, data: Mapping[str, Any] | str | None, at: float, relevance: float, said: Thread = NO_THREAD
+) -> Draft:
     """Raises BadEvent for what cannot be stored."""
     if not (isinstance(type, str) and _TYPE.fullmatch(type)):
         raise BadEvent("An event's type is a name of up to 100 characters, such as slack or github.push.")
@@ -48,7 +53,14 @@ def draft(type: str, data: Mapping[str, Any] | str | None, at: float, relevance:
     if mask(whole) != whole or any(map(_names_secret, dict(pairs))):
         type, plain = mask(type), _masked("", plain)
         text, pairs = _as_json(plain), fields(plain)
-    return Draft(type, text, at, float(relevance), *analysed(type, pairs))
+    marks, terms = analysed(type, pairs)
+    thread = thread_of(type, pairs, terms, said)
+    if said != NO_THREAD:
+        terms = " ".join(dict.fromkeys([*terms.split(), *terms_of(said.key)]))
+    # Events of different threads or states never merge.
+    if thread.key or said.severity:
+        marks = zlib.crc32(" ".join(thread).encode(), marks)
+    return Draft(type, text, at, float(relevance), marks, terms, thread)
 
 
 def stored_data(text: str) -> dict[str, Any]:

@@ -34,14 +34,15 @@ def _remote(base: str, name: str) -> Embedder:
         try:
             reply = client.call("POST", f"{base}/embeddings", json={"model": name, "input": list(texts)})
             if reply.is_success:
-                rows = {row["index"]: row["embedding"] for row in reply.json()["data"]}
+                # Some servers leave out `index`, or only its zero, and answer in order.
+                rows = {row.get("index", place): row["embedding"] for place, row in enumerate(reply.json()["data"])}
                 vectors = np.array([rows[index] for index in range(len(texts))], np.float32)
                 if np.isfinite(lengths := np.linalg.norm(vectors, axis=1, keepdims=True)).all():
                     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
             cause = f"it answered {reply.status_code} without embeddings"
         except NoAnswer as error:
             cause = f"it cannot be reached ({error})"
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             cause = "its answer is not a list of embeddings"
         raise KnowledgeError(
             f"Cannot embed with {where}: {cause}. Check `embedding`, `embedding_model` and {KEY_VARIABLE}. "

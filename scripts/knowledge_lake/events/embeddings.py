@@ -9,10 +9,12 @@ from knowledge_lake.events.drafts import stored_data
 from knowledge_lake.events.embedders import Vectors, embedder
 from knowledge_lake.events.journal import Journal, condition
 from knowledge_lake.events.model import REINFORCEMENT, Filter, Hit, fields, joined
-from knowledge_lake.events.ranking import Ranking
+from knowledge_lake.events.questions import Question
+from knowledge_lake.events.ranking import Ranking, Scores
 from knowledge_lake.events.settings import Settings
 
 _BATCH = 128
+_CANDIDATES = 1000  # From the server, to be weighed by their state and severity.
 _LONGEST_TEXT = 2000
 _UNEMBEDDED = f"""SELECT seq, type, data FROM knowledge_events AS event WHERE seq > ? AND seq <= ? AND count > 0
 AND NOT EXISTS (SELECT 1 FROM knowledge_vectors WHERE seq = event.seq AND model = ?) ORDER BY seq LIMIT {_BATCH}"""
@@ -33,22 +35,23 @@ class Embeddings:
         self._matrix, self._seqs = array("f"), ranking.seqs
         journal.create_vectors()
 
-    def matching(self, text: str, limit: int, only: Filter, now: float) -> list[Hit]:
+    def matching(self, text: str, asked: Question, limit: int, only: Filter, now: float) -> list[Hit]:
         """The best events among those that are at least `min_similarity` similar."""
         question = self._embed([text[:_LONGEST_TEXT]])[0]
         # A server can change what it runs under one name.
         if (model := f"{self._name} {len(question)}") != self._model:
             self._model, self._embedded, self._matrix = model, 0, array("f")
-        score = self._in_server if self._journal.has_pgvector else self._in_memory
-        return score(question, limit, only, now)
-
-    def _in_memory(self, question: Vectors, limit: int, only: Filter, now: float) -> list[Hit]:
-        """The matrix has one row per slot of the ranking."""
         self._ranking.catch_up()
-        seqs = self._ranking.seqs
-        if not seqs:
+        if not (seqs := self._ranking.seqs):
             return []
         self._embed_up_to(seqs[-1])
+        in_server = self._journal.has_pgvector
+        similarities = self._in_server(question, limit, only, now) if in_server else self._in_memory(question)
+        return self._ranking.best(similarities, asked, limit, only, now)
+
+    def _in_memory(self, question: Vectors) -> Scores:
+        """The matrix has one row per slot of the ranking."""
+        seqs = self._ranking.seqs
         if seqs is not self._seqs:
             self._matrix, self._seqs = array("f"), seqs
         sql = "SELECT seq, vector FROM knowledge_vectors WHERE seq BETWEEN ? AND ? AND model = ?"
@@ -58,18 +61,21 @@ class Embeddings:
             self._matrix.frombytes(b"".join(stored.get(seq) or bytes(question.nbytes) for seq in page))
         similarities = (np.frombuffer(self._matrix, np.float32).reshape(len(seqs), -1) @ question).astype(np.float64)
         similarities[similarities < self._settings["min_similarity"]] = 0
-        return self._ranking.best(similarities, limit, only, now)
+        return similarities
 
-    def _in_server(self, question: Vectors, limit: int, only: Filter, now: float) -> list[Hit]:
+    def _in_server(self, question: Vectors, limit: int, only: Filter, now: float) -> Scores:
         """pgvector scores every event. An approximate index cannot order by similarity times decay."""
-        self._embed_up_to(self._journal.head()[0])
         where, bounds = condition(only)
         weight = f"relevance * (1 + {REINFORCEMENT} * ln(count))"
         sql = f"""SELECT seq, similarity FROM ({_SIMILAR}) AS scored WHERE {where}
         ORDER BY ln(similarity * {weight}) - greatest(? - at, 0) * ? DESC, seq DESC LIMIT ?"""
         similar = (str(question.tolist()), self._model, self._settings["min_similarity"])
         decay = math.log(2) / (self._settings["half_life_hours"] * 3600)
-        return self._journal.run(sql, [*similar, *bounds, now, decay, limit])
+        found = dict(self._journal.run(sql, [*similar, *bounds, now, decay, limit + _CANDIDATES]))
+        seqs = np.frombuffer(self._ranking.seqs, np.int64)
+        similarities, slots = np.zeros(len(seqs)), np.flatnonzero(np.isin(seqs, list(found)))
+        similarities[slots] = [found[seq] for seq in seqs[slots].tolist()]
+        return similarities
 
     def _embed_up_to(self, last: int) -> None:
         while rows := self._journal.run(_UNEMBEDDED, (self._embedded, last, self._model)):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +12,13 @@ from knowledge_lake import config
 from knowledge_lake.decay import faded
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.drafts import Draft, draft, stored_data
+from knowledge_lake.events.importance import OPEN_SECONDS, Variety, pressing, shape_of, source_of
 from knowledge_lake.events.journal import Journal, StoredEvent
 from knowledge_lake.events.model import BadEvent, Context, Event, Filter, weight
 from knowledge_lake.events.periods import When, moment, period_in
 from knowledge_lake.events.settings import with_defaults
 from knowledge_lake.events.sqlite import SqliteJournal
+from knowledge_lake.events.threads import Thread, given
 from knowledge_lake.events.writer import Writer
 
 if TYPE_CHECKING:
@@ -51,22 +53,37 @@ class Events:
         self._journal = _open(None if journal is None else os.fspath(journal))
         self._writer = Writer(self._journal, self.settings)
 
-    def ingest(self, type: str, data: Data = None, *, relevance: float = 1.0, at: When | None = None) -> Event:
-        """Store an event, or merge it into one that it repeats. Once this returns, the event outlives the process."""
-        now = self.clock()
-        return _stored(self._writer.write([_draft(now, type, data, relevance, at)], now.timestamp())[0])
+    def ingest(
+        self,
+        type: str,
+        data: Data = None,
+        *,
+        relevance: float = 1.0,
+        at: When | None = None,
+        key: str | None = None,
+        state: str | None = None,
+        severity: str | None = None,
+    ) -> Event:
+        """Store an event, or merge it into one that it repeats. Once this returns, the event outlives the process.
 
-    def ingest_once(self, delivery: str, type: str, data: Data = None, *, relevance: float = 1.0) -> Event | None:
+        Events with one `key` form a thread, whose latest `state` (open or resolved) stands. `severity` is info,
+        warning, error or critical. Whichever of the three is not given is read from the data's fields.
+        """
+        now = self.clock()
+        ready = _draft(now, type, data, relevance, at, given(key, state, severity))
+        return _stored(self._writer.write([ready], now.timestamp())[0])
+
+    def ingest_once(self, delivery: str, type: str, data: Data = None, **options: Any) -> Event | None:
         """As `ingest`, but do nothing and return None if this `delivery` id came in the last seven days."""
         from hashlib import sha256
 
         now = self.clock()
-        key = sha256(delivery.encode(errors="replace")).hexdigest()[:32]
-        rows = self._writer.write([_draft(now, type, data, relevance, None)], now.timestamp(), key)
+        ready = _draft(now, *_arguments({"type": type, "data": data, **options}))
+        rows = self._writer.write([ready], now.timestamp(), sha256(delivery.encode(errors="replace")).hexdigest()[:32])
         return _stored(rows[0]) if rows else None
 
     def ingest_many(self, records: Iterable[Mapping[str, Any]]) -> list[Event]:
-        """Store records with a `type` and any of `data`, `relevance` and `at`. If one is bad, none is stored."""
+        """Store records that hold the arguments of `ingest`, in order of time. If one is bad, none is stored."""
         now = self.clock()
         drafts = []
         for position, record in enumerate(records, 1):
@@ -75,8 +92,10 @@ class Events:
             except BadEvent as error:
                 error.position = position
                 raise
-        batches = (drafts[start : start + BATCH] for start in range(0, len(drafts), BATCH))
-        return [_stored(row) for batch in batches for row in self._writer.write(batch, now.timestamp())]
+        order = sorted(range(len(drafts)), key=lambda place: drafts[place].at)
+        batches = ([drafts[place] for place in order[start : start + BATCH]] for start in range(0, len(order), BATCH))
+        rows = [row for batch in batches for row in self._writer.write(batch, now.timestamp())]
+        return [_stored(row) for _, row in sorted(zip(order, rows, strict=True))]
 
     def query(
         self,
@@ -87,7 +106,7 @@ class Events:
         since: When | None = None,
         until: When | None = None,
     ) -> Context:
-        """The best events by similarity, relevance and decay. A time phrase in `text` narrows them."""
+        """The best events by similarity, importance, relevance and decay. A time phrase in `text` narrows them."""
         now = self.clock()
         if not (isinstance(text, str) and len(text) <= MAX_QUESTION):
             raise BadEvent(f"A question is a text of at most {MAX_QUESTION:,} characters.")
@@ -96,13 +115,22 @@ class Events:
         if period := period_in(text, now):
             text, start, end = period
             only = Filter(only.types, max(only.since, start), min(only.until, end))
-        clock, half_life = now.timestamp(), self.settings["half_life_hours"] * 3600
-        found, matched = self._reader.answer(text, limit, only, clock) if limit else ([], False)
-        events = []
-        for (_, id, type, data, at, first_at, count, relevance), similarity in found:
-            score = faded(similarity * weight(relevance, count), clock - at, factor=0.5, period=half_life)
-            events.append(_event(id, type, data, at, first_at, count, relevance, score))
-        return Context(events, matched, now)
+        found, matched = self._reader.answer(text, limit, only, now.timestamp()) if limit else ([], False)
+        return Context([_event(row, self._score(row, factor, now)) for row, factor in found], matched, now)
+
+    def overview(self, limit: int = 10, *, since: When = "1h") -> list[Event]:
+        """What has been open and severe for up to a week, then the foremost events `since`. It loads no index."""
+        _check_limit(limit, MAX_LIMIT)
+        now, variety = self.clock(), Variety(limit)
+        rows = self._journal.foremost(5 * limit, moment(since, now), now.timestamp() - OPEN_SECONDS)
+        scored = sorted(((self._score(row, pressing(*row[9:12]), now), row) for row in rows), reverse=True)
+        for place, (score, row) in enumerate(scored):
+            variety.offer(place, score, source_of(row[2]), shape_of(row[8], row[12]))
+        return [_event(scored[place][1][:12], scored[place][0]) for place in variety.chosen()]
+
+    def _score(self, row: Sequence[Any], factor: float, now: datetime) -> float:
+        half_life = self.settings["half_life_hours"] * 3600
+        return faded(factor * weight(row[7], row[6]), now.timestamp() - row[4], factor=0.5, period=half_life)
 
     def recent(
         self, limit: int | None = 20, *, types: Types = None, since: When | None = None, until: When | None = None
@@ -110,7 +138,7 @@ class Events:
         """The latest events, latest first; all of them if `limit` is None."""
         if limit is not None:
             _check_limit(limit, 10**9)
-        return [_event(*row) for _, *row in self._journal.recent(limit, _filter(self.clock(), types, since, until))]
+        return [_event(row) for row in self._journal.recent(limit, _filter(self.clock(), types, since, until))]
 
     def count(self, *, types: Types = None, since: When | None = None, until: When | None = None) -> int:
         """How many events are stored. A merged one counts once."""
@@ -150,19 +178,20 @@ def _open(target: str | None) -> Journal:
     return SqliteJournal(Path(os.path.expanduser(target)).absolute())
 
 
-def _draft(now: datetime, type: str, data: Data, relevance: float, at: When | None) -> Draft:
+def _draft(now: datetime, type: str, data: Data, relevance: float, at: When | None, said: Thread) -> Draft:
     # A sender's clock may run ahead; its events must not stay on top for that long.
-    return draft(type, data, now.timestamp() if at is None else min(moment(at, now), now.timestamp()), relevance)
+    return draft(type, data, now.timestamp() if at is None else min(moment(at, now), now.timestamp()), relevance, said)
 
 
-def _arguments(record: object) -> tuple[Any, Data, float, When | None]:
+def _arguments(record: object) -> tuple[Any, Data, float, When | None, Thread]:
     if not isinstance(record, Mapping) or "type" not in record:
         raise BadEvent('An event is an object with a type, such as {"type": "ci", "data": {"failed": 3}}.')
     # All of an Event's fields are allowed, so that listed events can be sent to another journal.
-    if unknown := record.keys() - {"type", "data", "relevance", "at", *Event._fields}:
+    if unknown := record.keys() - set(Event._fields):
         raise BadEvent(f'An event has no field {str(min(unknown, key=str))[:40]!r}. Put it inside "data".')
     relevance = record.get("relevance")
-    return record["type"], record.get("data"), 1.0 if relevance is None else relevance, record.get("at")
+    said = given(record.get("key"), record.get("state"), record.get("severity"))
+    return record["type"], record.get("data"), 1.0 if relevance is None else relevance, record.get("at"), said
 
 
 def _filter(now: datetime, types: Types, since: When | None, until: When | None) -> Filter:
@@ -180,12 +209,12 @@ def _check_limit(limit: int, most: int) -> None:
 
 
 def _stored(row: StoredEvent) -> Event:
-    return _event(row.id, row.type, row.data, row.at, row.first_at, row.count, row.relevance)
+    return _event((row.seq, row.id, row.type, row.data, row.at, row.first_at, row.count, row.relevance, *row[-4:]))
 
 
-def _event(
-    id: int, type: str, data: str, at: float, first_at: float, count: int, relevance: float, score: float | None = None
-) -> Event:
+def _event(shown: Sequence[Any], score: float | None = None) -> Event:
+    _, id, type, data, at, first_at, count, relevance, key, state, severity, superseded = shown
     last = datetime.fromtimestamp(at, UTC)
     first = last if first_at == at else datetime.fromtimestamp(first_at, UTC)
-    return Event(id, type, stored_data(data), last, first, count, relevance, score)
+    thread = key or None, state or None, severity or None, bool(superseded)
+    return Event(id, type, stored_data(data), last, first, count, relevance, score, *thread)

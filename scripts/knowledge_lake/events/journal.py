@@ -13,21 +13,29 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.events.importance import SEVERE
 from knowledge_lake.events.model import Filter
 from knowledge_lake.events.settings import DEFAULTS
 
-FORMAT = 1
-# {seq} is the primary key's type. `rank` orders events as their decayed weight does, at any later time.
-TABLES = """
+FORMAT = 2
+THREAD_COLUMNS = (
+    *(f"{name} TEXT NOT NULL DEFAULT ''" for name in ("key", "state", "severity")),
+    "superseded INTEGER NOT NULL DEFAULT 0",
+)
+_HEAD = "key != '' AND superseded = 0"
+THREAD_INDEX = f"CREATE INDEX knowledge_heads ON knowledge_events (key) WHERE {_HEAD}"
+# {seq} is the primary key's type. `rank` orders events for pruning, at any later time.
+TABLES = f"""
 CREATE TABLE knowledge_events (
-    seq {seq} PRIMARY KEY, id BIGINT NOT NULL, type TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
+    seq {{seq}} PRIMARY KEY, id BIGINT NOT NULL, type TEXT NOT NULL, at DOUBLE PRECISION NOT NULL,
     first_at DOUBLE PRECISION NOT NULL, count BIGINT NOT NULL, relevance DOUBLE PRECISION NOT NULL,
     rank DOUBLE PRECISION NOT NULL, total BIGINT NOT NULL, capacity BIGINT NOT NULL, evicted TEXT NOT NULL,
-    marks BIGINT NOT NULL, terms TEXT NOT NULL, data TEXT NOT NULL);
+    marks BIGINT NOT NULL, terms TEXT NOT NULL, data TEXT NOT NULL, {", ".join(THREAD_COLUMNS)});
+{THREAD_INDEX};
 CREATE TABLE knowledge_deliveries (key TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL);
 CREATE INDEX knowledge_deliveries_at ON knowledge_deliveries (at)
 """
-SHOWN = "seq, id, type, data, at, first_at, count, relevance"
+SHOWN = "seq, id, type, data, at, first_at, count, relevance, key, state, severity, superseded"
 DELIVERY_SECONDS = 7 * 86_400
 
 Values = Sequence[Any]
@@ -50,6 +58,10 @@ class StoredEvent(NamedTuple):
     marks: int
     terms: str
     data: str
+    key: str = ""
+    state: str = ""
+    severity: str = ""
+    superseded: int = 0
 
 
 class Journal(ABC):
@@ -79,8 +91,8 @@ class Journal(ABC):
         """Close the connection. The next use opens another."""
 
     @abstractmethod
-    def evict(self, count: int) -> list[int]:
-        """Remove the least relevant and oldest events, and return their ids."""
+    def evict(self, count: int, spared: Sequence[str], floor: float) -> list[tuple[int, float]]:
+        """Remove the events of lowest rank from `floor` up, but none of `spared` types. Returns ids and ranks."""
 
     def compact(self) -> None:  # noqa: B027
         """Give back the space of deleted rows, unless the database does so itself."""
@@ -107,7 +119,12 @@ class Journal(ABC):
 
     def insert(self, rows: Iterable[StoredEvent]) -> None:
         for row in rows:
-            self.run("INSERT INTO knowledge_events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row)
+            self.run("INSERT INTO knowledge_events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row)
+
+    def heads(self, keys: Sequence[str]) -> dict[str, StoredEvent]:
+        """The latest event of each of these threads."""
+        rows = self.run(f"SELECT * FROM knowledge_events WHERE {_HEAD} AND key IN {places(keys)}", keys)
+        return {row.key: row for row in map(StoredEvent._make, rows)}
 
     def take(self, seq: int) -> StoredEvent | None:
         """Remove a row and return it, if it is still there."""
@@ -149,8 +166,22 @@ class Journal(ABC):
 
     def fetch(self, seqs: Sequence[int]) -> list[Any]:
         """SHOWN rows, in no order."""
-        places = "?," * len(seqs)
-        return self.run(f"SELECT {SHOWN} FROM knowledge_events WHERE seq IN ({places[:-1]})", seqs) if seqs else []
+        return self.run(f"SELECT {SHOWN} FROM knowledge_events WHERE seq IN {places(seqs)}", seqs) if seqs else []
+
+    def foremost(self, each: int, since: float, open_since: float) -> list[Any]:
+        """Of each type, the SHOWN rows of highest rank and their terms: recent ones, and open and severe ones."""
+        sql = f"""SELECT {SHOWN}, terms FROM (
+            SELECT *, row_number() OVER (PARTITION BY type ORDER BY rank DESC, seq DESC) AS place FROM (
+                SELECT * FROM {self.by_time} WHERE at >= ? AND superseded = 0 UNION ALL
+                SELECT * FROM knowledge_events WHERE rank != at AND rank >= ? AND at >= ? AND at < ?
+                AND superseded = 0 AND state = 'open' AND severity IN {SEVERE}) AS standing) AS placed
+        WHERE place <= ?"""
+        return self.run(sql, (max(since, 0), since, open_since, since, each))
+
+
+def places(values: Sequence[Any]) -> str:
+    """A list of placeholders, for IN."""
+    return f"({','.join('?' * len(values))})"
 
 
 def too_new(journal: str, format: object) -> KnowledgeError:

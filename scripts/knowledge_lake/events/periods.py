@@ -1,7 +1,7 @@
 """Times as people give them: `15m`, an ISO date, or "in the last hour" inside a question."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from knowledge_lake.events.model import BadEvent
 from knowledge_lake.text.english import SMALL_NUMBERS, TENS
@@ -17,10 +17,12 @@ _SPAN = (
     rf"(?:(?P<digits>\d{{1,9}}(?:\.\d+)?)[ -]?|(?:a )?(?P<word>{'|'.join(_COUNTS)})[ -](?:of |an? )?)?"
     rf"(?P<unit>{_UNIT}|(?(digits)[smhdw]|(?!)))\b"
 )
-_HINT = re.compile(r"last|past|previous|within|ago|today|yesterday|this|just now")
+_HINT = re.compile(r"last|past|previous|within|ago|today|yesterday|this|just now|\d(?::\d| ?[ap]m)")
 _LAST = rf"\b(?:last|past|previous|within) {_SPAN}"
 _AGO = rf"\b(?P<since>since )?{_SPAN} ago\b"
 _NAMED = r"\b(?P<since>since )?(?P<name>today|yesterday|last night|this (?:morning|afternoon|evening|week|month)|just now)\b(?:['’]s)?"  # noqa: E501
+_CLOCK = r"(\d\d?)(?::([0-5]\d)(?::\d\d)?|(?= ?[ap]m\b|(?: and | to )\d\d?(?::\d\d)? ?[ap]m\b))(?: ?([ap])m)?\b"
+_TIMES = rf"\b(?:(?:between|from) {_CLOCK}(?: and | to | until | ?[-–] ?)|(since|after|from|before|until|at|around) ){_CLOCK}( ?(?:utc|gmt)\b)?"  # noqa: E501
 # Hours from the last local midnight.
 _HOURS = {
     "today": (0, 24),
@@ -62,6 +64,10 @@ def period_in(question: str, now: datetime) -> tuple[str, float, float] | None:
     if not _HINT.search(question.lower()):
         return None
     question, clock = " ".join(question.split()), now.timestamp()
+    if (found := re.search(_TIMES, question, re.I | re.A)) and int(found[1] or 0) < 24 and int(found[5]) < 24:
+        since, until = _by_the_clock(found, now, yesterday="yesterday" in question.lower())
+        rest = f"{question[: found.start()]} {question[found.end() :]}"
+        return re.sub(_NAMED, " ", rest, flags=re.I), since, until
     if found := re.search(_LAST, question, re.I | re.A):
         since, until = clock - _length(found), _END
     elif found := re.search(_AGO, question, re.I | re.A):
@@ -73,6 +79,29 @@ def period_in(question: str, now: datetime) -> tuple[str, float, float] | None:
         return None
     rest = f"{question[: found.start()]} {question[found.end() :]}"
     return rest, since, _END if found.groupdict().get("since") else until
+
+
+def _by_the_clock(found: re.Match[str], now: datetime, *, yesterday: bool) -> tuple[float, float]:
+    """The period of "between 14:15 and 14:25" or "since 2pm", when it last began. It includes its last minute."""
+    today = now.astimezone(UTC) if found[8] else now.astimezone().replace(tzinfo=None)
+
+    def on(days: int, hour: str, minute: str | None, half: str | None) -> float:
+        hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
+        return (
+            (today + timedelta(days)).replace(hour=hours, minute=int(minute or 0), second=0, microsecond=0).timestamp()
+        )
+
+    last = found.group(5, 6, 7)
+    first = (found[1], found[2], found[3] or found[7]) if found[1] else last
+    if not found[3] and found[7] and on(0, *first) > on(0, *last):
+        first = found[1], found[2], "a" if found[7] in "pP" else "p"  # From 11 to 1pm.
+    day = -1 if yesterday or on(0, *first) > now.timestamp() else 0
+    start, word = on(day, *first), (found[4] or "").lower()
+    if not word:
+        return start, on(day + (on(day, *last) < start), *last) + 59.999
+    if word in ("at", "around"):
+        return start - 300, start + 300
+    return (0.0, start) if word in ("before", "until") else (start, _END)
 
 
 def _length(span: re.Match[str]) -> float:

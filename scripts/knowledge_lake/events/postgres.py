@@ -2,7 +2,7 @@
 
 import re
 import select
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,10 +21,11 @@ _TURN = (
     "SELECT pg_advisory_xact_lock(1263289649, hashtext(current_schema()))"
 )
 _MARK = "Knowledge Lake journal, format "
+_SET_MARK = f"COMMENT ON TABLE knowledge_events IS '{_MARK}{FORMAT}'"
 _INDEXES_AND_MARK = f""";
 CREATE INDEX knowledge_events_at ON knowledge_events (at, seq);
 CREATE INDEX knowledge_events_rank ON knowledge_events (rank, seq);
-COMMENT ON TABLE knowledge_events IS '{_MARK}{FORMAT}'
+{_SET_MARK}
 """
 _COMMENT = """SELECT coalesce(obj_description(pg_class.oid, 'pg_class'), '') FROM pg_class
 JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = current_schema() AND relname = ?"""
@@ -74,9 +75,11 @@ class PostgresJournal(Journal):
             for row in rows:
                 copy.write_row(row)
 
-    def evict(self, count: int) -> list[int]:
-        least = f"SELECT seq FROM knowledge_events WHERE rank < 1e300 ORDER BY rank, seq LIMIT {count:d}"
-        return [id for (id,) in self.run(f"DELETE FROM knowledge_events WHERE seq = ANY(ARRAY({least})) RETURNING id")]
+    def evict(self, count: int, spared: Sequence[str], floor: float) -> list[tuple[int, float]]:
+        least = f"""SELECT seq FROM knowledge_events WHERE rank >= ? AND rank < 1e300 AND type != ALL(?::text[])
+        ORDER BY rank, seq LIMIT {count:d}"""
+        sql = f"DELETE FROM knowledge_events WHERE seq = ANY(ARRAY({least})) RETURNING id, rank"
+        return self.run(sql, (floor, list(spared)))
 
     def close(self) -> None:
         with self.lock:
@@ -111,10 +114,28 @@ class PostgresJournal(Journal):
     def _open(self) -> psycopg.Connection[Any]:
         db = self._db = psycopg.connect(autocommit=True, client_encoding="utf8", **self._options)
         comment = self._create("knowledge_events", TABLES.format(seq="BIGINT") + _INDEXES_AND_MARK)
-        if (mark := re.match(_MARK + r"(\d+)", comment)) and int(mark[1]) > FORMAT:
+        try:
+            if _format(comment) > FORMAT:
+                raise too_new("The PostgreSQL journal", _format(comment))
+            if _format(comment) < FORMAT:
+                self._upgrade()
+        except BaseException:
             self.close()
-            raise too_new("The PostgreSQL journal", mark[1])
+            raise
         return db
+
+    def _upgrade(self) -> None:
+        from knowledge_lake.events.upgrade import add_threads
+
+        with self.writing():
+            # Another process may have done it while this one waited for its turn.
+            if _format(self.run(_COMMENT, ("knowledge_events",))[0][0]) < FORMAT:
+                add_threads(self.run)
+                self.run(_SET_MARK)
+
+
+def _format(comment: str) -> int:
+    return int(mark[1]) if (mark := re.match(_MARK + r"(\d+)", comment)) else 1
 
 
 def _hung_up(db: psycopg.Connection[Any]) -> bool:

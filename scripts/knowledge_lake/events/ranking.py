@@ -2,25 +2,32 @@
 
 import math
 from array import array
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge_lake.events.importance import STANDINGS, Variety, shape_of, source_of
 from knowledge_lake.events.journal import Journal
 from knowledge_lake.events.model import Filter, Hit, weight
+from knowledge_lake.events.questions import Question
 
 Scores = NDArray[np.float64]
 
 _PAGE = 5000
-_CHANGES = f"""SELECT seq, id, type, at, count, relevance, terms, evicted, total
+_CHANGES = f"""SELECT seq, id, type, at, count, relevance, terms, evicted, key, state, severity, superseded, total
 FROM knowledge_events WHERE seq > ? ORDER BY seq LIMIT {_PAGE}"""
 _EVERYTHING = Filter()
+_STANDING = {standing: number for number, standing in enumerate(STANDINGS)}
 # In half-lives: how far decay is followed before a float would reach zero, and how far the base time may lag.
 _FLOOR, _DRIFT = -800.0, 64.0
 # Each later slot weighs this much more, so that of two equal events the later wins.
 _LATER = 2.0**-50
+# "The last deploy" is the latest of the events that match at least this well, beside the best match.
+_CLOSE = 0.6
 
 
 class Ranking:
@@ -32,16 +39,23 @@ class Ranking:
 
     def __init__(self, journal: Journal, half_life: float) -> None:
         self._journal, self._half_life = journal, half_life
+        self._asked = False
         self._reset()
 
     def _reset(self) -> None:
         self.seqs = array("q")
         self._times, self._weights = array("d"), array("d")
         self._decayed, self._norms = array("d"), array("d")
-        self._kinds = array("q")
+        self._kinds, self._standings = array("q"), array("q")
+        self._terms: list[str] = []
+        self._keys: list[str] = []
+        self._shapes = array("q")  # These and the postings are made when they are first needed.
+        self._postings: dict[str, array[int]] = defaultdict(partial(array, "q"))
+        self._indexed = 0
         self._slots: dict[int, int] = {}
+        self._heads: dict[str, int] = {}  # The slot of each thread's latest event.
         self._kind_of: dict[str, int] = {}
-        self._postings: dict[str, array[int]] = {}
+        self._sources: list[str] = []  # Of each kind.
         self._idfs: dict[str, float] = {}  # Of the terms that were asked for since the last write.
         self._seen = 0
         self._base = self._latest = 0.0
@@ -55,8 +69,7 @@ class Ranking:
                     self._reset()
                     continue
                 self._idfs.clear()
-                for row in rows:
-                    self._apply(*row)
+                self._apply(rows)
                 if len(rows) < _PAGE:
                     # No event is ever lacking here, so equal totals mean equal contents.
                     if len(self._slots) != rows[-1][-1]:
@@ -66,29 +79,35 @@ class Ranking:
             self._reset()
             raise
 
-    def _apply(
-        self, seq: int, id: int, type: str, at: float, count: int, relevance: float, terms: str, evicted: str, _: int
-    ) -> None:
-        self._seen = seq
-        if not count:
-            return
-        for gone in (id, *map(int, evicted.split())):
-            self._remove(gone)
-        slot = self._slots[id] = len(self.seqs)
-        words, postings = terms.split(), self._postings
-        for word in words:
-            if word in postings:
-                postings[word].append(slot)
-            else:
-                postings[word] = array("q", (slot,))
-        own = weight(relevance, count) * (1 + slot * _LATER)
-        self.seqs.append(seq)
-        self._times.append(at)
-        self._weights.append(own)
-        self._decayed.append(own * 2.0 ** min(max((at - self._base) / self._half_life, _FLOOR), _DRIFT))
-        self._norms.append((len(words) or 1) ** -0.5)
-        self._kinds.append(self._kind_of.setdefault(type, len(self._kind_of)))
-        self._latest = max(self._latest, at)
+    def _apply(self, rows: list[Any]) -> None:
+        slots, kinds, known = self._slots, self._kind_of, bool(self._base)
+        for seq, id, type, at, count, relevance, terms, evicted, key, state, severity, superseded, _ in rows:
+            if not count:
+                continue
+            # Before the first question nothing was read that could have gone since, or else the totals will differ.
+            if id in slots or (evicted and known):
+                for gone in (id, *map(int, evicted.split())):
+                    self._remove(gone)
+            slot = slots[id] = len(self.seqs)
+            if key and not superseded:
+                if key in self._heads:
+                    self._standings[self._heads[key]] |= 1
+                self._heads[key] = slot
+            if type not in kinds:
+                kinds[type] = len(kinds)
+                self._sources.append(source_of(type))
+            own = (relevance if count == 1 else weight(relevance, count)) * (1 + slot * _LATER)
+            self.seqs.append(seq)
+            self._times.append(at)
+            self._weights.append(own)
+            self._decayed.append(known and own * 2.0 ** min(max((at - self._base) / self._half_life, _FLOOR), _DRIFT))
+            self._norms.append((terms.count(" ") + 1) ** -0.5)
+            self._kinds.append(kinds[type])
+            self._standings.append(_STANDING[state, severity, superseded])
+            self._terms.append(f" {terms} ")
+            self._keys.append(key)
+        self._seen = rows[-1][0]
+        self._latest = max(self._latest, *self._times[-len(rows) :], 0)
 
     def _remove(self, id: int) -> None:
         if (slot := self._slots.pop(id, None)) is not None:
@@ -99,35 +118,86 @@ class Ranking:
         for id in [id for id, slot in self._slots.items() if self.seqs[slot] not in stored]:
             self._remove(id)
 
-    def matching(self, terms: Iterable[str], limit: int, only: Filter, now: float) -> list[Hit]:
-        """The best events that share a term with the question, by the cosine of tf-idf vectors."""
-        similarities, length = np.zeros(len(self.seqs)), 0.0
-        for term in terms:
-            if term in self._postings:
-                slots = np.frombuffer(self._postings[term], np.int64)
+    def matching(self, question: Question, limit: int, only: Filter, now: float) -> list[Hit]:
+        """The best events that share a term with the question's subject, by the cosine of tf-idf vectors."""
+        # Most processes ask once, and reading through the terms is quicker than indexing them.
+        if self._asked:
+            for slot in range(self._indexed, len(self._terms)):
+                for term in self._terms[slot].split():
+                    self._postings[term].append(slot)
+            self._indexed = len(self._terms)
+        similarities, length = self._overlap(question.subject)
+        if length and question.standing:
+            more, longer = self._overlap(question.standing)
+            similarities += np.minimum(more, similarities / 2)
+            length += longer
+        self._asked = True
+        if not length:
+            return []
+        if not question.latest:
+            similarities *= np.frombuffer(self._norms)
+        return self.best(similarities, question, limit, only, now, length**-0.5)
+
+    def _overlap(self, shares: dict[str, float]) -> tuple[Scores, float]:
+        """Each event's product with these terms, and the square of their length."""
+        products, length = np.zeros(len(self.seqs)), 0.0
+        for term, share in shares.items():
+            if found := self._postings.get(term) if self._asked else self._holding(f" {term} "):
+                slots = np.frombuffer(found, np.int64)
                 if term not in self._idfs:
                     holders = int(np.count_nonzero(np.frombuffer(self._weights).take(slots)))
                     # Squared, as it stands in for the event's idf too.
                     self._idfs[term] = math.log1p(len(self._slots) / holders) ** 2 if holders else 0
-                np.add.at(similarities, slots, self._idfs[term])
-                length += self._idfs[term] ** 2
-        if not length:
+                np.add.at(products, slots, share * self._idfs[term])
+                length += (share * self._idfs[term]) ** 2
+        return products, length
+
+    def _holding(self, text: str) -> "array[int]":
+        return array("q", [slot for slot, terms in enumerate(self._terms) if text in terms])
+
+    def foremost(self, question: Question, limit: int, only: Filter, now: float) -> list[Hit]:
+        """The best events when all are equally similar. Asked what is wrong, only those that tell of trouble."""
+        if not self._slots:
             return []
-        similarities *= np.frombuffer(self._norms)
-        return self.best(similarities, limit, only, now, length**-0.5)
+        troubled = 1.0 * (self._importance(question) > 1)
+        hits = self.best(troubled, question, limit, only, now) if question.standing else []
+        return hits or self.best(np.ones(len(self.seqs)), question, limit, only, now)
 
-    def freshest(self, limit: int, only: Filter, now: float) -> list[Hit]:
-        """The best events when all are equally similar."""
-        return self.best(np.ones(len(self.seqs)), limit, only, now) if self._slots else []
-
-    def best(self, similarities: Scores, limit: int, only: Filter, now: float, scale: float = 1.0) -> list[Hit]:
-        """The highest products of similarity (one per slot), relevance and decay."""
-        if self._capped or now < self._latest or abs(now - self._base) > _DRIFT * self._half_life:
+    def best(
+        self, similarities: Scores, question: Question, limit: int, only: Filter, now: float, scale: float = 1.0
+    ) -> list[Hit]:
+        """The highest products of similarity (one per slot), importance, relevance and decay."""
+        if self._capped or now < self._latest or abs(now - self._base) > _DRIFT * self._half_life or not self._base:
             self._rebase(now)
-        scores = similarities * np.frombuffer(self._decayed)
+        weighed = similarities * self._importance(question)
+        scores = weighed * np.frombuffer(self._decayed)
         if only != _EVERYTHING:
             scores *= self._allowed(only)
-        return [(self.seqs[slot], similarities.item(slot) * scale) for slot in _top(scores, limit)]
+        if question.latest:
+            close = similarities * (scores > 0)
+            found = np.flatnonzero((close >= _CLOSE * close.max()) & (close > 0))
+            slots = found[np.argsort(np.frombuffer(self._times)[found], kind="stable")[: -limit - 1 : -1]].tolist()
+        else:
+            slots = self._varied(scores, limit)
+        return [(self.seqs[slot], weighed.item(slot) * scale) for slot in slots]
+
+    def _importance(self, question: Question) -> Scores:
+        return _table(question.weigh).take(np.frombuffer(self._standings, np.int64))
+
+    def _varied(self, scores: Scores, limit: int) -> list[int]:
+        """The slots to show, in order. Overwrites `scores`."""
+        variety = Variety(limit)
+        while (score := scores.item(slot := int(scores.argmax()))) > 0 and not variety.is_settled(score):
+            scores[slot] = 0
+            source, shape = self._sources[self._kinds[slot]], shape_of(self._keys[slot], self._terms[slot])
+            # A flood is put aside at once, when no more of it could be shown.
+            if variety.offer(slot, score, source, shape) >= limit:
+                done = len(self._shapes)
+                self._shapes.extend(map(shape_of, self._keys[done:], self._terms[done:]))
+                scores *= np.frombuffer(self._shapes, np.int64) != shape
+            if variety.is_spent(source):
+                scores *= np.array([other != source for other in self._sources]).take(self._kinds)
+        return variety.chosen()
 
     def _rebase(self, now: float) -> None:
         # An event from a clock that runs ahead has no age, so weights taken now are good for this moment only.
@@ -143,16 +213,6 @@ class Ranking:
         return allowed
 
 
-def _top(scores: Scores, limit: int) -> list[int]:
-    """The slots of the highest positive scores, highest first. Overwrites `scores`."""
-    if limit > 32:
-        slots = np.flatnonzero(scores)
-        if len(slots) > limit:
-            slots = slots[np.argpartition(scores[slots], -limit)[-limit:]]
-        return list(slots[np.argsort(-scores[slots])].tolist())
-    # For a few, repeated argmax beats a partition several times over.
-    found: list[int] = []
-    while len(found) < limit and scores.item(slot := int(scores.argmax())) > 0:
-        found.append(slot)
-        scores[slot] = 0
-    return found
+@cache
+def _table(weigh: Callable[[str, str, int], float]) -> Scores:
+    return np.array([weigh(*standing) for standing in STANDINGS], np.float64)

@@ -38,8 +38,8 @@ class Repeats:
             if not self._by_marks[marks]:
                 del self._by_marks[marks]
 
-    def expire(self, now: float) -> None:
-        while self._by_id and self._by_id[oldest := next(iter(self._by_id))][1] < now - self._seconds:
+    def expire(self, before: float) -> None:
+        while self._by_id and self._by_id[oldest := next(iter(self._by_id))][1] < before:
             self.discard(oldest)
 
     def of(self, at: float, marks: int, terms: str) -> list[int]:

@@ -3,12 +3,13 @@
 import fcntl
 import os
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from knowledge_lake import database
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.journal import FORMAT, TABLES, Journal, Values, too_new
+from knowledge_lake.events.journal import FORMAT, TABLES, Journal, Values, places, too_new
 
 _APPLICATION = int.from_bytes(b"KLE%d" % FORMAT)
 # Each index costs a write two more pages. Most events have weight 1, so their rank is their time and one will do.
@@ -20,8 +21,8 @@ CREATE TABLE knowledge_vectors (
     seq INTEGER REFERENCES knowledge_events ON DELETE CASCADE, model TEXT, vector BLOB, PRIMARY KEY (seq, model))
 """
 _IF_DAMAGED = "Name another file, or move this one away"
-_LEAST = """SELECT at, seq, id FROM knowledge_events WHERE rank = at UNION ALL
-SELECT rank, seq, id FROM knowledge_events WHERE rank != at AND rank < 1e300 ORDER BY 1, 2 LIMIT ?"""
+_LEAST = """SELECT at, seq, id FROM knowledge_events WHERE rank = at AND at >= ?1 {0} UNION ALL
+SELECT rank, seq, id FROM knowledge_events WHERE rank != at AND rank >= ?1 AND rank < 1e300 {0} ORDER BY 1, 2 LIMIT ?"""
 
 
 class SqliteJournal(Journal):
@@ -51,12 +52,13 @@ class SqliteJournal(Journal):
         if self._db:
             self._db.rollback()
 
-    def evict(self, count: int) -> list[int]:
-        ids = []
-        for _, seq, id in self.run(_LEAST, (count,)):
+    def evict(self, count: int, spared: Sequence[str], floor: float) -> list[tuple[int, float]]:
+        sql = _LEAST.format(f"AND type NOT IN {places(spared)}" if spared else "")
+        gone = []
+        for rank, seq, id in self.run(sql, (floor, *spared, *spared, count)):
             self.run("DELETE FROM knowledge_events WHERE seq = ?", (seq,))
-            ids.append(id)
-        return ids
+            gone.append((id, rank))
+        return gone
 
     def compact(self) -> None:
         self.run("VACUUM")
@@ -89,7 +91,14 @@ class SqliteJournal(Journal):
         if mark >> 8 == _APPLICATION >> 8 and mark > _APPLICATION:
             db.close()
             raise too_new(f"The event journal {self._path}", chr(mark & 0xFF))
-        if mark != _APPLICATION:
+        if mark == _APPLICATION - 1:
+            from knowledge_lake.events.upgrade import add_threads
+
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                add_threads(lambda sql, values: db.execute(sql, values).fetchall())
+                db.execute(f"PRAGMA application_id = {_APPLICATION}")
+        elif mark != _APPLICATION:
             if db.execute("SELECT 1 FROM sqlite_master").fetchall():
                 db.close()
                 raise sqlite3.DatabaseError("it is another program's database")

@@ -28,9 +28,6 @@ _CACHED_LENGTH = 120
 _CAMEL = re.compile("[a-z][A-Z]")
 # Stop words in prose, but in an event they are the news.
 _NEWS = ("down", "off")
-# They ask for events in general; an event that happens to hold one is no better an answer.
-_ASKING = "happen happens happened happening going recent recently latest lately currently right event events"
-_FILLER = frozenset(_ASKING.split())
 
 
 def analysed(type: str, pairs: list[Field]) -> tuple[int, str]:
@@ -48,10 +45,9 @@ def analysed(type: str, pairs: list[Field]) -> tuple[int, str]:
     return zlib.crc32(" ".join(marks).encode()), " ".join(dict.fromkeys(words))
 
 
-def asked_terms(question: str) -> list[str]:
-    """The distinct terms of a question."""
-    chunks = [chunk for chunk in question.split() if chunk.strip(_AROUND).lower() not in _FILLER]
-    return list(dict.fromkeys(term for chunk in chunks for term in _read_any(chunk)[0]))
+def terms_of(question: str) -> list[str]:
+    """The terms of a question, read as those of an event are."""
+    return [term for chunk in question.split() for term in _read_any(chunk)[0]]
 
 
 @lru_cache(maxsize=1 << 10)

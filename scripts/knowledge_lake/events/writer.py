@@ -1,11 +1,13 @@
-"""Appending events: merge a repeat, make room, write."""
+"""Appending events: merge a repeat, carry on its thread, make room, write."""
 
 import math
 from collections.abc import Sequence
 
 from knowledge_lake.events.drafts import Draft
-from knowledge_lake.events.journal import Journal, StoredEvent
+from knowledge_lake.events.importance import lead
+from knowledge_lake.events.journal import Journal, StoredEvent, places
 from knowledge_lake.events.model import weight
+from knowledge_lake.events.pruning import Pruner
 from knowledge_lake.events.repeats import Repeats
 from knowledge_lake.events.settings import Settings
 
@@ -18,11 +20,13 @@ class Writer:
 
     def __init__(self, journal: Journal, settings: Settings) -> None:
         self._journal, self._settings = journal, settings
-        self._window = settings["merge_seconds"]
+        self._window, self._half_life = settings["merge_seconds"], settings["half_life_hours"] * 3600
+        self._pruner = Pruner(journal)
+        self._unwritten: dict[int, StoredEvent] = {}
         self._forget()
 
     def write(self, drafts: Sequence[Draft], now: float, delivery: str | None = None) -> list[StoredEvent]:
-        """Store the drafts in one transaction, and return their rows; none if `delivery` was stored before."""
+        """Store drafts, oldest first, in one transaction. Returns their rows; none if `delivery` was stored before."""
         with self._journal.lock:
             try:
                 with self._journal.writing():
@@ -31,37 +35,46 @@ class Writer:
                     return self._append(drafts, now)
             except BaseException:
                 self._forget()
+                self._unwritten.clear()
                 raise
 
     def _forget(self) -> None:
         self._repeats = Repeats(self._settings["merge_similarity"], self._window)
         self._seen = 0
 
-    def _follow(self, seq: int, now: float) -> None:
-        """Learn what other processes wrote, up to `seq`."""
-        start = max(now - self._window, 0.0)
-        if 0 < seq - self._seen < _FAR_BEHIND:
-            rows = self._journal.run(f"{_FOLLOWED} knowledge_events WHERE seq > ? ORDER BY seq", (self._seen,))
+    def _follow(self, seq: int, drafts: Sequence[Draft], now: float) -> bool:
+        """Learn what the drafts could merge into. True if that is all that any event of the present could."""
+        journal, live = self._journal, drafts[0].at >= now - self._window
+        start = max(now - 2 * self._window if live else drafts[0].at - self._window, 0.0)
+        if not live:
+            self._forget()
+            marks = list({draft.marks for draft in drafts})
+            sql = f"{_FOLLOWED} {journal.by_time} WHERE at >= ? AND at <= ? AND marks IN {places(marks)} ORDER BY at"
+            rows = journal.run(sql, (start, drafts[-1].at + self._window, *marks))
+        elif seq == self._seen:
+            rows = []
+        elif self._seen and 0 < seq - self._seen < _FAR_BEHIND:
+            rows = journal.run(f"{_FOLLOWED} knowledge_events WHERE seq > ? ORDER BY seq", (self._seen,))
         else:
             self._forget()
-            rows = self._journal.run(f"{_FOLLOWED} {self._journal.by_time} WHERE at >= ? ORDER BY at", (start,))
-        for id, written, at, marks, terms in rows:
-            if at >= start:
-                self._repeats.add(id, written, at, marks, terms)
+            rows = journal.run(f"{_FOLLOWED} {journal.by_time} WHERE at >= ? ORDER BY at", (start,))
+        for row in rows:
+            if row[2] >= start:
+                self._repeats.add(*row)
+        self._repeats.expire(start)
+        return bool(live)
 
     def _append(self, drafts: Sequence[Draft], now: float) -> list[StoredEvent]:
-        journal, settings = self._journal, self._settings
+        journal, unwritten = self._journal, self._unwritten
         seq, total, capacity = journal.head()
-        if seq != self._seen and self._window:
-            self._follow(seq, now)
-        repeats = self._repeats
-        repeats.expire(now)
-        capacity = settings["max_events"] or capacity
+        live = self._window and self._follow(seq, drafts, now)
+        capacity = self._settings["max_events"] or capacity
+        keys = [draft.thread.key for draft in drafts if draft.thread.key]
+        heads = journal.heads(keys) if keys else {}
         rows: list[StoredEvent] = []
-        unwritten: dict[int, StoredEvent] = {}
-        for type, data, at, relevance, marks, terms in drafts:
+        for type, data, at, relevance, marks, terms, (key, state, severity) in drafts:
             seq += 1
-            if twin := self._take(repeats.of(at, marks, terms), unwritten):
+            if twin := self._take(self._repeats.of(at, marks, terms)):
                 id, count, evicted = twin.id, twin.count + 1, twin.evicted
                 first_at, relevance = min(at, twin.first_at), max(relevance, twin.relevance)
                 if at < twin.at:
@@ -69,32 +82,58 @@ class Writer:
             else:
                 id, count, evicted, first_at = seq, 1, "", at
                 total += 1
+            head = heads.get(key)
+            superseded = int(head is not None and head.at > at)
+            if head and not superseded:
+                # An update need not say again what it does not change.
+                state = state or head.state
+                severity = severity or (head.severity if head.state != "resolved" else "")
+                self._supersede(head)
             # The last row goes in after room is made: an event is never pruned by its own arrival.
             if total > capacity and len(rows) == len(drafts) - 1:
-                journal.insert(unwritten.values())
-                unwritten.clear()
-                evicted, total = self._evict(total - capacity), capacity
-            rank = at + settings["half_life_hours"] * 3600 * math.log2(weight(relevance, count))
+                self._flush()
+                evicted, total = self._evict(total - capacity, seq, capacity), capacity
+            rank = self._rank(at, relevance, count) + (0 if superseded else lead(state, severity))
             row = StoredEvent(
-                seq, id, type, at, first_at, count, relevance, rank, total, capacity, evicted, marks, terms, data
-            )
+                seq, id, type, at, first_at, count, relevance, rank, total, capacity, evicted, marks, terms, data,
+                key, state, severity, superseded,
+            )  # fmt: skip
             rows.append(row)
             unwritten[seq] = row
-            if self._window and at >= now - self._window:
-                repeats.add(id, seq, at, marks, terms)
-        journal.insert(unwritten.values())
-        self._seen = seq
+            if key and not superseded:
+                heads[key] = row
+            if self._window:
+                self._repeats.add(id, seq, at, marks, terms)
+        self._flush()
+        self._seen = seq if live else 0
         return rows
 
-    def _take(self, seqs: Sequence[int], unwritten: dict[int, StoredEvent]) -> StoredEvent | None:
+    def _rank(self, at: float, relevance: float, count: int) -> float:
+        rank: float = at if relevance == count == 1 else at + self._half_life * math.log2(weight(relevance, count))
+        self._pruner.note(rank)
+        return rank
+
+    def _supersede(self, row: StoredEvent) -> None:
+        rank = self._rank(row.at, row.relevance, row.count)
+        if row.seq in self._unwritten:
+            self._unwritten[row.seq] = row._replace(superseded=1, rank=rank)
+        else:
+            self._journal.run("UPDATE knowledge_events SET superseded = 1, rank = ? WHERE seq = ?", (rank, row.seq))
+
+    def _flush(self) -> None:
+        if self._unwritten:
+            self._journal.insert(self._unwritten.values())
+            self._unwritten.clear()
+
+    def _take(self, seqs: Sequence[int]) -> StoredEvent | None:
         """Remove and return the first of these rows that is still there."""
         for seq in seqs:
-            if row := unwritten.pop(seq, None) or self._journal.take(seq):
+            if row := self._unwritten.pop(seq, None) or self._journal.take(seq):
                 return row
         return None
 
-    def _evict(self, count: int) -> str:
-        ids = self._journal.evict(count)
+    def _evict(self, count: int, seq: int, capacity: int) -> str:
+        ids = self._pruner.evict(count, seq, capacity)
         for id in ids:
             self._repeats.discard(id)
         # Past a batch's worth, readers find what is gone by comparing totals.

@@ -43,6 +43,9 @@ class NewEvent(BaseModel):
     data: dict[str, Any] | str = {}
     relevance: float = 1
     at: str | float | None = Field(None, description="When it happened, if not now.")
+    key: str | None = Field(None, description="Events with one key form a thread, whose latest state stands.")
+    state: str | None = Field(None, description="`open` or `resolved`.")
+    severity: str | None = Field(None, description="`info`, `warning`, `error` or `critical`.")
 
 
 _FIELDS: dict[str, Any] = get_type_hints(Event)
@@ -51,7 +54,7 @@ EventReply: Any = create_model("EventReply", **_FIELDS)
 
 class ContextReply(BaseModel):
     summary: str = Field(description="The events as text for a prompt.")
-    matched: bool = Field(description="False if no event matches, and these are the freshest.")
+    matched: bool = Field(description="False if no event matches, and these are the open, severe and latest.")
     events: list[EventReply]
 
 

@@ -24,6 +24,7 @@ class WebhookEvent(NamedTuple):
 
     id: object
     event: payloads.Reduced
+    thread: Mapping[str, Any] = {}
 
 
 class Sender(NamedTuple):
@@ -59,9 +60,10 @@ def _github(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[st
     kind = headers.get("x-github-event", "")
     if not re.fullmatch("[a-z0-9_]{1,60}", kind):
         raise HTTPException(400, "The X-GitHub-Event header is missing or malformed.")
-    return (
-        _IGNORED if kind == "ping" else WebhookEvent(headers.get("x-github-delivery"), payloads.github(kind, payload))
-    )
+    if kind == "ping":
+        return _IGNORED
+    event, thread = payloads.github(kind, payload), payloads.github_thread(kind, payload)
+    return WebhookEvent(headers.get("x-github-delivery"), event, thread)
 
 
 def _slack(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
@@ -102,7 +104,8 @@ def routes(events: Events, secrets: Mapping[str, str]) -> APIRouter:
         delivery = SENDERS[name].read(_payload(body), headers)
         if not isinstance(delivery, WebhookEvent):
             return delivery
-        event = events.ingest_once(f"{name} {delivery.id or sha256(body).hexdigest()}", *delivery.event)
+        sent = f"{name} {delivery.id or sha256(body).hexdigest()}"
+        event = events.ingest_once(sent, *delivery.event, **delivery.thread)
         return {"status": "stored", "id": event.id} if event else {"status": "duplicate"}
 
     @router.post("/webhooks/{sender}")
