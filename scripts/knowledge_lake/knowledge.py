@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from knowledge_lake.lake.check import Checked
     from knowledge_lake.lake.operations import Lake
     from knowledge_lake.review.drafts import Drafts
+    from knowledge_lake.review.own import OwnProposals
     from knowledge_lake.review.proposals import Proposals
     from knowledge_lake.site.building import Site
     from knowledge_lake.status import Status
@@ -80,6 +81,15 @@ class Knowledge:
         from knowledge_lake.review.proposals import Proposals
 
         return Proposals(self.workspace)
+
+    @property
+    def own_proposals(self) -> "OwnProposals":
+        """Those of this conversation in an agent's shell, and otherwise those that bear your git name."""
+        from knowledge_lake.review.agent_shell import agent_variable
+        from knowledge_lake.review.own import OwnProposals
+        from knowledge_lake.workspace.conversations import here
+
+        return OwnProposals(self.workspace, here(self.workspace) if agent_variable() else None)
 
     @cached_property
     def lake(self) -> "Lake":

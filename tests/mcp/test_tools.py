@@ -85,6 +85,8 @@ async def test_the_list_is_short_and_no_tool_changes_a_reviewed_file(call, store
     writes = {
         "propose_fact": {"text": "Backups are hourly.", "topic": "ops", "evidence": "cron", "supersedes": "freeze"},
         "propose_invalidation": {"id": "retries", "reason": "Keys are gone."},
+        "amend_proposal": {"id": "backups-are-hourly", "text": "Backups are daily."},
+        "withdraw_proposal": {"id": "backups-are-daily"},
         "record_outcome": {"status": "generated", "text": "Our new dashboard is out.", "template": "launch"},
         "ingest_event": {"type": "ci", "data": {}},
         "clear_context": {},
@@ -93,8 +95,13 @@ async def test_the_list_is_short_and_no_tool_changes_a_reviewed_file(call, store
     before = git(store.root, "rev-parse", "main")
     for name, arguments in writes.items():
         await call(name, **arguments)
+        if name == "amend_proposal":
+            assert len(store.proposals.pending()) == 2
+            assert "[backups-are-daily] Backups are daily." in await call("list_proposals")
     assert git(store.root, "rev-parse", "main") == before
-    assert len(store.proposals.pending()) == 2
+    assert await call("list_proposals") == "[invalidate-retries] invalidate retries: Keys are gone."
+    theirs = store.proposals.propose("Deploys need two people.", topic="ops")
+    assert "not your own" in await call("withdraw_proposal", id=theirs.id, fails=True)
 
 
 async def test_a_proposal_keeps_all_that_it_is_given_or_is_refused(call, store):

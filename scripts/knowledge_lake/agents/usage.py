@@ -13,6 +13,7 @@ from knowledge_lake.workspace.workspace import Workspace
 READS = ("get", "list", "topics", "search", "recall")
 # Each stretch of a conversation, with its last prompt.
 _STRETCHES = {"prompt 1": 1, "prompts 2-5": 5, "prompts 6-20": 20, "later": float("inf")}
+_DECIDED = ("approved", "rejected")
 _MOMENTS = {
     "start": ("start",),
     "subagent": ("subagent",),
@@ -80,7 +81,7 @@ def usage(workspace: Workspace, *, days: int | None = None) -> Usage:
         most_read=[Read(*pair) for pair in sorted(reads.items(), key=lambda pair: (-pair[1], pair[0]))[:10]],
         never_read=[name for name in dict.fromkeys(served) if name not in reads],
         proposals={status: verdicts[status] for status in ("approved", "rejected", "pending")},
-        approved=Share.of(status == "approved" for status in verdicts.elements() if status != "pending"),
+        approved=Share.of(status == "approved" for status in verdicts.elements() if status in _DECIDED),
         unanswered=[prompt["text"] for prompt in prompts if prompt.get("text") and not prompt.get("matched")][-10:],
     )
 

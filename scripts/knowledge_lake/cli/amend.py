@@ -1,4 +1,4 @@
-"""The command that edits a proposal's facts before review."""
+"""Commands that edit or withdraw a proposal before review."""
 
 import json
 
@@ -7,7 +7,7 @@ import click
 from knowledge_lake.cli.plumbing import Text, command, knowledge, show
 from knowledge_lake.text import counted
 
-_FIELDS = ("body", "topic", "paths", "pinned")
+_FIELDS = ("body", "topic", "paths", "pinned", "evidence")
 
 
 @command()
@@ -16,8 +16,9 @@ _FIELDS = ("body", "topic", "paths", "pinned")
 def amend(proposal_id: str, edits: str) -> None:
     """Reword, scope, pin or leave out a proposal's facts.
 
-    EDITS is JSON, or - to read it from standard input. For each fact's id it gives a new body, topic, paths or
-    pinned, or null to leave the fact out. The proposal still awaits review.
+    EDITS is JSON, or - to read it from standard input. For each fact's id it gives a new body, topic, paths, pinned or
+    evidence, or null to leave the fact out. The proposal still awaits review. An agent may amend only an import, or a
+    proposal of its own, which is then replaced by a new one.
 
     \b
     Example:
@@ -32,5 +33,13 @@ def amend(proposal_id: str, edits: str) -> None:
     for fact_id, fields in wanted.items():
         if fields is not None and not (isinstance(fields, dict) and fields and fields.keys() <= set(_FIELDS)):
             raise click.BadParameter(f"give {fact_id!r} null, or any of {', '.join(_FIELDS)}.", param_hint="EDITS")
-    proposal = knowledge().proposals.amend(proposal_id, wanted, seen=False)
+    proposal = knowledge().own_proposals.mend(proposal_id, wanted)
     show(proposal, f"Amended {counted(len(wanted), 'fact')}. Read the result: knowledge report {proposal.id}")
+
+
+@command()
+@click.argument("proposal_id", metavar="ID")
+def withdraw(proposal_id: str) -> None:
+    """Take back a proposal of your own, without rejecting it."""
+    verdict = knowledge().own_proposals.withdraw(proposal_id)
+    show(verdict, filter(None, [f"Withdrew {verdict.id}.", verdict.note]))

@@ -175,11 +175,12 @@ def similar(text: str, **wanted: Any) -> None:
 @command()
 @id_argument
 def history(fact_id: str) -> None:
-    """List the commits that changed a fact, newest first."""
+    """List the commits that changed a fact, and who approved them."""
     revisions = knowledge().facts.history(fact_id)
     if knowledge().workspace.store.is_shallow():
         warn("This clone is shallow, so its oldest commit stands for all before it. Run: git fetch --unshallow")
-    show(revisions, table((each.commit[:10], each.at.date(), each.author, each.subject) for each in revisions))
+    rows = ((each.commit[:10], each.at.date(), each.author, each.subject, each.approval or "") for each in revisions)
+    show(revisions, table(rows))
 
 
 @command()

@@ -1,11 +1,11 @@
-"""Commands that write facts."""
+"""The command that adds a fact, and what `propose` and `edit` share with it."""
 
 import os
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from knowledge_lake.cli.completion import fact_ids, id_argument, topic_names
+from knowledge_lake.cli.completion import fact_ids, topic_names
 from knowledge_lake.cli.plumbing import command, knowledge, options, show, text_argument
 from knowledge_lake.store.checkouts import from_top
 
@@ -45,6 +45,21 @@ def _not_secret(ctx: click.Context, option: click.Parameter, texts: tuple[str, .
     return [*texts]
 
 
+path_option = click.option(
+    "--path",
+    "paths",
+    metavar="PATTERN",
+    multiple=True,
+    callback=_patterns,
+    help="Where it applies, as in .gitignore; may be repeated.",
+)
+not_secret_option = click.option(
+    "--not-secret",
+    metavar="TEXT",
+    multiple=True,
+    callback=_not_secret,
+    help="A part of it that only looks like a credential. Review shows this.",
+)
 fact_options = options(
     text_argument,
     click.option("--topic", required=True, shell_complete=topic_names, help="The folder that it belongs in."),
@@ -57,22 +72,9 @@ fact_options = options(
     click.option("--provenance", help="How it was learned, such as observed or inferred."),
     click.option("--scope", help="The organisation, team or audience that it is for."),
     click.option("--repo", help="The repository that it is about."),
-    click.option(
-        "--path",
-        "paths",
-        metavar="PATTERN",
-        multiple=True,
-        callback=_patterns,
-        help="Where it applies, as in .gitignore; may be repeated.",
-    ),
+    path_option,
     click.option("--pin", "pinned", is_flag=True, help="Give it to every conversation from its start."),
-    click.option(
-        "--not-secret",
-        metavar="TEXT",
-        multiple=True,
-        callback=_not_secret,
-        help="A part of it that only looks like a credential. Review shows this.",
-    ),
+    not_secret_option,
     click.option("--holder", help="Who holds this view, where others may disagree."),
     click.option("--learned-at", metavar="DATE", help="Today if left out."),
     click.option("--valid-from", metavar="DATE", help="The first day to serve it."),
@@ -113,23 +115,3 @@ def add(text: str, **fields: Any) -> None:
       knowledge add "Logs are kept 90 days." --topic logs --supersedes logs-are-kept-30-days
     """
     _done("Added", knowledge().facts.add(text, **fields))
-
-
-@command()
-@id_argument
-def verify(fact_id: str) -> None:
-    """Record that a fact still holds today."""
-    _done("Verified", knowledge().facts.verify(fact_id))
-
-
-@command()
-@id_argument
-@click.option("--reason", required=True, help="Why it no longer holds.")
-def invalidate(fact_id: str, reason: str) -> None:
-    """Stop serving a fact; its file and history stay.
-
-    \b
-    Example:
-      knowledge invalidate logs-are-kept-30-days --reason "Retention went to 90 days."
-    """
-    _done("Invalidated", knowledge().facts.invalidate(fact_id, reason=reason))

@@ -45,6 +45,17 @@ def repeated(catalog: Catalog, fact: Fact, but: str = "") -> Fact | None:
     return next((old for old in same if old.id not in fact.supersedes and overlap(old.paths, fact.paths)), None)
 
 
+def successors(catalog: Catalog, fact: Fact, name: str) -> list[Fact]:
+    """The live facts that have already taken the place of `name`, and that `fact` would be served beside."""
+    if not catalog.db.execute("SELECT 1 FROM links WHERE kind = 'supersedes' AND target = ?", (name,)).fetchone():
+        return []
+    linked, line = catalog.having("supersedes"), {name}
+    while later := {each.id for each in linked if not each.cancelled and line & {*each.supersedes}} - line:
+        line |= later
+    live = (each for each in linked if each.id in line - {name} and each.status in ("active", "upcoming"))
+    return [each for each in live if each.id not in (fact.id, *fact.supersedes) and overlap(each.paths, fact.paths)]
+
+
 def verified(catalog: Catalog, fact: Fact) -> Fields:
     _refuse_retired(fact, "verified")
     return {"last_verified_at": max(catalog.today, fact.last_verified_at).isoformat()}

@@ -1,11 +1,14 @@
 """Renaming a topic, or merging it into another."""
 
+import re
+from contextlib import suppress
 from functools import partial
 
 from knowledge_lake.errors import Invalid, NotFound
 from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.edits import changing, edited
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.store import documents
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.store.repository import Store
@@ -28,12 +31,30 @@ def moving(store: Store, catalog: Catalog, topic: str, to: str) -> tuple[list[Fa
     return facts, Change(message, {**change.files, **_owners(store, catalog, old, new)}, f"move-{old}-to-{new}")
 
 
+def left_to_do(catalog: Catalog, topic: str) -> list[str]:
+    """What names a topic, and is not changed when it moves."""
+    old = as_name(one_line(topic))
+    named = (path for path, text in catalog.documents("template").items() if f'"{old}"' in text.replace("'", '"'))
+    notes = [f"{path} names {old}. If it means the topic, change it too." for path in named]
+    if old in map(as_name, catalog.settings["owners"]):
+        notes.append("Its owners move too. Run `knowledge owners` on that change, and commit CODEOWNERS.")
+    return notes
+
+
 def _owners(store: Store, catalog: Catalog, old: str, new: str) -> dict[str, bytes]:
     """The settings, with the owners of both topics as the new one's."""
-    owners: dict[str, list[str]] = {}
-    if old not in map(as_name, catalog.settings["owners"]):
+    before = catalog.settings["owners"]
+    if old not in map(as_name, before):
         return {}
-    for topic, names in catalog.settings["owners"].items():
+    owners: dict[str, list[str]] = {}
+    for topic, names in before.items():
         name = new if as_name(topic) in (old, new) else topic
-        owners[name] = [*dict.fromkeys([*owners.get(name, ()), *names])]
-    return {SETTINGS: edit(store.read(catalog.commit, SETTINGS) or b"", {"owners": owners})}
+        owners[name] = [*dict.fromkeys([*owners.get(name, ()), *([names] if isinstance(names, str) else names)])]
+    data = store.read(catalog.commit, SETTINGS) or b""
+    # Changing one word leaves each comment beside its owners.
+    renamed = re.sub(rb"(?m)^( +)%s:" % re.escape(old.encode()), rb"\g<1>%s:" % new.encode(), data, count=1)
+    with suppress(Invalid):
+        was, now = (documents.read("settings", SETTINGS, each).data for each in (data, renamed))
+        if now == {**was, "owners": owners}:
+            return {SETTINGS: renamed}
+    return {SETTINGS: edit(data, {"owners": owners})}

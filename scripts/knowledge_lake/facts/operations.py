@@ -10,7 +10,7 @@ from typing import Any, TypedDict, Unpack, overload
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.reading import FactList, FactReader, where_of
+from knowledge_lake.facts.reading import FactList, FactReader, Revision, where_of
 from knowledge_lake.facts.stores import OpenStore, Plan, Write
 from knowledge_lake.text import one_line
 
@@ -57,9 +57,17 @@ class Facts(FactReader):
     With `dry_run` it returns the same and writes nothing.
     """
 
-    def __init__(self, workspace: OpenStore, write: Write) -> None:
+    def __init__(self, workspace: OpenStore, write: Write, merged_by: Callable[[int], str | None]) -> None:
         super().__init__(workspace)
-        self._commit_or_propose = write
+        self._commit_or_propose, self._merged_by = write, merged_by
+
+    def history(self, fact_id: str) -> Sequence[Revision]:
+        """The commits that changed a fact, newest first. If git does not say who approved one, the forge may."""
+        revisions, own = [*super().history(fact_id)], self._find(fact_id).layer is self._workspace
+        for at, each in enumerate(revisions):
+            if own and each.approval and each.approval.pull and not each.approval.by:
+                revisions[at] = each._replace(approval=each.approval._replace(by=self._merged_by(each.approval.pull)))
+        return revisions
 
     def add(self, text: str, *, topic: str, **fields: Unpack[FactFields]) -> Fact:
         """Commit a fact. Raises KnowledgeError for an exact repeat or an id in use, and Invalid for a bad field."""

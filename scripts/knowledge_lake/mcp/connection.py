@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mcp.server.mcpserver import Context
 
@@ -14,6 +15,9 @@ from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.store.locate import locate
 from knowledge_lake.workspace.conversations import Conversation, conversation_here, current
 from knowledge_lake.workspace.refreshing import fetch_later
+
+if TYPE_CHECKING:
+    from knowledge_lake.review.own import OwnProposals
 
 _LOOK_SECONDS = 5  # Fetches are minutes apart, and asking whether one is due costs as much as reading a fact.
 
@@ -68,6 +72,11 @@ class Connection:
 
     def path(self, given: str) -> Path | None:
         return Path(self._project or "", given) if given else None
+
+    def own(self, context: Context) -> "OwnProposals":
+        from knowledge_lake.review.own import OwnProposals
+
+        return OwnProposals(self.knowledge.workspace, self.conversation(context))
 
     def conversation(self, context: Context) -> Conversation:
         thread = (context.request_context.meta or {}).get("threadId")  # Codex names it with each call.

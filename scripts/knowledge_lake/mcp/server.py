@@ -52,6 +52,8 @@ def server(connection: Connection) -> MCPServer[None]:
     groups: list[tuple[ToolAnnotations, tuple[Callable[..., str], ...]]] = [
         (_READS, (*facts, tools.get_bundle, tools.check_draft, tools.query_context, tools.get_recent)),
         (_ADDS, (tools.propose_fact, tools.propose_invalidation, tools.record_outcome, tools.ingest_event)),
+        (_READS, (tools.list_proposals,)),
+        (_ADDS, (tools.amend_proposal, tools.withdraw_proposal)),
         (_DELETES, (tools.clear_context,)),
     ]
     for annotations, functions in groups:

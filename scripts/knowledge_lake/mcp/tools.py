@@ -129,6 +129,24 @@ class Tools:
         proposals, conversation = self._to.knowledge.proposals, self._to.conversation(context)
         return _proposed(conversation.propose(lambda: proposals.propose_invalidation(id, reason=reason)))
 
+    def list_proposals(self, context: Context) -> str:
+        """Your own pending proposals."""
+        mine = self._to.own(context).mine()
+        return "\n".join(_pending(each, fact) for each in mine for fact in each.facts) or "None of yours is pending."
+
+    def amend_proposal(
+        self, context: Context, id: str, text: str = "", topic: str = "", evidence: str = "", paths: Several = ()
+    ) -> str:
+        """Correct a proposal of yours. Not capped."""
+        if not (given := _given(body=text, topic=topic, evidence=evidence, paths=paths)):
+            raise KnowledgeError("There is nothing to change. Give a new text, topic, evidence or paths.")
+        return f"Withdrew {id}. {_proposed(self._to.own(context).correct(id, **given))}"
+
+    def withdraw_proposal(self, context: Context, id: str) -> str:
+        """Take back a proposal of yours."""
+        verdict = self._to.own(context).withdraw(id)
+        return f"Withdrew {verdict.id}. {verdict.note or ''}".strip()
+
     def ingest_event(self, type: str, data: dict[str, Any], relevance: float = 1.0) -> str:
         """Record something that is happening now. Events are not facts: they are unreviewed, and fade."""
         event = self._to.events.ingest(type, data, relevance=relevance)
@@ -170,6 +188,12 @@ def _why_not(fact: Fact) -> str:
     }[fact.status]
 
 
+def _pending(proposal: "Proposal", fact: Fact) -> str:
+    said = f"invalidate {fact.id}: {fact.invalidation_reason}" if fact.invalidated_at else fact.body
+    return one_line(f"[{proposal.id}] {said}")
+
+
 def _proposed(proposal: "Proposal") -> str:
     said = f"Proposed {proposal.id}: {proposal.where}\nIt takes effect once a person approves it."
-    return f"{said}\n{proposal.note}" if proposal.note else said
+    conflicts = (f"It conflicts with {other}." for other in proposal.conflicts)
+    return "\n".join(filter(None, [said, *conflicts, proposal.note]))

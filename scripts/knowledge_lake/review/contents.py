@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.model import Proposal, action
-from knowledge_lake.store.layout import FILE_LIMIT, SETTINGS, kind_of
+from knowledge_lake.store.layout import FILE_LIMIT, SETTINGS, kind_of, stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode, decode_loosely, one_line
 
@@ -157,11 +157,13 @@ def _add_files(store: Store, summary: Summary, diff: Sequence[_Changed], blobs: 
             summary.outside.append(path)
     if len(sides) > 1 and _only_upgraded(*sides.get(SETTINGS, (None, None))):
         del sides[SETTINGS], summary.blobs[SETTINGS]
+    moved = {stem(path): path for path, (_, after) in sides.items() if after is None}
     for path, (before, after) in sides.items():
         summary.files.append(path)
-        if fact := _unless_leaking(path, after, before):
+        was = path if before else moved.get(stem(path), path)
+        if fact := _unless_leaking(path, after, sides[was][0]):
             summary.facts[path] = fact.fields()
-            summary.actions[fact.id] = action(fact_in(path, before), fact)
+            summary.actions[fact.id] = action(fact_in(was, sides[was][0]), fact)
 
 
 def _only_upgraded(old: bytes | None, new: bytes | None) -> bool:

@@ -17,6 +17,7 @@ from knowledge_lake.store.repository import Store
 from knowledge_lake.text import one_line
 
 _TITLE = "Record a decision"
+WITHDRAWN = "Withdrawn by its proposer."
 _VERSION = 2  # Records without one have the id itself.
 
 
@@ -34,6 +35,8 @@ class Rejection(NamedTuple):
         return not self.ref.startswith("refs/knowledge/rejecting")
 
     def verdict(self, proposal_id: str | None = None) -> Verdict:
+        if self.reason == WITHDRAWN and not self.digests:
+            return Verdict(proposal_id or self.key, "withdrawn")
         return Verdict(proposal_id or self.key, "rejected", self.reason)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.edits import adding, repeated
+from knowledge_lake.facts.edits import adding, repeated, successors
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.similarity import relations
@@ -29,6 +29,7 @@ def screened(
     fact, change = workspace.read(lambda catalog: adding(catalog, fields, Taken(catalog, used)))
     _refuse_echo(workspace, fact)
     records.refuse(queue, fact, pending)
+    workspace.read(lambda catalog: _refuse_late(catalog, fact))
     if fact.id in used:
         raise KnowledgeError(f"The id {fact.id} is taken by an earlier proposal. Choose another.")
     return change, workspace.read(lambda catalog: _conflicts(catalog, fact, pending))
@@ -49,10 +50,23 @@ def _refuse_echo(workspace: Workspace, fact: Fact) -> None:
             raise KnowledgeError(f"This repeats the fact {old.id}, which is already served from {old.origin}.")
 
 
+def _refuse_late(catalog: Catalog, fact: Fact) -> None:
+    for name in fact.supersedes:
+        for rival in successors(catalog, fact, name):
+            raise KnowledgeError(f"{name} has already been superseded by {rival.id}. Supersede that instead.")
+
+
 def _conflicts(catalog: Catalog, fact: Fact, pending: Sequence[Proposal]) -> list[str]:
     """The ids of facts in like words that it contradicts without saying so. `report` also finds reworded ones."""
     served = catalog.found(catalog.text.search(fact.body, limit=10, allow=catalog.allow(), lexical=True))
     waiting = [other for proposal in pending for other in proposal.claims() if other.topic == fact.topic]
     rivals = (other for other in (*served, *waiting[-_COMPARED:]) if other.id not in (*fact.supersedes, *fact.disputes))
     here = (other for other in rivals if overlap(fact.paths, other.paths))
-    return [other.id for other in here if relations.relate(fact.body, other.body) == "conflict"]
+    found = [other.id for other in here if relations.relate(fact.body, other.body) == "conflict"]
+    claims = (other for proposal in pending for other in proposal.claims())
+    return [*dict.fromkeys([*found, *(other.id for other in claims if rival_successors(fact, other))])]
+
+
+def rival_successors(one: Fact, other: Fact) -> bool:
+    """Whether two proposed facts would replace the same fact, so that only one of them can be approved."""
+    return bool({*one.supersedes} & {*other.supersedes}) and overlap(one.paths, other.paths)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from knowledge_lake.errors import KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.edits import repeated
+from knowledge_lake.facts.edits import repeated, successors
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import check_together
 from knowledge_lake.review.contents import is_knowledge
@@ -80,11 +80,30 @@ def _beside_catalog(catalog: Catalog, contents: Contents, facts: Sequence[Docume
     known = written | {name for name in linked if name in catalog}
     yield from (problem for problem in check_together([*facts, *neighbours], known) if problem.path in contents)
 
+    yield from _too_late(catalog, facts)
     yield from _past_owners(catalog, contents, facts)
     for fact in facts:
         new = fact.data["id"] not in catalog and not fact.data.get("invalidated_at")
         if new and (old := repeated(catalog, Fact.of(fact.data))) and old.path not in contents:
             yield fact.problem(("body",), f"this repeats the fact {old.id}", "Reject it, or leave it out.")
+
+
+def _too_late(catalog: Catalog, facts: Sequence[Document]) -> Iterator[Problem]:
+    """Two successors of one fact would both be served."""
+    leaving = {name for fact in facts for name in fact.data.get("supersedes", ())}
+    leaving |= {fact.data["id"] for fact in facts if fact.data.get("invalidated_at")}
+    for fact in facts:
+        for name in _newly_superseded(catalog, fact):
+            rivals = (each for each in successors(catalog, Fact.of(fact.data), name) if each.id not in leaving)
+            if rival := next(rivals, None):
+                cause = f"{name} has already been superseded by {rival.id}"
+                yield fact.problem(("supersedes",), cause, f"Reject this, or have it supersede {rival.id}.")
+
+
+def _newly_superseded(catalog: Catalog, fact: Document) -> set[str]:
+    names = set(fact.data.get("supersedes", ()))
+    before = held(catalog, fact.data["id"]) if names else None
+    return names - set(before.supersedes if before else ())
 
 
 def _past_owners(catalog: Catalog, contents: Contents, facts: Sequence[Document]) -> Iterator[Problem]:
@@ -94,8 +113,7 @@ def _past_owners(catalog: Catalog, contents: Contents, facts: Sequence[Document]
     }
     asked = [set(owners.get(path.split("/")[1], ())) for path in contents if kind_of(path) == "fact"]
     for fact in facts:
-        before = held(catalog, fact.data["id"])
-        for name in set(fact.data.get("supersedes", ())) - set(before.supersedes if before else ()):
+        for name in _newly_superseded(catalog, fact):
             old = held(catalog, name)
             if old and owners.get(old.topic) and not any(each and each <= set(owners[old.topic]) for each in asked):
                 cause = f"this retires {old.id}, but the owners of {old.topic} would not be asked"

@@ -1,6 +1,7 @@
 """YAML written for review: a stable order, and edits that touch only their own lines."""
 
 import json
+import re
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -69,9 +70,24 @@ def _set(text: str, name: str, value: object) -> str:
         new = f'"{name}": {json.dumps(value, ensure_ascii=False)}'
     new = new.replace("\n", newline + " " * column)
     if name in spans:
-        return text[:start] + new + text[end:]
+        kept = "".join(comment + newline + " " * column for comment in _comments(text, start, end))
+        return text[:start] + kept + new + text[end:]
     end += 0 if flow else len(trailing)
     return text[:end] + ("," if flow else "") + newline + " " * column + new + text[end:]
+
+
+def _comments(text: str, start: int, end: int) -> list[str]:
+    """Those between two places. They go above a field whose value is replaced."""
+    if "#" not in text[start:end]:
+        return []
+    offsets, bare = [0, *accumulate(map(len, LINE.findall(text)))], text
+    for token in yaml.scan(text, yaml.CBaseLoader):
+        if isinstance(token, yaml.ScalarToken):
+            first, last = (offsets[mark.line] + mark.column for mark in (token.start_mark, token.end_mark))
+            if token.style in ("|", ">"):  # Its first line may hold one.
+                first = offsets[token.start_mark.line + 1]
+            bare = bare[:first] + bare[first:last].replace("#", "-") + bare[last:]
+    return [text[each.start() : each.end()] for each in re.compile(r"#[^\r\n]*").finditer(bare, start, end)]
 
 
 def _spans(text: str) -> tuple[dict[str, _Field], bool]:

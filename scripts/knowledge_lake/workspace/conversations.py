@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     class _HasId(Protocol):
         @property
         def id(self) -> str: ...
+        @property
+        def commit(self) -> str: ...
+        @property
+        def note(self) -> str | None: ...
 
     Proposed = TypeVar("Proposed", bound=_HasId)
 
@@ -74,8 +78,22 @@ class Conversation:
 
     def proposals_left(self) -> int:
         since = self._workspace.now().timestamp() - DAY
-        made = sum(record["kind"] == "propose" and record["at"] > since for record in self.records())
+        made = sum(record["at"] > since for record in self._standing())
         return max(int(self._workspace.settings["agents"]["max_proposals"]) - made, 0)
+
+    def proposed(self) -> set[str | None]:
+        """The commits of the proposals that it made."""
+        return {record.get("commit") for record in self._standing()}
+
+    def _standing(self) -> list[Record]:
+        """Its proposals, less those that it withdrew or replaced."""
+        records = self.records()
+        gone = {record["commit"] for record in records if record["kind"] == "withdraw"}
+        return [record for record in records if record["kind"] == "propose" and record.get("commit") not in gone]
+
+    def note_proposal(self, proposal: "_HasId") -> None:
+        anothers = (proposal.note or "").startswith("Not sent")  # Delivery found the same pending, and gave that.
+        self.add("propose", id=proposal.id, commit=None if anothers else proposal.commit)
 
     def propose(self, submit: "Callable[[], Proposed]") -> "Proposed":
         """Make a proposal and note it. Raises KnowledgeError in an agent's conversation that is at its cap."""
@@ -86,10 +104,10 @@ class Conversation:
                 cap = self._workspace.settings["agents"]["max_proposals"]
                 raise KnowledgeError(
                     f"Nothing was proposed: a conversation may make {counted(cap, 'proposal')} a day "
-                    "(agents.max_proposals in knowledge.yaml). Tell the user what is worth keeping instead."
+                    "(agents.max_proposals in knowledge.yaml). Withdraw one, or tell the user what is worth keeping."
                 )
             proposal = submit()
-            self.add("propose", id=proposal.id)
+            self.note_proposal(proposal)
         return proposal
 
 
