@@ -56,7 +56,7 @@ class Knowledge:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.root = workspace.store.root
-        self.facts = Facts(workspace, partial(_write, workspace))
+        self.facts = Facts(workspace, partial(_write, workspace), partial(_merged_by, workspace))
 
     @classmethod
     def open(
@@ -140,7 +140,7 @@ class Knowledge:
         """Render a template within a budget of tokens. Raises Invalid if any preference is bad."""
         from knowledge_lake.bundles import rendering
 
-        return rendering.bundle(self.workspace, rendering.Request(name, **options))
+        return rendering.guarded(self.workspace, rendering.Request(name, **options))
 
     def write_bundle(
         self, name: str, file: AnyPath, *, as_block: bool = False, **options: Unpack[BundleOptions]
@@ -210,6 +210,12 @@ class Knowledge:
         from knowledge_lake.sync.operations import sync
 
         return sync(self.workspace, accept_rewrite=accept_rewrite, keep=keep)
+
+
+def _merged_by(workspace: Workspace, pull: int) -> str | None:
+    from knowledge_lake.review.approvers import merged_by
+
+    return merged_by(workspace, pull)
 
 
 def _write(workspace: Workspace, plan: Plan[T]) -> tuple[T, Written]:

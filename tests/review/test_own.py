@@ -63,7 +63,7 @@ def test_two_successors_of_one_fact_conflict_and_the_second_is_refused(store):
 @pytest.mark.parametrize("decided", ["rejected", "served"])
 def test_words_decided_for_one_scope_or_place_are_new_in_another(store, tmp_path, decided):
     for place in ({"scope": "eu"}, {"paths": "web/**"}):
-        text = f"Use tabs by {[*place][0]}."
+        text = f"Use tabs by {next(iter(place))}."
         if decided == "served":
             store.facts.add(text, topic="style", **place)
         else:
@@ -73,5 +73,5 @@ def test_words_decided_for_one_scope_or_place_are_new_in_another(store, tmp_path
     found = store.transfer.import_(tmp_path / "facts.csv", dry_run=True).facts
     assert [(fact.scope, [*fact.paths]) for fact in found] == [("us", []), (None, ["api/**"])]
     store.proposals.propose("Use tabs by scope.", topic="style", scope="us")
-    with pytest.raises(KnowledgeError, match="rejected|repeats"):
+    with pytest.raises(KnowledgeError, match=r"rejected|repeats"):
         store.proposals.propose("Use tabs by paths.", topic="style", paths="web/**")

@@ -1,19 +1,24 @@
 """Rendering a bundle, and writing it to a file."""
 
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.bundles.into import keep_block
-from knowledge_lake.bundles.model import Bundle, tokens
+from knowledge_lake.bundles.model import Bundle, Reason, tokens
 from knowledge_lake.bundles.variables import Request, Variables
-from knowledge_lake.errors import Invalid
+from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.files import write_atomically
-from knowledge_lake.templates.loading import ENDING, FOLDER, Templates
+from knowledge_lake.store.repository import Store
+from knowledge_lake.templates.confined import confined
+from knowledge_lake.templates.loading import ENDING, FOLDER, Templates, problem
+from knowledge_lake.templates.sandbox import TooMuch
 from knowledge_lake.workspace.workspace import Workspace
 
-__all__ = ["Request", "bundle", "names", "write_bundle"]
+__all__ = ["Request", "bundle", "guarded", "names", "write_bundle"]
+_SECONDS = 30
 
 
 def names(workspace: Workspace) -> list[str]:
@@ -34,8 +39,30 @@ def bundle(workspace: Workspace, request: Request) -> Bundle:
     return source.read(rendered)
 
 
+def guarded(workspace: Workspace, request: Request) -> Bundle:
+    """`bundle`, in a process with limited memory at a commit whose templates are not the trunk's."""
+    store, commit = workspace.store, workspace.past_commit
+    changed = store.changes(Workspace(store, layered=False).trunk.commit, commit, [FOLDER]) if commit else []
+    if not changed:
+        return bundle(workspace, request)
+    try:
+        made = confined(_SECONDS, _bundle_at, store.root, commit, workspace.now(), request)
+    except TooMuch as error:
+        raise Invalid([problem(changed[0].path, error)]) from None
+    if isinstance(made, dict):
+        raise Invalid(map(Problem._make, made["problems"])) if made["problems"] else KnowledgeError(made["error"])
+    return Bundle(*made)._replace(explanation=[*map(Reason._make, made[-1])])
+
+
+def _bundle_at(root: Path, commit: str, now: datetime, request: Request) -> Bundle | dict[str, object]:
+    try:
+        return bundle(Workspace(Store(root), clock=lambda: now, layered=False).at(commit), request)
+    except KnowledgeError as error:
+        return {"error": str(error), "problems": error.problems if isinstance(error, Invalid) else []}
+
+
 def write_bundle(workspace: Workspace, request: Request, file: Path, *, as_block: bool) -> Bundle:
-    rendered = bundle(workspace, request._replace(portable=True))
+    rendered = guarded(workspace, request._replace(portable=True))
     if as_block:
         keep_block(file, request.name, rendered.text)
     else:

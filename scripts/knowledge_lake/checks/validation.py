@@ -10,6 +10,7 @@ from knowledge_lake.store import documents
 from knowledge_lake.store.formats import new_field
 from knowledge_lake.store.layout import KNOWLEDGE, SETTINGS, kind_of, stem
 from knowledge_lake.store.yaml_reader import Document
+from knowledge_lake.text import decode_loosely
 from knowledge_lake.workspace.merging import unseen_words
 from knowledge_lake.workspace.validation import check_file
 from knowledge_lake.workspace.workspace import Workspace
@@ -32,6 +33,11 @@ def _check_files(files: Iterable[tuple[str, bytes | Problem | None]]) -> list[Pr
     problems: list[Problem] = []
     facts: list[Document] = []
     ids, settings = set(), None
+    files = [*files]
+    if templates := {path: data for path, data in files if kind_of(path) == "template" and isinstance(data, bytes)}:
+        from knowledge_lake.templates.loading import compile_together
+
+        compile_together({path: decode_loosely(data) for path, data in templates.items()})
     for path, data in files:
         if kind_of(path) == "fact":
             ids.add(stem(path))

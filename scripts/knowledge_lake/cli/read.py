@@ -169,7 +169,15 @@ def similar(text: str, **wanted: Any) -> None:
     Example:
       knowledge similar "Logs are kept 90 days."
     """
-    show_facts(knowledge().facts.similar(text, **wanted), "Nothing is like it.")
+    from knowledge_lake.facts.similarity.relations import is_certain
+
+    def hedged(fact: "Fact") -> "Fact":
+        unsure = fact.relation == "conflict" and not is_certain(text, fact.body)
+        return fact._replace(relation="may conflict") if unsure else fact
+
+    facts = knowledge().facts.similar(text, **wanted)
+    show(facts, _lines([*map(hedged, facts)], by_topic=False), empty="Nothing is like it.")
+    name_bad_files()
 
 
 @command()

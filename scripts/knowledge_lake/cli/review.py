@@ -58,12 +58,13 @@ def _offer(make: Callable[[], "Proposal"]) -> None:
 
 @command()
 @click.option("--offline", is_flag=True, help="Do not ask the remote for news first.")
-def pending(offline: bool) -> None:
+@click.option("--mine", is_flag=True, help="Only your own; in an agent's shell, only this conversation's.")
+def pending(offline: bool, mine: bool) -> None:
     """List what awaits a decision, oldest first."""
     proposals = knowledge().proposals
     if not offline and (outdated := proposals.refresh()):
         warn(outdated)
-    found = proposals.pending()
+    found = knowledge().own_proposals.mine() if mine else proposals.pending()
     proposals.mark_shown(found)
     show(found, (line for proposal in found for line in _lines(proposal)), empty="Nothing awaits review.")
 

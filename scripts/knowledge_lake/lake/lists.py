@@ -1,7 +1,7 @@
 """The lists that people write and review: curated entities and topics, and sources."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,23 @@ def _is_repeat(kind: str, entry: dict[str, Any], listed: list[dict[str, Any]]) -
     return entry in listed[-1:]  # A later entry about a name overrules an earlier one.
 
 
-def check_source(url: str, root: Path) -> None:
+def sources_of(urls: Sequence[str], name: str | None, root: Path, known: Container[str]) -> list[dict[str, str | None]]:
+    """The entries for some sources. An OPML file stands for those of its feeds that are not `known`."""
+    from knowledge_lake.lake.intake.opml import listed_in
+
+    names: dict[str, str | None] = {}
+    for url in urls:
+        if (feeds := listed_in(url, root)) is None:
+            _check_source(url, root)
+            names[url] = name
+        elif name:
+            raise KnowledgeError(f"{url} is a list of feeds, which have their own names. Leave out the name.")
+        else:
+            names |= {feed: title for feed, title in feeds.items() if feed not in known}
+    return [{"name": title, "url": url} for url, title in names.items()]
+
+
+def _check_source(url: str, root: Path) -> None:
     if "://" in url and url.partition("://")[0].lower() not in ("http", "https", "file"):
         raise KnowledgeError("Only http, https and files can be read. Give such a URL, or a path.")
     if re.match(r"[\w-]+(\.[\w-]+)+/", url) and not (root / url).exists():

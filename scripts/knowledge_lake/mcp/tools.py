@@ -195,5 +195,5 @@ def _pending(proposal: "Proposal", fact: Fact) -> str:
 
 def _proposed(proposal: "Proposal") -> str:
     said = f"Proposed {proposal.id}: {proposal.where}\nIt takes effect once a person approves it."
-    conflicts = (f"It conflicts with {other}." for other in proposal.conflicts)
+    conflicts = (f"It may conflict with {other}." for other in proposal.conflicts)
     return "\n".join(filter(None, [said, *conflicts, proposal.note]))

@@ -3,6 +3,7 @@
 import sqlite3
 import traceback
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +23,7 @@ FOLDER, ENDING = "lake/templates/", ".md.j2"
 _BUILT_IN = {FOLDER + file.name: file.read_text("utf-8") for file in Path(__file__).with_name("builtin").iterdir()}
 _SOURCE_LIMIT = 100_000
 _COMPILE_SECONDS = 5
+_compiled: set[tuple[str, str]] = set()
 _variables: ContextVar["Values"] = ContextVar("variables")
 
 
@@ -88,9 +90,23 @@ def _sandbox(*sources: tuple[str, str]) -> Sandbox:
     return sandbox
 
 
+def compile_together(texts: Mapping[str, str]) -> None:
+    """Spare `check_template` a process for each of these that is sound."""
+    _compiled.clear()
+    if len(short := [each for each in texts.items() if len(each[1]) <= _SOURCE_LIMIT]) > 1:
+        with suppress(TooMuch):  # Checking them one by one finds the culprit.
+            _compiled.update(short[at] for at in confined(_COMPILE_SECONDS, _sound, short))
+
+
+def _sound(templates: list[tuple[str, str]]) -> list[int]:
+    return [at for at, each in enumerate(templates) if not _compile(*each)]
+
+
 def check_template(path: str, text: str) -> Iterator[Problem]:
     if not path.endswith(ENDING):
         yield Problem(path, 1, f"a template's name must end in {ENDING}", "Rename it.")
+    if (path, text) in _compiled:
+        return
     try:
         # Jinja works out constant expressions as it compiles, however large they are.
         yield from (Problem(*found) for found in confined(_COMPILE_SECONDS, _compile, path, _short(text)))

@@ -1,12 +1,14 @@
 """Dates as people type them."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
 from knowledge_lake.text.english import MONTHS
 
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_NUMERIC = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b")
 _TIME = re.compile(r"[t\s]\d{1,2}:\d\d.*")
 
 
@@ -25,6 +27,19 @@ def parse_date(text: str) -> date:
     if not days:
         raise ValueError(f"{text!r} is not a date with a day, a month and a four-digit year")
     return days.pop()
+
+
+def in_one_order(texts: Sequence[str]) -> list[str]:
+    """A column of dates. If some can only be day first, or only month first, the others are read in that order too."""
+    found = [_NUMERIC.match(text) for text in texts]
+    day_first, month_first = (any(int(each[at]) > 12 for each in found if each) for at in (1, 2))
+    if day_first == month_first:
+        return [*texts]
+    month, day = (2, 1) if day_first else (1, 2)
+    return [
+        f"{each[3]}-{each[month]:0>2}-{each[day]:0>2}{text[each.end() :]}" if each else text
+        for each, text in zip(found, texts, strict=True)
+    ]
 
 
 def _readings(parts: list[str]) -> list[tuple[str, str, str]]:

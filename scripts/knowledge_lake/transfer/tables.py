@@ -5,18 +5,32 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import cast
 
 from knowledge_lake.errors import Problem
+from knowledge_lake.text.dates import in_one_order
 from knowledge_lake.text.typed import as_field
 from knowledge_lake.transfer.records import ALIASES, Record
 
 SEPARATORS = ",;\t|"
 _BODY = {"body", *ALIASES["body"]}
+_DATES = {"learned_at", "last_verified_at", "valid_from", "valid_until", "valid_to", "invalidated_at"}
+_DATES |= {*ALIASES["learned_at"], *ALIASES["valid_until"]}
 _TITLE_LINES = 20
 _LONGEST_HEADER = 100_000
 
 
-def read_table(path: str, text: str) -> Iterator[Record | Problem]:
+def read_table(path: str, text: str) -> list[Record | Problem]:
+    found = [*_rows(path, text)]
+    rows = [cast("dict[str, str]", each.fields) for each in found if isinstance(each, Record)]
+    for name in _DATES:
+        dated = [row for row in rows if name in row]
+        for row, day in zip(dated, in_one_order([row[name] for row in dated]), strict=True):
+            row[name] = day
+    return found
+
+
+def _rows(path: str, text: str) -> Iterator[Record | Problem]:
     header = _find_header(text)
     if header is None:
         yield Problem(path, 1, "no column holds the facts' text", "Add a header row with a column named body.")

@@ -4,22 +4,25 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urljoin, urlsplit
 from xml.sax import SAXException
 
-from knowledge_lake.config import in_utc
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.lake.intake.markup import prose, text_of
+from knowledge_lake.lake.intake.opml import is_opml
+from knowledge_lake.lake.intake.times import published_at
 from knowledge_lake.lake.intake.weather import forecast
 from knowledge_lake.lake.model import digest
-from knowledge_lake.text import canonical, one_line
+from knowledge_lake.text import canonical, counted, one_line, secrets
 
 ENTRY_LIMIT = 1000
 _TRACKING = re.compile(r"utm_.*|mc_[ce]id|fbclid|gclid|at_(medium|campaign)|ref_src")
+_DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+_ITEM, _END = re.compile(r"<(?:item|entry)[\s>]"), re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 _NOT_A_FEED = "it is not RSS, Atom, JSON Feed or Open-Meteo's current weather"
 
 
@@ -33,12 +36,14 @@ class FeedItem(NamedTuple):
     url: str | None = None
     published: datetime | None = None
     source: str | None = None
+    unread_time: str = ""  # What it gave as its time, if that could not be read.
 
 
 class Feed(NamedTuple):
     title: str
     entries: list[FeedItem]
     left_out: int = 0  # Entries past ENTRY_LIMIT.
+    notes: Sequence[str] = ()  # What else of it was not read.
 
 
 def read_feed(data: bytes, charset: str | None = None, address: str = "") -> Feed:
@@ -61,7 +66,10 @@ def read_feed(data: bytes, charset: str | None = None, address: str = "") -> Fee
 def _xml(data: bytes, charset: str | None, address: str) -> Feed:
     import feedparser
 
-    headers = {"content-type": "application/xml" + (f"; charset={charset}" if charset else "")}
+    if is_opml(data):
+        raise KnowledgeError("it is a list of feeds; give it to `knowledge lake follow`")
+    encoding = _encoding(data, charset)
+    headers = {"content-type": f"application/xml; charset={encoding}"}
     try:
         # Given bytes rather than a stream, feedparser would open a file of that name.
         parsed = feedparser.parse(
@@ -69,30 +77,53 @@ def _xml(data: bytes, charset: str | None, address: str) -> Feed:
         )
     except Exception as error:  # noqa: BLE001 - its lenient parser can raise anything.
         raise KnowledgeError(f"it is damaged ({one_line(str(error), 100)})") from None
-    if not parsed.entries and (not parsed.get("version") or isinstance(parsed.get("bozo_exception"), SAXException)):
+    damaged = isinstance(parsed.get("bozo_exception"), SAXException)
+    if not parsed.entries and (not parsed.get("version") or damaged):
         raise KnowledgeError("it is cut short or is not well-formed XML" if parsed.get("version") else _NOT_A_FEED)
+    if parsed.encoding not in (encoding, "gb18030"):  # It has guessed, and what is logged is never mended.
+        raise KnowledgeError(f"its text is not {one_line(encoding, 40)}; its XML declaration must name its encoding")
     entries = [_xml_entry(entry, address) for entry in parsed.entries[:ENTRY_LIMIT]]
-    return _feed(_plain(parsed.feed.get("title_detail")), parsed.feed.get("link", ""), entries, len(parsed.entries))
+    feed = _feed(_plain(parsed.feed.get("title_detail")), parsed.feed.get("link", ""), entries, len(parsed.entries))
+    text = data.decode(parsed.encoding) if damaged else ""
+    if damaged and (len(_ITEM.findall(text)) > len(parsed.entries) or not _END.search(text)):
+        return feed._replace(notes=[*feed.notes, "it is cut short or is not well-formed XML, so items may be missing"])
+    return feed
+
+
+def _encoding(data: bytes, charset: str | None) -> str:
+    """Servers and templates often claim Latin-1 for UTF-8, and other text is next to never valid UTF-8."""
+    if (wide := json.detect_encoding(data)) not in ("utf-8", "utf-8-sig"):
+        return {"utf-16": "utf-16be" if data[0] == 0xFE else "utf-16le"}.get(wide, wide)
+    with suppress(UnicodeDecodeError):
+        if not data.decode().isascii() or b"\x1b" not in data:  # ISO-2022 is ASCII with escapes.
+            return "utf-8"
+    declared = _DECLARED.search(data[:2000])
+    names = (declared and declared[1].decode().lower(), charset and charset.lower())
+    return next((name for name in names if name and not name.startswith("utf")), "utf-8")
 
 
 def _xml_entry(entry: Any, address: str) -> FeedItem:
-    title = _plain(entry.get("title_detail"))
     times = dict(entry)  # Asked for `updated`, feedparser's own mapping warns and gives `published`.
-    published = None
-    if parts := times.get("published_parsed") or times.get("updated_parsed"):
-        with suppress(ValueError):
-            year, month, day, hour, minute, second = parts[:6]
-            published = datetime(year, month, day, hour, minute, min(second, 59), tzinfo=UTC)
+    return _dated(_undated_entry(entry, address), times.get("published") or times.get("updated") or "")
+
+
+def _dated(item: FeedItem, when: str) -> FeedItem:
+    published = published_at(when)
+    return item._replace(published=published, unread_time="" if published else when.strip())
+
+
+def _undated_entry(entry: Any, address: str) -> FeedItem:
+    title = _plain(entry.get("title_detail"))
     if traffic := entry.get("ht_approx_traffic"):
         news = text_of(entry.get("ht_news_item_title") or "")
         body = f"{traffic} searches. {news}"
-        return FeedItem("", "trend", title, body, _link(entry.get("ht_news_item_url"), address), published)
+        return FeedItem("", "trend", title, body, _link(entry.get("ht_news_item_url"), address))
     details = [entry.get("summary_detail"), *entry.get("content", ())]
     body = next(filter(str.strip, map(_plain, details)), "") or text_of(entry.get("summary") or "")
     link = entry.get("feedburner_origlink") or entry.get("link")
     # feedparser offers a guid as the link, whether or not it is an address.
     link = None if link == entry.get("id") and "://" not in (link or "") else link
-    return FeedItem(entry.get("id") or "", "feed", title, body, _link(link, address), published)
+    return FeedItem(entry.get("id") or "", "feed", title, body, _link(link, address))
 
 
 def _plain(detail: Mapping[str, str] | None) -> str:
@@ -104,14 +135,13 @@ def _plain(detail: Mapping[str, str] | None) -> str:
 def _json_feed(document: Mapping[str, Any]) -> Feed:
     entries = []
     for item in document["items"][:ENTRY_LIMIT]:
-        if isinstance(item, dict):
-            field = {name: str(value) for name, value in item.items() if isinstance(value, str | int)}.get
-            published = None
-            with suppress(ValueError, OverflowError):
-                published = in_utc(datetime.fromisoformat(field("date_published") or field("date_modified", "")))
-            body = field("summary") or field("content_text") or text_of(field("content_html", ""))
-            link = _link(field("url") or field("external_url"), "")
-            entries.append(FeedItem(field("id", ""), "feed", field("title", ""), body, link, published))
+        given = item.items() if isinstance(item, dict) else ()
+        field = {name: str(value) for name, value in given if isinstance(value, str | int)}.get
+        body = field("summary") or field("content_text") or text_of(field("content_html", ""))
+        entry = FeedItem(
+            field("id", ""), "feed", field("title", ""), body, _link(field("url") or field("external_url"), "")
+        )
+        entries.append(_dated(entry, field("date_published") or field("date_modified", "")))
     title, home = (str(document.get(name) or "") for name in ("title", "home_page_url"))
     return _feed(title, home, entries, len(document["items"]))
 
@@ -121,14 +151,44 @@ def _feed(title: str, home: str, entries: list[FeedItem], count: int) -> Feed:
     stories = {(_address(entry.url), entry.title) for entry in entries}
     site = _address(_link(home, ""))
     links = Counter([site, *(link for link, _ in stories)])
-    finished = []
-    for entry, own in zip(entries, prose([entry.body for entry in entries]), strict=True):
+    finished, empty = [], []
+    for number, (entry, own) in enumerate(zip(entries, prose([entry.body for entry in entries]), strict=True), 1):
         heading, body = one_line(entry.title), entry.body if entry.kind == "trend" else own
         if heading or body:
             link = _address(entry.url)
             key = _key(entry, link if links[link] == 1 else "", site or title)
             finished.append(entry._replace(id=digest(*key), title=heading or body, body=body if heading else ""))
-    return Feed(one_line(title), finished, max(count - ENTRY_LIMIT, 0))
+        else:
+            empty.append(f"item {number}")
+    for field in ("title", "published", "body"):
+        finished = _told_apart(finished, field)
+    times = Counter(entry.id for entry in finished)
+    notes = [
+        *_named("left out for having no title or text", empty),
+        *_named(
+            "listed twice, and counted once",
+            [*{each.id: each.title for each in finished if times[each.id] > 1}.values()],
+        ),
+        *_named(
+            "logged without a time, since it is unclear", [each.unread_time for each in finished if each.unread_time]
+        ),
+    ]
+    return Feed(one_line(title), finished, max(count - ENTRY_LIMIT, 0), notes)
+
+
+def _told_apart(entries: list[FeedItem], field: str) -> list[FeedItem]:
+    """Some feeds give every item one link and one guid. Those that differ in `field` are still different items."""
+    versions = Counter(
+        key for key, _ in {(entry.id, getattr(entry, field)) for entry in entries if entry.kind == "feed"}
+    )
+    return [
+        each._replace(id=digest(each.id, getattr(each, field))) if versions[each.id] > 1 else each for each in entries
+    ]
+
+
+def _named(what: str, names: Sequence[str]) -> list[str]:
+    shown = "; ".join(one_line(secrets.mask(name), 60) for name in names[:3]) + ("; …" if names[3:] else "")
+    return [f"{counted(len(names), 'item')} {what} ({shown})"] if names else []
 
 
 def _key(entry: FeedItem, link: str, site: str) -> tuple[object, ...]:

@@ -32,6 +32,7 @@ class SourceReport(NamedTuple):
     new: int = 0
     error: str | None = None
     left_out: int = 0  # Items past the limit for one source.
+    notes: Sequence[str] = ()  # What else of it was not read.
 
 
 class Pulled(NamedTuple):
@@ -56,7 +57,7 @@ def pull(workspace: Workspace, wanted: Sequence[str]) -> Pulled:
             continue
         new = [_record(entry, name, now) for entry in _first_sightings(feed.entries, unseen)]
         records += new
-        reports.append(SourceReport(name, "ok", len(feed.entries), len(new), left_out=feed.left_out))
+        reports.append(SourceReport(name, "ok", len(feed.entries), len(new), left_out=feed.left_out, notes=feed.notes))
     commit = _log(workspace, records) if records else None
     # Only now: had the commit failed, the next pull would be told that nothing is new.
     log.keep(workspace, lambda index: _keep_conditions(index, readings))
