@@ -1,6 +1,7 @@
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
+from email.utils import format_datetime
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.lake.intake.feeds import ENTRY_LIMIT, read_feed
 from knowledge_lake.lake.intake.markup import text_of
+from knowledge_lake.lake.intake.times import published_at
 from tests.lake.feeds import rss
 
 ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Notes</title><entry><id>tag:example.com,2026:1</id>
@@ -126,3 +128,61 @@ def test_damaged_feeds_give_entries_or_a_refusal(items, at, junk):
     for text in (json.dumps({"items": items}), ATOM[:at] + junk + ATOM[at + 3 :]):
         with suppress(KnowledgeError):
             assert all(entry.title and len(entry.id) == 16 for entry in entries(text))
+
+
+@pytest.mark.parametrize(
+    ("start", "saved", "served"),
+    [
+        ('\n<?xml version="1.0" encoding="windows-1251"?>', "cp1251", None),
+        ("<!-- cached --><?xml version='1.0'\n encoding = 'koi8-r'?>", "koi8-r", "iso-8859-1"),
+        ('<?xml version="1.0" encoding="iso-8859-1"?>', "utf-8", "iso-8859-1"),
+        ('<?xml version="1.0" encoding="utf-8"?>', "cp1251", "windows-1251"),
+        ('<?xml version="1.0" encoding="utf-8"?>', "utf-16", "utf-8"),
+    ],
+)
+def test_a_misplaced_or_wrong_declaration_garbles_nothing(start, saved, served):
+    assert read_feed((start + rss("Новый релиз")).encode(saved), served).entries[0].title == "Новый релиз"
+
+
+def test_an_encoding_is_never_guessed():
+    with pytest.raises(KnowledgeError, match="not utf-8"):
+        read_feed(rss("Новый релиз").encode("cp1251"))
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Tue, May 30 2023 03:00:00 PM", "15:00"),
+        ("May 30, 2023 at 12:10 a.m. GMT", "00:10"),
+        ("Di, 30 May 23 15:00 CEST", "13:00"),
+        ("Tue, 30 May 2023 15:00:00 +05:30", "09:30"),
+        ("Tue May 30 15:00:00 GMT-0200 2023", "17:00"),
+        ("2023-05-30T15:00:00.123+0100", "14:00"),
+        ("Tue, 30 May 2023 15:00:00 IST", None),
+        ("05/06/2023 15:00", None),
+        ("Thu, 30 Feb 2023 15:00:00 GMT", None),
+        ("2023-05-30 오후 3:00", None),
+    ],
+)
+def test_a_time_is_read_right_or_named_as_unclear(written, meant):
+    feed = read_feed(rss({"title": "Late", "pubDate": written}).encode())
+    assert feed.entries[0].published == (meant and datetime.fromisoformat(f"2023-05-30T{meant}Z"))
+    assert (written in "".join(feed.notes)) == (meant is None)
+
+
+@given(st.datetimes(datetime(1971, 1, 1), datetime(2099, 1, 1)), st.integers(-720, 840))
+def test_a_standard_time_is_read_as_itself(naive, minutes):
+    moment = naive.replace(microsecond=0, tzinfo=timezone(timedelta(minutes=minutes)))
+    assert published_at(moment.isoformat()) == published_at(format_datetime(moment)) == moment
+
+
+def test_items_that_share_a_guid_stay_apart_and_any_that_is_lost_is_named():
+    same = {"link": "https://example.com/log", "guid": "https://example.com/log"}
+    days = [{"title": "Daily", "pubDate": f"2023-05-0{day}", **same} for day in (1, 2, 2)]
+    feed = read_feed(rss({"title": "Release", **same}, *days, {"link": "https://example.com/bare"}).encode())
+    assert len({entry.id for entry in feed.entries}) == 3
+    assert feed.notes == [
+        "1 item left out for having no title or text (item 5)",
+        "1 item listed twice, and counted once (Daily)",
+    ]
+    assert "cut short" in read_feed(rss("One", "Two").encode()[:-60]).notes[-1]

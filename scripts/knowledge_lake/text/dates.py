@@ -1,14 +1,14 @@
 """Dates as people type them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 
 from knowledge_lake.text.english import MONTHS
 
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_NUMERIC = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b")
+NUMERIC = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b")
 _TIME = re.compile(r"[t\s]\d{1,2}:\d\d.*")
 
 
@@ -29,17 +29,13 @@ def parse_date(text: str) -> date:
     return days.pop()
 
 
-def in_one_order(texts: Sequence[str]) -> list[str]:
-    """A column of dates. If some can only be day first, or only month first, the others are read in that order too."""
-    found = [_NUMERIC.match(text) for text in texts]
-    day_first, month_first = (any(int(each[at]) > 12 for each in found if each) for at in (1, 2))
-    if day_first == month_first:
-        return [*texts]
+def in_one_order(texts: Iterable[str]) -> dict[str, str]:
+    """How to spell a column's dates, if one such as 25/06/2026 settles which comes first, and none says otherwise."""
+    found = [*filter(None, map(NUMERIC.match, texts))]
+    day_first, month_first = (any(int(each[at]) > 12 for each in found) for at in (1, 2))
     month, day = (2, 1) if day_first else (1, 2)
-    return [
-        f"{each[3]}-{each[month]:0>2}-{each[day]:0>2}{text[each.end() :]}" if each else text
-        for each, text in zip(found, texts, strict=True)
-    ]
+    settled = found if day_first != month_first else ()
+    return {each.string: f"{each[3]}-{each[month]:0>2}-{each[day]:0>2}{each.string[each.end() :]}" for each in settled}
 
 
 def _readings(parts: list[str]) -> list[tuple[str, str, str]]:

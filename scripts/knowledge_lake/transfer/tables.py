@@ -2,13 +2,12 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import cast
 
 from knowledge_lake.errors import Problem
-from knowledge_lake.text.dates import in_one_order
+from knowledge_lake.text.dates import NUMERIC, in_one_order
 from knowledge_lake.text.typed import as_field
 from knowledge_lake.transfer.records import ALIASES, Record
 
@@ -20,14 +19,17 @@ _TITLE_LINES = 20
 _LONGEST_HEADER = 100_000
 
 
-def read_table(path: str, text: str) -> list[Record | Problem]:
-    found = [*_rows(path, text)]
-    rows = [cast("dict[str, str]", each.fields) for each in found if isinstance(each, Record)]
-    for name in _DATES:
-        dated = [row for row in rows if name in row]
-        for row, day in zip(dated, in_one_order([row[name] for row in dated]), strict=True):
-            row[name] = day
-    return found
+def read_table(path: str, text: str) -> Iterator[Record | Problem]:
+    columns: dict[str, set[str]] = defaultdict(set)
+    for found in _rows(path, text) if NUMERIC.search(text) else ():
+        if isinstance(found, Record):
+            for name in _DATES & found.fields.keys():
+                columns[name].add(found.fields[name])
+    days = {(name, cell): day for name, cells in columns.items() for cell, day in in_one_order(cells).items()}
+    for found in _rows(path, text):
+        if days and isinstance(found, Record):
+            found = found._replace(fields={name: days.get((name, cell), cell) for name, cell in found.fields.items()})
+        yield found
 
 
 def _rows(path: str, text: str) -> Iterator[Record | Problem]:
