@@ -170,9 +170,9 @@ def test_a_time_is_read_right_or_named_as_unclear(written, meant):
     assert (written in "".join(feed.notes)) == (meant is None)
 
 
-@given(st.datetimes(datetime(1971, 1, 1), datetime(2099, 1, 1)), st.integers(-720, 840))
-def test_a_standard_time_is_read_as_itself(naive, minutes):
-    moment = naive.replace(microsecond=0, tzinfo=timezone(timedelta(minutes=minutes)))
+@given(st.integers(0, 1 << 32), st.integers(-720, 840))
+def test_a_standard_time_is_read_as_itself(seconds, minutes):
+    moment = datetime.fromtimestamp(seconds, timezone(timedelta(minutes=minutes)))
     assert published_at(moment.isoformat()) == published_at(format_datetime(moment)) == moment
 
 

@@ -20,8 +20,7 @@ SECTIONS = {
     "Read facts": dict.fromkeys(("get", "list", "topics", "search", "recall", "similar", "history", "stale"), "read"),
     "Write facts": {
         "add": "write",
-        "verify": "write",
-        "invalidate": "write",
+        **dict.fromkeys(("edit", "move", "verify", "invalidate"), "mend"),
         "import": "transfer",
         "export": "transfer",
         "sweep": "upkeep",
@@ -31,7 +30,7 @@ SECTIONS = {
     "Review": dict.fromkeys(
         ("propose", "propose-invalidation", "pending", "approve", "reject", "share", "report", "review"), "review"
     )
-    | {"amend": "amend"},
+    | {"amend": "amend", "withdraw": "amend"},
     "Context": {"bundle": "context", "render": "context", "check": "context", "lake": "lake", "events": "events"},
     "Agents and people": {
         "install": "agents",
