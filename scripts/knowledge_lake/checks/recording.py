@@ -31,6 +31,9 @@ class Swept(NamedTuple):
     proposal: str | None = None  # Its id.
     where: str | None = None
     notes: Sequence[str] = ()
+    drifted: Sequence[CheckedFact] = ()
+    mended: Sequence[str] = ()  # The ids of those that `mend`, a proposal, rewords after a rename.
+    mend: str | None = None
 
     @classmethod
     def of(cls, findings: Sequence[CheckedFact]) -> "Swept":
@@ -51,7 +54,8 @@ class Recorder:
     def write(self) -> Swept:
         settings, swept = self._workspace.settings, self._swept
         wait = settings["checks"]["record_after_days"]
-        due = [name for name in swept.holding if self._age(name) >= wait]
+        drifted = {finding.id for finding in swept.drifted}  # A new date would hide that.
+        due = [name for name in swept.holding if self._age(name) >= wait and name not in drifted]
         if settings["protected"]:
             return self._propose(swept, due)
         return self._record(self._propose(swept, []), due)
@@ -82,7 +86,7 @@ class Recorder:
             return swept
         workspace, proposals = self._workspace, self._proposals
         if outdated := proposals.refresh():
-            swept = swept._replace(notes=[outdated])
+            swept = swept._replace(notes=[*swept.notes, outdated])
         with workspace.store.lock():  # Or two sweeps at once would both find nothing pending.
             due, ended = self._not_yet_proposed(due, ended)
             if not self._worth_review(due, ended):

@@ -1,23 +1,32 @@
 """Keeping a store true: trying to disprove its facts, gathering new ones, and naming who reviews them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from knowledge_lake.checks.mending import propose_mends
 from knowledge_lake.checks.owners import Owners, owners
-from knowledge_lake.checks.reach import open_tree, page
 from knowledge_lake.checks.recording import Recorder, Swept
 from knowledge_lake.checks.run import EXPIRED, CheckedFact, run_checks
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
+from knowledge_lake.facts.checks.reach import open_tree, page
 from knowledge_lake.facts.checks.repos import Repos
 from knowledge_lake.facts.checks.trees import Commit, Folder, Tree
 from knowledge_lake.facts.checks.verdicts import Unread
+from knowledge_lake.facts.drift.comparing import Compared
+from knowledge_lake.facts.drift.finding import Drift
+from knowledge_lake.facts.drift.noticing import notice
 from knowledge_lake.facts.files import read_fact
+from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.reading import FactReader
 from knowledge_lake.store import documents
 from knowledge_lake.store.layout import SETTINGS, kind_of
+from knowledge_lake.text import one_line, secrets
 from knowledge_lake.text.zones import zone_of
+from knowledge_lake.workspace.conversations import logs
 from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,13 +36,16 @@ _OFFLINE = "only `sweep` without --check reaches it"
 
 
 class Upkeep:
-    """Each of these is about this store alone, never a layer."""
+    """All but `stale` are about this store alone, never a layer."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
     def sweep(self, *, dry_run: bool = False) -> Swept:
-        """Run the checks, record what holds, and propose to invalidate what is refuted or expired."""
+        """Run the checks, record what holds, and propose to invalidate what is refuted or expired.
+
+        Facts that have drifted are listed, and mended in a proposal of their own where git shows a rename.
+        """
         workspace, store = self._workspace, self._workspace.store
         if not dry_run:
             workspace.refuse_past()
@@ -52,8 +64,33 @@ class Upkeep:
         findings += [
             CheckedFact(old.id, EXPIRED, f"valid until {old.valid_until}") for old in facts if old.status == EXPIRED
         ]
-        swept = Swept.of(findings)
-        return swept if dry_run else Recorder(workspace, swept, facts, trunk.commit).write()
+        drifts, swept = self._drift(Swept.of(findings), fetch=True)
+        if dry_run:
+            return swept
+        swept = Recorder(workspace, swept, facts, trunk.commit).write()
+        ended = {finding.id for finding in swept.refuted}
+        mended, mend = propose_mends(workspace, {name: each for name, each in drifts.items() if name not in ended})
+        return swept._replace(mended=mended, mend=mend)
+
+    def drift(self) -> Swept:
+        """Only compare the facts with the code, which brings the marks on served facts up to date."""
+        return self._drift(Swept.of([]), fetch=bool(self._workspace.settings["agents"]["refresh_minutes"]))[1]
+
+    def _drift(self, swept: Swept, *, fetch: bool) -> tuple[dict[str, list[Drift]], Swept]:
+        found, notes = notice(self._workspace, fetch=fetch)
+        drifts = {name: [drift for one in each for drift in one.drifts] for name, each in found.items()}
+        drifted = [_finding(name, found[name]) for name in found if drifts[name]]
+        return {each.id: drifts[each.id] for each in drifted}, swept._replace(drifted=drifted, notes=notes)
+
+    def stale(self, topic: str | None = None, **wanted: Any) -> list[Fact]:
+        """The stale and drifted facts of this store and its layers. Those that agents here were given most come first.
+
+        Drift counts for more than age, and among equals the oldest is first.
+        """
+        notice_drift(self._workspace, fully=True)
+        facts = FactReader(self._workspace).stale(topic, **wanted)
+        reads = Counter(name for _, log in logs(self._workspace) for record in log for name in record.get("ids", ()))
+        return sorted(facts, key=lambda fact: -(reads[fact.id] + 0.1) * (3 if fact.drift else 1))
 
     def check(self) -> Swept:
         """Test the work tree's facts against the work tree's files. Writes nothing, and needs no network or trunk."""
@@ -83,6 +120,15 @@ class Upkeep:
     def owners(self, *, dry_run: bool = False) -> Owners:
         """Write the work tree's `owners` setting into CODEOWNERS, for you to commit along with it."""
         return owners(self._workspace.store, dry_run=dry_run)
+
+
+def _finding(fact_id: str, found: Sequence[Compared]) -> CheckedFact:
+    drifts = [(f"{each.repo}: " if each.repo else "", drift) for each in found for drift in each.drifts]
+    reason = "; ".join(repo + drift.reason for repo, drift in drifts)
+    places = (f"{each.file}{f':{each.line}' if each.line else ''} in {each.commit[:10]}" for _, each in drifts)
+    return CheckedFact(
+        fact_id, "drifted", *(one_line(secrets.mask(text), 1000) for text in (reason, "; ".join(dict.fromkeys(places))))
+    )
 
 
 def _facts_in(files: Iterable[tuple[str, bytes | Problem]]) -> list[Fact]:

@@ -19,8 +19,12 @@ _UNKNOWN_LIMIT = 20
 @command()
 @dry_run_option
 @click.option("--check", is_flag=True, help="For CI: test the work tree offline, and exit 1 if a fact is refuted.")
-def sweep(dry_run: bool, check: bool) -> None:
-    """Run the facts' checks, and propose to retire those that fail.
+@click.option("--drift", is_flag=True, help="Only list the facts that have drifted, and write nothing.")
+def sweep(dry_run: bool, check: bool, drift: bool) -> None:
+    """Compare the facts with the code, and run their checks.
+
+    A fact has drifted when something that it names is gone, or lines that it cites have changed. Where git shows a
+    rename, the mended fact is proposed.
 
     Facts that hold are recorded as verified in one commit. Those that are refuted or expired go into one proposal.
     What cannot be reached is unknown, and stays as it is.
@@ -30,8 +34,12 @@ def sweep(dry_run: bool, check: bool) -> None:
       knowledge sweep
       knowledge sweep --check
     """
-    swept = knowledge().upkeep.check() if check else knowledge().upkeep.sweep(dry_run=dry_run)
-    show(swept, map(one_line, _swept_lines(swept, wrote=not (check or dry_run))))
+    if check and drift:
+        raise click.UsageError("Give --check or --drift. `knowledge report` shows the drift of a branch.")
+    upkeep = knowledge().upkeep
+    swept = upkeep.check() if check else upkeep.drift() if drift else upkeep.sweep(dry_run=dry_run)
+    lines = [*_drifted_lines(swept), *([] if drift else _swept_lines(swept, wrote=not (check or dry_run)))]
+    show(swept, map(one_line, lines or ["No fact has drifted."]))
     for note in swept.notes:
         warn(note)
     if check and swept.refuted:
@@ -40,6 +48,14 @@ def sweep(dry_run: bool, check: bool) -> None:
             "invalidated_at and invalidation_reason. (`knowledge invalidate` changes the trunk, not your branch.)"
         )
         click.get_current_context().exit(1)
+
+
+def _drifted_lines(swept: "Swept") -> Iterator[str]:
+    yield from (f"drifted: [{each.id}] {each.reason} ({each.evidence})" for each in swept.drifted)
+    if swept.drifted:
+        yield f"{counted(len(swept.drifted), 'fact')} drifted. Look at each, then `verify`, `edit` or `invalidate` it."
+    if swept.mend:
+        yield f"Proposed {swept.mend}, which mends {counted(len(swept.mended), 'fact')} after a rename."
 
 
 def _swept_lines(swept: "Swept", wrote: bool) -> Iterator[str]:

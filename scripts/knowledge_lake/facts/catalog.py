@@ -26,7 +26,9 @@ _STATUS = """CASE
     WHEN starts > :today THEN 'upcoming'
     ELSE 'active' END"""
 _SERVED = f"NOT twin AND {_STATUS} = 'active'"
-_STALE = f"rowid IN (SELECT rowid FROM facts WHERE verified < :oldest) AND {_SERVED}"  # The inner one reads an index.
+_OLD = f"rowid IN (SELECT rowid FROM facts WHERE verified < :oldest) AND {_SERVED}"  # The inner one reads an index.
+_STALE = f"{_OLD} AND id NOT IN (SELECT id FROM drift WHERE unchanged)"
+_DRIFTED = f"id IN (SELECT id FROM drift WHERE reason != '') AND {_SERVED}"
 _APPLIES = "applies(json_extract(data, '$.paths'), :path)"
 _AMONG = "id IN (SELECT value FROM json_each(:ids))"
 
@@ -55,7 +57,7 @@ class Catalog:
         self, index: Index, text: "Callable[[], TextIndex]", commit: str, settings: Settings, today: date
     ) -> None:
         self.db, self._text, self.commit, self.settings, self.today = index.db, text, commit, settings, today
-        self._memo = index.memo
+        self._memo, self._note = index.memo, index.note
         self._oldest = _days_before(today, settings["stale_after_days"])  # Verified before this is stale.
 
     @cached_property
@@ -115,10 +117,27 @@ class Catalog:
         return [Topic(*row) for row in self._memo["topics"]]
 
     def stale(self, where: Where = EVERYWHERE, days: int | None = None) -> list[Fact]:
-        """Served facts that nobody has verified for `days`, or for as long as the settings allow."""
+        """Served facts that are stale or have drifted; or, whatever their code did, those unverified for `days`."""
         condition, values = self._filter(where)
-        oldest = self._oldest if days is None else _days_before(self.today, days)
-        return self._facts(f"{_STALE} {condition}", oldest=oldest, **values)
+        if days is not None:
+            return self._facts(f"{_OLD} {condition}", oldest=_days_before(self.today, days), **values)
+        found = (self._facts(f"{kind} {condition}", oldest=self._oldest, **values) for kind in (_STALE, _DRIFTED))
+        return [*{fact.id: fact for facts in found for fact in facts}.values()]
+
+    def tied(self) -> list[Fact]:
+        """The served facts that have a place or a name, and so may drift."""
+        named = "id IN (SELECT id FROM cued WHERE cues != '' OR paths != '[]')"
+        return self._facts(f"({named} OR json_extract(data, '$.evidence') != '[]') AND {_SERVED} ORDER BY topic, id")
+
+    @property
+    def compared(self) -> str | None:
+        """The commit at which the facts were last compared with the code."""
+        return self._note("compared") or None
+
+    @property
+    def may_have_drifted(self) -> bool:
+        any_tied = "SELECT 1 FROM cues UNION ALL SELECT 1 FROM patterns LIMIT 1"
+        return self.compared != self.commit and bool(self._rows(any_tied))
 
     def count_stale(self) -> int:
         return len(self._rows(f"SELECT 1 FROM facts WHERE {_STALE}", oldest=self._oldest))
@@ -159,14 +178,17 @@ class Catalog:
         return self.db.execute(sql, {"today": self.today.isoformat(), **values}).fetchall()
 
     def _facts(self, condition: str, **values: object) -> list[Fact]:
-        rows = self._rows(f"SELECT id, path, {_STATUS}, verified, data FROM facts WHERE {condition}", **values)
+        code = "(SELECT reason FROM drift WHERE id = facts.id), (SELECT unchanged FROM drift WHERE id = facts.id)"
+        rows = self._rows(f"SELECT id, path, {_STATUS}, verified, data, {code} FROM facts WHERE {condition}", **values)
         rivals = self._rivals() if rows else {}
         facts = []
-        for fact_id, path, status, verified, data in rows:
+        for fact_id, path, status, verified, data, drift, unchanged in rows:
             fields = json.loads(data)
-            stale = status == "active" and verified < self._oldest
+            stale = status == "active" and verified < self._oldest and not unchanged
             against = rivals.get(fact_id, [])
             marks = [] if status == "active" else [status]
+            if drift := (status == "active" and drift) or "":
+                marks.append(f"drifted: {drift}")
             if stale:
                 marks.append(f"stale, last verified {verified}")
             if fields.get("confidence") == "low":
@@ -174,7 +196,9 @@ class Catalog:
             if against:
                 marks.append(f"disputed by {', '.join(against)}")
             derived = {"origin": self.settings["name"], "status": status, "stale": stale, "rivals": against}
-            facts.append(Fact.of(fields, path=path, marks=marks, **derived))
+            facts.append(
+                Fact.of(fields, path=path, marks=marks, drift=drift, code_unchanged=bool(unchanged), **derived)
+            )
         return facts
 
     def _rivals(self) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """Facts from a store and its layers together, with each dispute kept whole."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.store.checkouts import top_of
 
 if TYPE_CHECKING:
     from knowledge_lake.facts.stores import OpenStore, T
@@ -23,6 +25,15 @@ def gather(workspace: "OpenStore", read: "Callable[[OpenStore, Catalog], list[Fa
             named = fact._replace(origin=origin, marks=[*fact.marks, f"from {origin}"])
             found.setdefault((fact.id, fact.body), named)
     return [*found.values()]
+
+
+def notice_drift(workspace: "OpenStore", *, fully: bool = False) -> None:
+    """Bring each store's marks up to date if its code has moved. That runs git, so hooks never call it."""
+    for layer, _, due in ask_each(workspace, lambda layer, catalog: not layer.past_commit and catalog.may_have_drifted):
+        if due:
+            from knowledge_lake.facts.drift.noticing import catch_up
+
+            catch_up(layer, fully=fully)
 
 
 def ask_each(workspace: "OpenStore", read: "Callable[[OpenStore, Catalog], T]") -> "list[tuple[OpenStore, str, T]]":
@@ -48,13 +59,37 @@ def ranked(
 
     def best(layer: "OpenStore", catalog: Catalog) -> list[Fact]:
         facts = _with_rivals(rank(layer, catalog), catalog)
-        if checkout and not layer.past_commit and any(fact.checks for fact in facts):
+        if not checkout or layer.past_commit:
+            return facts
+        if any(fact.checks for fact in facts):
             from knowledge_lake.facts.checks.marks import marked
 
-            return marked(facts, layer.store, catalog.settings, checkout, layer.index_dir / "verdicts")
+            facts = marked(facts, layer.store, catalog.settings, checkout, layer.index_dir / "verdicts")
+        if any(_is_doubtful(fact, catalog, checkout) for fact in facts):
+            from knowledge_lake.facts.drift import on_disk
+
+            facts = on_disk.marked(facts, layer.store, catalog, checkout)
         return facts
 
     return sorted(gather(workspace, best), key=lambda fact: -fact.score)
+
+
+def _is_doubtful(fact: Fact, catalog: Catalog, checkout: Path) -> bool:
+    """False while the checkout has the fact's files as the trunk does, which spares most hooks a closer look."""
+    try:
+        for file, checksum in catalog.db.execute(
+            "SELECT DISTINCT file, checksum FROM witnesses WHERE id = ?", [fact.id]
+        ):
+            path = (top_of(checkout.resolve()) or checkout) / file
+            if (
+                not path.exists()
+                if checksum is None
+                else not path.is_file() or zlib.crc32(path.read_bytes()) != checksum
+            ):
+                return True
+    except OSError:
+        return True
+    return any(mark.startswith(("drifted", "check failed")) for mark in fact.marks)
 
 
 def _with_rivals(hits: list[Fact], catalog: Catalog) -> list[Fact]:

@@ -40,7 +40,9 @@ class Fact(NamedTuple):
     origin: str = ""  # The name of the store that holds it.
     status: str = "active"  # Or invalidated, superseded, expired, upcoming, proposed. Only active facts are served.
     stale: bool = False
-    marks: Sequence[str] = ()  # What a reader must be told: stale, low confidence, disputed, check failed.
+    drift: str = ""  # What the code has lost of it since it was last verified.
+    code_unchanged: bool = False  # Since then. That is nobody's word for it, but it keeps it from going stale.
+    marks: Sequence[str] = ()  # What a reader must be told: drifted, stale, low confidence, disputed, check failed.
     rivals: Sequence[str] = ()  # Served facts that dispute it or that it disputes.
     score: float = 0.0
     relation: str | None = None  # To the text given to `similar`: duplicate, conflict or related.

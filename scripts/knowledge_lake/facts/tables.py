@@ -20,7 +20,7 @@ NEVER = "9999-12-31"
 _TABLES = """
 CREATE TABLE facts (
     id TEXT, path TEXT UNIQUE, topic TEXT, scope TEXT, repo TEXT, starts TEXT, ends TEXT, verified TEXT,
-    invalidated INT, twin INT DEFAULT 0, digest INT, data TEXT
+    invalidated INT, twin INT DEFAULT 0, digest INT, data TEXT, checksum INT
 );
 CREATE INDEX facts_by_id ON facts (id);
 CREATE INDEX facts_by_topic ON facts (topic, id, invalidated, twin, starts, ends, verified);
@@ -30,12 +30,17 @@ CREATE INDEX pins ON facts (topic, id) WHERE json_extract(data, '$.pinned');
 CREATE TABLE links (kind TEXT, source TEXT, target TEXT, starts TEXT, path TEXT);
 CREATE INDEX links_by_target ON links (kind, target);
 CREATE INDEX links_by_path ON links (path);
+CREATE TABLE drift (id TEXT PRIMARY KEY, basis TEXT, reason TEXT, unchanged INT) WITHOUT ROWID;
+CREATE TABLE witnesses (id TEXT, repo TEXT, kind TEXT, name TEXT, file TEXT, text TEXT, checksum INT);
+CREATE INDEX witnesses_by_id ON witnesses (id);
 CREATE TABLE documents (path TEXT PRIMARY KEY, kind TEXT, data TEXT);
 CREATE TABLE problems (path TEXT, line INT, cause TEXT, mend TEXT);
 CREATE INDEX problems_by_path ON problems (path)
 """
 # All that the text index may depend on. A sweep re-dates every fact, and need not index their words again.
 _SEARCHED = "SELECT id, json_remove(data, '$.last_verified_at') FROM facts WHERE NOT twin AND NOT invalidated"
+# What is known of a fact's drift holds while these stay as they were.
+BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -92,6 +97,16 @@ def apply(
         for path, fields in remains(unreadable, history):
             _link(db, path, fields)
     _index_text(db, text, sorted(touched), indexed)
+    forget_drift(db, touched)
+
+
+def forget_drift(db: sqlite3.Connection, ids: Iterable[str]) -> None:
+    """Of those among these facts that were verified or reworded since they were compared with the code."""
+    among, listed = "id IN (SELECT value FROM json_each(?))", [json.dumps([*ids])]
+    db.execute(
+        f"DELETE FROM drift WHERE {among} AND basis IS NOT (SELECT {BASIS} FROM facts WHERE id = drift.id)", listed
+    )
+    db.execute(f"DELETE FROM witnesses WHERE {among} AND id NOT IN (SELECT id FROM drift)", listed)
 
 
 def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
@@ -108,7 +123,10 @@ def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
     dates = (starts, fact.get("valid_until") or NEVER, fact.get("last_verified_at") or fact["learned_at"])
     names = (fact["id"], path, fact["topic"], fact.get("scope"), fact.get("repo"))
     row = (*names, *dates, bool(fact.get("invalidated_at")), digest(fact["body"]), json.dumps(fact))
-    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)", row)
+    db.execute(
+        "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
+        (*row, zlib.crc32(content.replace(b"\r", b""))),
+    )
     _link(db, path, fact)
     return str(fact["id"])
 

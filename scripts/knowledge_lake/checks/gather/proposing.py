@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from knowledge_lake.checks.gather import claims
 from knowledge_lake.checks.gather.model import Candidate, Sources
-from knowledge_lake.checks.reach import open_tree
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound
 from knowledge_lake.facts.catalog import Catalog, Where
+from knowledge_lake.facts.checks.reach import open_tree
 from knowledge_lake.facts.checks.repos import Repos, Repository, is_same
 from knowledge_lake.facts.checks.trees import Commit
 from knowledge_lake.facts.files import draft, file_of

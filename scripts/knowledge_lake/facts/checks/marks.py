@@ -27,7 +27,7 @@ def marked(facts: list[Fact], store: Store, settings: Settings, checkout: Path, 
 def _marked(fact: Fact, repos: Repos, current: Path, memory: Path) -> Fact:
     for check in fact.checks:
         place = repos.place(repo_of(fact, check)) if "path" in check else None
-        if place and (top := _checkout(place, current)):
+        if place and (top := checkout_of(place, current)):
             content = Content(check["path"], *Folder(top).read([check["path"]]))
             verdict = _remembered(content, check, memory) if "key" in check else content.judge(check)
             if verdict.state == REFUTED:
@@ -36,7 +36,7 @@ def _marked(fact: Fact, repos: Repos, current: Path, memory: Path) -> Fact:
     return fact
 
 
-def _checkout(place: Repository, current: Path) -> Path | None:
+def checkout_of(place: Repository, current: Path) -> Path | None:
     """The current checkout if it is of that repository, and otherwise the repository's own folder."""
     top = top_of(current)
     if top and is_same(top, place.where):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.text import decode_loosely
 
 Blobs = dict[str, str]  # By path. An empty id stands for no file.
+FEW = 8
 _PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".svg", ".png", ".jpg", ".gif")
 _SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
 _MAKEFILE = r"(^|/)((GNU)?[Mm]akefile[\w.]*|[^/]*\.mk)$"
@@ -30,8 +32,14 @@ class Code:
         self.files = {path: head.rpartition(" ")[2] for head, _, path in rows if not path.startswith(self.skip)}
 
     @cached_property
-    def symbols(self) -> set[str]:
-        return {name for _, found in self.symbols_in(self.files) for name in found}
+    def symbols(self) -> dict[str, list[str]]:
+        """The files that have each, up to one more than a `FEW`."""
+        holders: dict[str, list[str]] = {}
+        for path, found in self.symbols_in(self.files):
+            for name in found:
+                if len(files := holders.setdefault(name, [])) <= FEW:
+                    files.append(path)
+        return holders
 
     @cached_property
     def _by_part(self) -> dict[str, list[str]]:
@@ -55,6 +63,11 @@ class Code:
         for data in self.git.blobs(blobs, limit=FILE_LIMIT):
             text = decode_loosely(data) if isinstance(data, bytes) else ""
             yield [" ".join(line.split()) for line in text.split("\n")]
+
+    def checksums(self, files: Iterable[str]) -> dict[str, int]:
+        wanted = [file for file in {*files} if file in self.files]
+        contents = zip(wanted, self.git.blobs(map(self.files.__getitem__, wanted), limit=FILE_LIMIT), strict=True)
+        return {file: zlib.crc32(data) for file, data in contents if isinstance(data, bytes)}
 
     def back_to(self, commits: Iterable[str]) -> Iterator[tuple[str, Blobs]]:
         """Each commit, newest first, with the files that differ from the one before it in this order."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 Lines = Sequence[str]
 
@@ -11,6 +10,8 @@ def followed(numbers: Sequence[int], old: Lines, new: Lines) -> list[int]:
     """Where those lines of `old` are in `new`, or the lines that replaced them. Numbers count from 0."""
     if old == new:
         return list(numbers)
+    from difflib import SequenceMatcher
+
     found: list[int] = []
     for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         for number in (number for number in numbers if start <= number < end):
@@ -30,9 +31,9 @@ def changed(numbers: Sequence[int], old: Lines, new: Lines, text: str) -> list[i
     for number in fewer:
         before, after = _words(old[number]), [new[each] for each in followed([number], old, new)]
         now = _words("\n".join(after))
-        rewrapped = _bare(old[number]) in _bare("".join(after)) and before <= now and len(after) > 1
+        rewrapped = bare(old[number]) in bare("".join(after)) and before <= now and len(after) > 1
         caught_up = said & (now - before) and not said & (before - now) and len(after) == 1
-        if not (rewrapped or caught_up or _bare(old[number]) in map(_bare, after)):
+        if not (rewrapped or caught_up or bare(old[number]) in map(bare, after)):
             lost.append(number)
     return lost
 
@@ -41,6 +42,6 @@ def _words(text: str) -> set[str]:
     return {*re.findall(r"\d+(?:\.\d+)*|[^\W\d]\w*", text)}
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     """Without what a formatter changes."""
-    return re.sub(r"""[\s,;'"]""", "", text)
+    return re.sub(r"""[ \t\r,;'"]""", "", text)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from knowledge_lake.facts import globs
 from knowledge_lake.text.names import names
 
 RUNNERS = {"make": "make", "just": "just", "npm": "npm", "pnpm": "npm", "yarn": "npm", "bun": "npm"}
@@ -11,6 +13,7 @@ _INSTRUCTIONS = (
     r"(^|/)((AGENTS?|CLAUDE|GEMINI)(\.\w+)?\.md|[\w.-]*instructions\.md|\.(cursor|windsurf|cline)rules"
     r"|\.(cursor|claude|windsurf)/rules|\.github/instructions)(/|$)"
 )
+_URL = r"\w+://\S+"
 _CITED = r"(?<![\w/:.@-])([\w.@/()\[\]+$-]{1,300})(?::|#L)(\d{1,7})(?:[-–]L?(\d{1,7}))?"
 
 
@@ -23,6 +26,11 @@ class Claim(NamedTuple):
     paths: Sequence[str] = ()
     evidence: Sequence[str] = ()
     cited_at: str = ""  # The commit that the evidence's line numbers count in, if that is before `base`.
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that its relative paths may start from, the nearest first."""
+        return [*(f"{globs.anchor(pattern)}/" for pattern in self.paths), ""]
 
 
 class Cited(NamedTuple):
@@ -41,23 +49,30 @@ class Ties(NamedTuple):
     cited: list[Cited]
 
 
-def ties(claim: Claim) -> Ties:
-    evidence = re.sub(r"\w+://\S+", " ", "\n".join(claim.evidence))
-    cited = [
+def citations(evidence: Sequence[str]) -> list[Cited]:
+    return [
         Cited(file, int(found[2]), max(int(found[2]), int(found[3] or 0)), found[0].lstrip("(["))
-        for found in re.finditer(_CITED, evidence)
+        for found in re.finditer(_CITED, re.sub(_URL, " ", "\n".join(evidence)))
         if not is_instructions(file := found[1].lstrip("([").removeprefix("./")) and not file.isdigit()
     ]
+
+
+def ties(claim: Claim) -> Ties:
+    return _ties(claim.text, (*claim.paths,), (*claim.evidence,))
+
+
+@lru_cache(20_000)  # Which facts are tied is asked before what they are compared with is known.
+def _ties(text: str, paths: Sequence[str], evidence: Sequence[str]) -> Ties:
     files, symbols = [], {}
-    for kind, name in names(f"{claim.text}\n{re.sub(_CITED, ' ', evidence)}"):
+    for kind, name in names("\n".join([text, *(re.sub(f"{_URL}|{_CITED}", " ", each) for each in evidence)])):
         if kind == "path":
             files += [] if is_instructions(name) else [re.sub(r"^(\.\./|@/)+", "", name)]
         elif kind in ("symbol", "word"):
             # A plain word in a longer span, such as `test` in `npm test`, is no name of its own.
-            symbols |= {name: name} if kind == "symbol" or re.search(rf"`([\w.]+\.)?{name}(\(\))?`", claim.text) else {}
+            symbols |= {name: name} if kind == "symbol" or re.search(rf"`([\w.]+\.)?{name}(\(\))?`", text) else {}
         elif runner := RUNNERS.get((words := name.split())[0]):
             symbols |= {f"{runner} {word}": name for word in words[1:] if word != "run"}
-    return Ties(files, [each for each in claim.paths if not each.startswith("!")], symbols, cited)
+    return Ties(files, [each for each in paths if not each.startswith("!")], symbols, citations(evidence))
 
 
 def is_instructions(path: str) -> bool:

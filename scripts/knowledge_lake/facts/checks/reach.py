@@ -23,14 +23,38 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 def open_tree(place: Repository, cache: Path) -> Tree:
     """A repository's default branch, never the one that happens to be checked out. Raises KnowledgeError."""
     if isinstance(place.where, str):
-        return _fetched(place.where, place.branch, cache / sha256(place.where.encode()).hexdigest()[:16])
-    git = Git(place.where)
-    # Asked of a folder inside a repository, git would answer for that repository.
-    if (place.where / ".git").exists() or git.maybe("rev-parse", "--absolute-git-dir") == str(place.where):
+        return Commit(*_fetched(place, cache, "--depth=1"))
+    if _is_repository(git := Git(place.where)):
         return Commit(git, _tip(git, place.branch))
     if not has_sources(place.where):
         raise KnowledgeError(f"{place.where.name} is missing or empty")
     return Folder(place.where)
+
+
+def open_history(place: Repository, cache: Path, since: int | None) -> tuple[Git, str]:
+    """Git, and the same branch's commit. A URL is fetched back to the time `since`, or else is as last fetched."""
+    if isinstance(place.where, Path):
+        if not _is_repository(git := Git(place.where)):
+            raise KnowledgeError(f"{place.where.name} is missing, or is not a git repository")
+        return git, _tip(git, place.branch)
+    cache /= "history"  # Apart, since a fetch of one commit would cut it short.
+    git = Git(_folder(place, cache))
+    tip = git.commit_of("refs/checked") if (git.folder / ".git").exists() else None
+    if since is None:
+        if not tip:
+            raise KnowledgeError("it has not been fetched yet. Run: knowledge sweep --dry-run")
+        return git, tip
+    git, tip = _fetched(place, cache, *([] if tip else ["--depth=1"]))
+    for depth in (100, 1000, 10_000, 100_000):
+        times = git("rev-list", "--first-parent", "--timestamp", tip).split()[::2]
+        if int(times[-1]) > since and (git.folder / ".git/shallow").exists():
+            git, tip = _fetched(place, cache, f"--deepen={depth}")
+    return git, tip
+
+
+def _is_repository(git: Git) -> bool:
+    """Asked of a folder inside a repository, git would answer for that repository."""
+    return (git.folder / ".git").exists() or git.maybe("rev-parse", "--absolute-git-dir") == str(git.folder)
 
 
 def _tip(git: Git, branch: str) -> str:
@@ -50,13 +74,17 @@ def _tip(git: Git, branch: str) -> str:
     raise KnowledgeError(f"{git.folder.name} has no commits")
 
 
-def _fetched(url: str, branch: str, folder: Path) -> Commit:
-    with locked(folder / "fetch.lock"):
-        git = Git(folder)
+def _folder(place: Repository, cache: Path) -> Path:
+    return cache / sha256(f"{place.where}#{place.branch}".removesuffix("#").encode()).hexdigest()[:16]
+
+
+def _fetched(place: Repository, cache: Path, *depth: str) -> tuple[Git, str]:
+    git = Git(_folder(place, cache))
+    with locked(git.folder / "fetch.lock"):
         git("init", "--quiet")
         git("config", "http.followRedirects", "false")
-        git.network("fetch", "--quiet", "--depth=1", "--", url, f"+{branch or 'HEAD'}:refs/checked")
-        return Commit(git, git("rev-parse", "refs/checked^{commit}"))
+        git.network("fetch", "--quiet", *depth, "--", str(place.where), f"+{place.branch or 'HEAD'}:refs/checked")
+        return git, git("rev-parse", "refs/checked^{commit}")
 
 
 def page(url: str, hosts: Collection[str]) -> Found:

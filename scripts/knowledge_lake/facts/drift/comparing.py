@@ -1,0 +1,125 @@
+"""Comparing a store's facts with the code of its own repository and of those that it lists."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, time
+from typing import NamedTuple
+
+from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.checks.reach import open_history
+from knowledge_lake.facts.checks.repos import Repos, Repository
+from knowledge_lake.facts.drift.baselines import Baseline, Moment, baselines, claim, not_code
+from knowledge_lake.facts.drift.finding import Comparison, Drift
+from knowledge_lake.facts.drift.ties import Claim, ties
+from knowledge_lake.facts.drift.witnesses import Witness
+from knowledge_lake.facts.model import Fact
+from knowledge_lake.store.git import Git
+from knowledge_lake.store.layout import SETTINGS
+from knowledge_lake.store.repository import Store
+from knowledge_lake.store.trunk import Settings
+from knowledge_lake.text import counted
+
+_SHALLOW = "the clone is shallow, and lacks the commits at which they were verified. Run: git fetch --unshallow"
+
+
+class Compared(NamedTuple):
+    """One fact beside one repository, whose name is None for the store's own."""
+
+    repo: str | None
+    commit: str
+    drifts: list[Drift]
+    unchanged: bool
+    witnesses: list[Witness]
+
+
+def compare(
+    store: Store, commit: str, settings: Settings, facts: Sequence[Fact], *, fetch: bool
+) -> tuple[dict[str, list[Compared]], list[str]]:
+    """Each fact that is tied to some code, by id; and why some could not be compared. Only `fetch` uses the network."""
+    repos = Repos(store, settings)
+    about: dict[str | None, list[Fact]] = defaultdict(list)
+    tied = [fact for fact in facts if any(ties(claim(fact)))]
+    for fact in tied:
+        about[None if repos.place(fact.repo) == repos.own else fact.repo].append(fact)
+        for name, place in repos.listed.items():
+            if fact.repo is None and not store.prefix and place != repos.own:  # A store apart is about them all.
+                about[name].append(fact)
+    since = baselines(store, commit, tied) if tied else {}
+    cut = _boundaries(store.git)
+    found, notes = defaultdict(list), []
+    for name, some in about.items():
+        try:
+            oldest = min(since[fact.id].cited.time for fact in some)
+            git, tip = _open(store, commit, repos.place(name), repos, oldest if fetch else None)
+            line = _MainLine(git, tip, own=name is None)
+            claims = [each for fact in some for each in line.claims(fact, since[fact.id])]
+            comparison = Comparison(git, claims, tip, not_code(store) if name is None else ())
+            outcomes = comparison.outcomes()
+        except KnowledgeError as error:
+            notes.append(f"No drift is known for {counted(len(some), 'fact')} about {name or 'this code'}: {error}")
+            continue
+        unsure = {fact.id for fact in some if since[fact.id].verified.commit in cut or line.lacks(since[fact.id])}
+        for fact_id, (drifts, unchanged, witnesses) in outcomes.items():
+            found[fact_id].append(Compared(name, tip, drifts, unchanged and fact_id not in unsure, witnesses))
+        if unsure:
+            where = f" about {name}" if name else ""
+            notes.append(f"Drift may be missed for {counted(len(unsure), 'fact')}{where}: {_SHALLOW}")
+    return {fact_id: _together(each) for fact_id, each in found.items()}, notes
+
+
+def _together(found: list[Compared]) -> list[Compared]:
+    """A name that one repository lost and another has is not gone."""
+    return [
+        each._replace(drifts=[drift for drift in each.drifts if not _elsewhere(drift, each, found)]) for each in found
+    ]
+
+
+def _elsewhere(drift: Drift, one: Compared, found: list[Compared]) -> bool:
+    return any(each.name == drift.name for other in found if other is not one for each in other.witnesses)
+
+
+def _open(store: Store, commit: str, place: Repository | None, repos: Repos, since: int | None) -> tuple[Git, str]:
+    if place is None:
+        raise KnowledgeError(f"it is not under checks.repos in {SETTINGS}")
+    if place == repos.own:
+        return Git(store.top), commit
+    return open_history(place, store.local_dir / "repos", since)
+
+
+def _boundaries(git: Git) -> set[str]:
+    """The commits whose parents a shallow clone lacks."""
+    with suppress(OSError):
+        return {*(git.folder / git("rev-parse", "--git-path", "shallow")).read_text().split()}
+    return set()
+
+
+class _MainLine:
+    """A repository's commits by time, since only time relates them to those of a store elsewhere."""
+
+    def __init__(self, git: Git, tip: str, *, own: bool) -> None:
+        self._own, self._is_shallow = own, not own and bool(_boundaries(git))
+        self._commits, self._times = list[str](), list[int]()
+        for row in reversed(git("rev-list", "--first-parent", "--timestamp", tip).splitlines()):
+            self._commits.append(row.split()[1])
+            self._times.append(max(int(row.split()[0]), *self._times[-1:], 0))
+        self._places = {commit: place for place, commit in enumerate(self._commits)}
+
+    def lacks(self, baseline: Baseline) -> bool:
+        return self._is_shallow and baseline.verified.time < self._times[0]
+
+    def claims(self, fact: Fact, baseline: Baseline) -> list[Claim]:
+        """A fact may wait days for review, so its names are also looked for in the code of the day it was verified."""
+        base = baseline.named if baseline.named in self._places else self._at(baseline.verified)
+        found = [claim(fact, base, base if baseline.cited == baseline.verified else self._at(baseline.cited))]
+        day = int(datetime.combine(fact.last_verified_at, time.max, UTC).timestamp()) + 12 * 3600  # In any zone.
+        if baseline.dated and not baseline.named and self._times[0] <= day < baseline.verified.time:
+            found.append(claim(fact, self._before(day)))
+        return found
+
+    def _at(self, moment: Moment) -> str:
+        return moment.commit if self._own else self._before(moment.time)
+
+    def _before(self, seconds: int) -> str:
+        return self._commits[max(bisect_right(self._times, seconds) - 1, 0)]
