@@ -197,11 +197,13 @@ class Knowledge:
     def index(self, *, rebuild: bool = False) -> str | None:
         """Bring the index up to date, meaning included. If the model cannot be had, returns the reason."""
         from knowledge_lake.facts import meaning
+        from knowledge_lake.facts.gathering import notice_drift
 
         if rebuild:
             self.workspace.forget()
         failure = meaning.download(insist=True)
         meaning.learn(self.workspace)
+        notice_drift(self.workspace.alone(), fully=True)
         self.lake.problems()  # Which indexes the lake's log.
         return failure
 

@@ -55,7 +55,7 @@ def _mended(fact: Fact, drifts: Sequence[Drift]) -> dict[str, Any]:
         return names.sub(lambda found: new[found[0]], text)
 
     checks = [{key: mend(value) if key == "path" else value for key, value in check.items()} for check in fact.checks]
-    fields = {
+    fields: dict[str, Any] = {
         "body": mend(fact.body),
         "paths": [*map(mend, fact.paths)],
         "evidence": [*map(mend, fact.evidence)],

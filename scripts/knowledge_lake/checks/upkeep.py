@@ -19,7 +19,6 @@ from knowledge_lake.facts.drift.comparing import Compared
 from knowledge_lake.facts.drift.finding import Drift
 from knowledge_lake.facts.drift.noticing import notice
 from knowledge_lake.facts.files import read_fact
-from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader
 from knowledge_lake.store import documents
@@ -87,7 +86,6 @@ class Upkeep:
 
         Drift counts for more than age, and among equals the oldest is first.
         """
-        notice_drift(self._workspace, fully=True)
         facts = FactReader(self._workspace).stale(topic, **wanted)
         reads = Counter(name for _, log in logs(self._workspace) for record in log for name in record.get("ids", ()))
         return sorted(facts, key=lambda fact: -(reads[fact.id] + 0.1) * (3 if fact.drift else 1))

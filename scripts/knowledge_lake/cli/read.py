@@ -192,8 +192,8 @@ def history(fact_id: str) -> None:
 
 
 @command()
-@click.option("--days", type=click.IntRange(0), help="Unverified for longer than this, instead of the store's setting.")
+@click.option("--days", type=click.IntRange(0), help="Instead, all that nobody has verified for this long.")
 @filters
 def stale(**wanted: Any) -> None:
-    """List facts that nobody has verified lately, oldest first."""
-    show_facts(knowledge().facts.stale(**wanted), "Nothing is stale.")
+    """List facts that have drifted or gone stale, the most used first."""
+    show_facts(knowledge().upkeep.stale(**wanted), "Nothing is stale.")

@@ -76,16 +76,11 @@ def ranked(
 
 def _is_doubtful(fact: Fact, catalog: Catalog, checkout: Path) -> bool:
     """False while the checkout has the fact's files as the trunk does, which spares most hooks a closer look."""
+    files = catalog.db.execute("SELECT DISTINCT file, checksum FROM witnesses WHERE id = ?", [fact.id])
     try:
-        for file, checksum in catalog.db.execute(
-            "SELECT DISTINCT file, checksum FROM witnesses WHERE id = ?", [fact.id]
-        ):
+        for file, checksum in files:
             path = (top_of(checkout.resolve()) or checkout) / file
-            if (
-                not path.exists()
-                if checksum is None
-                else not path.is_file() or zlib.crc32(path.read_bytes()) != checksum
-            ):
+            if not path.exists() or (checksum is not None and zlib.crc32(path.read_bytes()) != checksum):
                 return True
     except OSError:
         return True

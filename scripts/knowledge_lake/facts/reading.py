@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog, Topic, Where
 from knowledge_lake.facts.cues import checksums
-from knowledge_lake.facts.gathering import ask_each, gather, ranked, whole_disputes
+from knowledge_lake.facts.gathering import ask_each, gather, notice_drift, ranked, whole_disputes
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.stores import OpenStore
 from knowledge_lake.search.index import Hit
@@ -50,6 +50,7 @@ class FactReader:
 
     def get(self, fact_id: str) -> Fact:
         """A fact of any `status`, by ID or STORE:ID. Raises NotFound, or Invalid if its file is bad."""
+        notice_drift(self._workspace)
         found = self._find(fact_id)
         fact = found.layer.read(lambda catalog: catalog.get(found.id))
         namesakes = [f"{other}:{fact.id} has the same id" for other in found.also_in]
@@ -92,7 +93,8 @@ class FactReader:
     def stale(
         self, topic: str | None = None, *, days: int | None = None, scope: str | None = None, repo: str | None = None
     ) -> FactList:
-        """Facts that nobody has verified for `days` (by default, for as long as the settings allow), oldest first."""
+        """Facts that are stale or have drifted, oldest first. With `days`, all that nobody has verified for so long."""
+        notice_drift(self._workspace, fully=True)
         facts = gather(self._workspace, lambda _, catalog: catalog.stale(Where(topic, scope, repo), days))
         return sorted(facts, key=lambda fact: (fact.last_verified_at, fact.topic, fact.id))
 
@@ -193,6 +195,8 @@ class FactReader:
                 meaning.learn_later(layer)
             return catalog.found(rank(layer, catalog))
 
+        if not lexical and not checkout:  # A hook gives one, and leaves this to the background.
+            notice_drift(self._workspace)
         return whole_disputes(ranked(self._workspace, hits, None if lexical else checkout or Path()), limit)
 
     def _find(self, fact_id: str) -> _Found:

@@ -67,9 +67,7 @@ class Comparison:
             waiting[claim.base].append(place)
             citing[claim.cited_at] += [place] if self._ties[place].cited else []
         drifts: dict[str, list[Drift]] = {claim.id: [] for claim in self._claims}
-        seen = {
-            claim.id: [*witnesses(self.code, claim, tied)] for claim, tied in zip(self._claims, self._ties, strict=True)
-        }
+        seen = {claim.id: [*witnesses(self.code, claim)] for claim in self._claims}
         files: dict[tuple[str, int], list[tuple[str, str]]] = {}
         then, changed = Then(self.code), set[str]()
         for commit, step in self.code.back_to({*waiting, *citing}):
@@ -88,14 +86,10 @@ class Comparison:
                 seen[claim.id].append(Witness("lines", cited.text, *found))
                 changed.discard(claim.id)  # Its lines are its code, whatever became of the rest of their file.
         sums = self.code.checksums(each.file for found in seen.values() for each in found if each.text)
-        seen = {
-            name: [each._replace(checksum=sums.get(each.file) if each.text else None) for each in seen[name]]
-            for name in seen
-        }
-        return {
-            name: Outcome(_distinct(found), not found and name not in changed, seen[name])
-            for name, found in drifts.items()
-        }
+        for each in seen.values():
+            each[:] = (one._replace(checksum=sums.get(one.file)) if one.text else one for one in each)
+        changed |= {name for name in drifts if drifts[name]}
+        return {name: Outcome(_distinct(drifts[name]), name not in changed, seen[name]) for name in drifts}
 
     def _files(self, claim: Claim, tied: Ties, then: Then) -> Iterator[Drift]:
         for name in dict.fromkeys([*tied.files, *(each.file for each in tied.cited)]):

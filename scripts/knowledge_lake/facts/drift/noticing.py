@@ -70,9 +70,7 @@ def summary(found: Sequence[Compared]) -> str:
 
 
 def _unchanged(found: Sequence[Compared]) -> bool:
-    return any(each.unchanged for each in found) and all(
-        each.unchanged for each in found if each.witnesses or each.drifts
-    )
+    return {each.unchanged for each in found if each.unchanged or each.witnesses or each.drifts} == {True}
 
 
 def verification(store: Store, catalog: Catalog, facts: Sequence[Fact]) -> dict[str, dict[str, object]]:
