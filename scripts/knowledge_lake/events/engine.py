@@ -115,22 +115,23 @@ class Events:
         if period := period_in(text, now):
             text, start, end = period
             only = Filter(only.types, max(only.since, start), min(only.until, end))
-        found, matched = self._reader.answer(text, limit, only, now.timestamp()) if limit else ([], False)
-        return Context([_event(row, self._score(row, factor, now)) for row, factor in found], matched, now)
+        clock = now.timestamp()
+        found, matched = self._reader.answer(text, limit, only, clock) if limit else ([], False)
+        return Context([_event(row, self._score(row, factor, clock)) for row, factor in found], matched, now)
 
     def overview(self, limit: int = 10, *, since: When = "1h") -> list[Event]:
         """What has been open and severe for up to a week, then the foremost events `since`. It loads no index."""
         _check_limit(limit, MAX_LIMIT)
         now, variety = self.clock(), Variety(limit)
-        rows = self._journal.foremost(5 * limit, moment(since, now), now.timestamp() - OPEN_SECONDS)
-        scored = sorted(((self._score(row, pressing(*row[9:12]), now), row) for row in rows), reverse=True)
+        rows = self._journal.foremost(5 * limit, moment(since, now), (clock := now.timestamp()) - OPEN_SECONDS)
+        scored = sorted(((self._score(row, pressing(*row[9:12]), clock), row) for row in rows), reverse=True)
         for place, (score, row) in enumerate(scored):
             variety.offer(place, score, source_of(row[2]), shape_of(row[8], row[12]))
         return [_event(scored[place][1][:12], scored[place][0]) for place in variety.chosen()]
 
-    def _score(self, row: Sequence[Any], factor: float, now: datetime) -> float:
+    def _score(self, row: Sequence[Any], factor: float, now: float) -> float:
         half_life = self.settings["half_life_hours"] * 3600
-        return faded(factor * weight(row[7], row[6]), now.timestamp() - row[4], factor=0.5, period=half_life)
+        return faded(factor * weight(row[7], row[6]), now - row[4], factor=0.5, period=half_life)
 
     def recent(
         self, limit: int | None = 20, *, types: Types = None, since: When | None = None, until: When | None = None

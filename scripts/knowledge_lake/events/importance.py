@@ -11,7 +11,6 @@ OPEN_SECONDS = 7 * 86_400  # How long what is open and severe is kept ahead of n
 _SEVERITY = {"": 1, "info": 1, "warning": 2, "error": 4, "critical": 8}
 _OPEN = {"": 1.5, "info": 1.2, "warning": 5, "error": 16, "critical": 256}
 _SAME_SOURCE, _SAME_WORDS = 0.6, 0.3
-_DIGITS = dict.fromkeys(b"0123456789")
 
 
 def pressing(state: str, severity: str, superseded: int) -> float:
@@ -48,35 +47,33 @@ def source_of(type: str) -> str:
 
 def shape_of(key: str, terms: str) -> int:
     """Equal for events that differ only in their numbers."""
-    return hash((key, terms.translate(_DIGITS)))
+    return hash((key, terms.encode().translate(None, b"0123456789")))
 
 
 class Variety:
     """Takes events best first, and keeps the `limit` best once each is marked down for those like it before it."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, limit: int, *, broad: bool = True) -> None:
+        # Whoever asks about one thing wants all of it, from whichever source.
+        self._limit, self._same_source = limit, _SAME_SOURCE if broad else 1.0
+        self.bar = 0.0  # An event needs a higher score than this to get in.
         self._kept: list[tuple[float, int, int]] = []
         self._sources: dict[Hashable, int] = {}
         self._shapes: dict[int, tuple[int, int]] = {}  # How many came, and the first one's place in its source.
 
-    def offer(self, item: int, score: float, source: Hashable, shape: int) -> int:
-        """Returns how many of this shape have come."""
+    def offer(self, item: int, score: float, source: Hashable, shape: int) -> tuple[bool, bool]:
+        """Returns whether no more of this shape could get in, and whether no more of this source."""
         alike, place = self._shapes.get(shape) or (0, self._sources.get(source, 0))
         if not alike:
             self._sources[source] = place + 1
         self._shapes[shape] = alike + 1, place
         # The last place goes to another source, if there is one.
         share = 1e-9 if place + alike >= self._limit - 1 > 1 else 1.0
-        insort(self._kept, (-score * share * _SAME_SOURCE**place * _SAME_WORDS**alike, len(self._kept), item))
-        return alike + 1
-
-    def is_spent(self, source: Hashable) -> bool:
-        return self._sources[source] >= self._limit
-
-    def is_settled(self, score: float) -> bool:
-        """Whether no event with this score could still get in."""
-        return len(self._kept) >= self._limit and -self._kept[self._limit - 1][0] >= score
+        kept, limit = self._kept, self._limit
+        insort(kept, (-score * share * self._same_source**place * _SAME_WORDS**alike, len(kept), item))
+        if len(kept) >= limit:
+            self.bar = -kept[limit - 1][0]
+        return alike + 1 >= limit, place + 1 >= limit
 
     def chosen(self) -> list[int]:
         return [item for _, _, item in self._kept[: self._limit]]

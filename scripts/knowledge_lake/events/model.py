@@ -54,8 +54,11 @@ class Event(NamedTuple):
         if len(text) > limit:
             text = joined(_shortened(pairs, limit))
         times = f" ({self.count:,} times)" if self.count > 1 else ""
-        standing = ("superseded",) if self.superseded else filter(None, (self.state, self.severity))
-        label = ", ".join((age((now - self.at).total_seconds()), *standing))
+        label = age((now - self.at).total_seconds())
+        if self.state or self.severity or self.superseded:
+            label = ", ".join(
+                filter(None, (label, *(["superseded"] if self.superseded else (self.state, self.severity))))
+            )
         # A type can hold no quote, backslash or line break.
         return f'[{label}] "{self.type}"{times}: {quoted(text, limit)}'
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge_lake.events.importance import STANDINGS, Variety, shape_of, source_of
+from knowledge_lake.events.importance import STANDINGS, Variety, incidental, shape_of, source_of
 from knowledge_lake.events.journal import Journal
 from knowledge_lake.events.model import Filter, Hit, weight
 from knowledge_lake.events.questions import Question
@@ -107,7 +107,7 @@ class Ranking:
             self._terms.append(f" {terms} ")
             self._keys.append(key)
         self._seen = rows[-1][0]
-        self._latest = max(self._latest, *self._times[-len(rows) :], 0)
+        self._latest = max(self._latest, max(self._times[-len(rows) :], default=0))
 
     def _remove(self, id: int) -> None:
         if (slot := self._slots.pop(id, None)) is not None:
@@ -178,24 +178,24 @@ class Ranking:
             found = np.flatnonzero((close >= _CLOSE * close.max()) & (close > 0))
             slots = found[np.argsort(np.frombuffer(self._times)[found], kind="stable")[: -limit - 1 : -1]].tolist()
         else:
-            slots = self._varied(scores, limit)
+            slots = self._varied(scores, Variety(limit, broad=question.weigh is not incidental))
         return [(self.seqs[slot], weighed.item(slot) * scale) for slot in slots]
 
     def _importance(self, question: Question) -> Scores:
         return _table(question.weigh).take(np.frombuffer(self._standings, np.int64))
 
-    def _varied(self, scores: Scores, limit: int) -> list[int]:
+    def _varied(self, scores: Scores, variety: Variety) -> list[int]:
         """The slots to show, in order. Overwrites `scores`."""
-        variety = Variety(limit)
-        while (score := scores.item(slot := int(scores.argmax()))) > 0 and not variety.is_settled(score):
+        while (score := scores.item(slot := int(scores.argmax()))) > variety.bar:
             scores[slot] = 0
             source, shape = self._sources[self._kinds[slot]], shape_of(self._keys[slot], self._terms[slot])
+            shape_spent, source_spent = variety.offer(slot, score, source, shape)
             # A flood is put aside at once, when no more of it could be shown.
-            if variety.offer(slot, score, source, shape) >= limit:
+            if shape_spent:
                 done = len(self._shapes)
                 self._shapes.extend(map(shape_of, self._keys[done:], self._terms[done:]))
                 scores *= np.frombuffer(self._shapes, np.int64) != shape
-            if variety.is_spent(source):
+            if source_spent:
                 scores *= np.array([other != source for other in self._sources]).take(self._kinds)
         return variety.chosen()
 

@@ -4,6 +4,7 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,14 @@ CREATE TABLE knowledge_vectors (
     seq INTEGER REFERENCES knowledge_events ON DELETE CASCADE, model TEXT, vector BLOB, PRIMARY KEY (seq, model))
 """
 _IF_DAMAGED = "Name another file, or move this one away"
-_LEAST = """SELECT at, seq, id FROM knowledge_events WHERE rank = at AND at >= ?1 {0} UNION ALL
-SELECT rank, seq, id FROM knowledge_events WHERE rank != at AND rank >= ?1 AND rank < 1e300 {0} ORDER BY 1, 2 LIMIT ?"""
+
+
+@cache
+def _least(spared: int) -> str:
+    others = f"AND type NOT IN {places(range(spared))}" if spared else ""
+    return f"""SELECT at, seq, id FROM knowledge_events WHERE rank = at AND at >= ?1 {others} UNION ALL
+    SELECT rank, seq, id FROM knowledge_events WHERE rank != at AND rank >= ?1 AND rank < 1e300 {others}
+    ORDER BY 1, 2 LIMIT ?"""
 
 
 class SqliteJournal(Journal):
@@ -53,9 +60,8 @@ class SqliteJournal(Journal):
             self._db.rollback()
 
     def evict(self, count: int, spared: Sequence[str], floor: float) -> list[tuple[int, float]]:
-        sql = _LEAST.format(f"AND type NOT IN {places(spared)}" if spared else "")
         gone = []
-        for rank, seq, id in self.run(sql, (floor, *spared, *spared, count)):
+        for rank, seq, id in self.run(_least(len(spared)), (floor, *spared, *spared, count)):
             self.run("DELETE FROM knowledge_events WHERE seq = ?", (seq,))
             gone.append((id, rank))
         return gone

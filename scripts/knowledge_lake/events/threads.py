@@ -72,13 +72,16 @@ def given(key: object, state: object, severity: object) -> Thread:
 
 def thread_of(type: str, pairs: list[Field], terms: str, said: Thread = NO_THREAD) -> Thread:
     """What the sender `said`, completed from the event's type, fields and terms."""
-    family, ending, roles = _layout(type, tuple(dict(pairs)))
-    key, state, severity = said
-    if not (roles or ending or state or "down" in terms or "outag" in terms):
-        return said
     values = dict(pairs)
-    words = [_state_word(name, values[name]) for name in roles.get("state", ())]
-    word = next((word for word in (*words, ending) if word in _STATES and (word != "error" or word in words)), "")
+    family, ending, roles = _layout(type, *values)
+    key, state, severity = said
+    if not ("state" in roles or "severity" in roles or ending or state or "down" in terms or "outag" in terms):
+        return said
+    for name in roles.get("state", ()):
+        if (word := _state_word(name, values[name])) in _STATES:
+            break
+    else:
+        word = "" if ending in _SEVERITIES else ending  # An event of the type `error` is a log line, and never closes.
     state = state or _STATES.get(word, "")
     for name in roles.get("severity", ()):
         severity = severity or _SEVERITIES.get(_word(values[name]), "")
@@ -105,8 +108,8 @@ def _key(family: str, roles: dict[str, list[str]], values: dict[str, str]) -> st
 
 
 @lru_cache(maxsize=1 << 10)
-def _layout(type: str, names: tuple[str, ...]) -> tuple[str, str, dict[str, list[str]]]:
-    """The type without an ending that tells a state, such an ending, and the names by role if any could matter."""
+def _layout(type: str, *names: str) -> tuple[str, str, dict[str, list[str]]]:
+    """The type without an ending that tells a state, such an ending, and the names by role."""
     roles: dict[str, list[str]] = {}
     known = [name for name in names if _bare(name) in _ROLES]
     for name in sorted(known, key=lambda name: (name.count("."), _ORDER.index(_bare(name)))):
