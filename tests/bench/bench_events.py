@@ -9,7 +9,7 @@ import tempfile
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from statistics import median, quantiles
@@ -27,9 +27,11 @@ MILLION = 1_000_000
 
 
 def rows(bench):
-    yield from _on_disk(bench, 1000, query=8, after=15, megabytes=44)
+    yield from _on_disk(bench, 1000, query=12, after=15, megabytes=44)
     yield from _on_disk(bench, 100_000, query=100, after=100, megabytes=250)
     yield _planted()
+    if bench.eval_dir:
+        yield _on_call(json.loads((bench.eval_dir / "on-call.json").read_text()))
     yield from _http(bench)
     if bench.large:
         yield from _postgres(bench)
@@ -84,6 +86,19 @@ def _planted():
     return Row(
         "Planted events found among 1,000", f"{among} of 100 in the five shown, {first} first", "100", among == 100
     )
+
+
+def _on_call(hour):
+    """An event is right if the question's `answer`, a regular expression, matches its data as JSON."""
+    events = Events(clock=lambda: datetime.fromisoformat(hour["now"]))
+    events.ingest_many(hour["events"])
+    right = [
+        [bool(re.search(asked["answer"], json.dumps(event.data))) for event in events.query(asked["question"]).events]
+        for asked in hour["questions"]
+    ]
+    among, first = sum(map(any, right)), sum(found[:1] == [True] for found in right)
+    result = f"{among} of {len(right)} in the five shown, {first} first"
+    return Row("An on-call hour's questions", result, "22, 16 first", among >= 22 and first >= 16)
 
 
 def _http(bench, clients=4, each=750):

@@ -38,6 +38,14 @@ def test_events_need_no_store(bare):
     assert bare("events", "count").stdout == "1\n"
 
 
+def test_a_thread_is_given_by_options_or_in_each_line(bare):
+    bare("events", "ingest", "pager", "stuck", "--key", "inc-7", "--state", "open", "--severity", "P1")
+    bare("events", "ingest", input='{"type": "chat", "data": "flowing", "key": "inc-7", "state": "resolved"}')
+    listed = [(event["state"], event["severity"], event["superseded"]) for event in bare.json("events", "recent")]
+    assert listed == [("resolved", "critical", False), ("open", "critical", True)]
+    assert "open or resolved" in bare("events", "ingest", "pager", "--state", "odd", code=1).stderr
+
+
 def test_a_store_has_its_own_journal_outside_version_control(store, cli, bare):
     configure(store.root, "events:\n  max_events: 1")
     cli("events", "ingest", input=LINES)

@@ -133,6 +133,11 @@ def test_secrets_never_reach_the_disk(tmp_path):
     assert (tmp_path / "events.db").stat().st_mode & 0o077 == 0
 
 
+def test_keys_that_look_like_secrets_are_masked_and_stay_apart():
+    keys = {Events().ingest("job", key=token).key for token in (TOKEN, TOKEN[:-2] + "Zq")}
+    assert [key.split()[0] for key in keys] == ["[secret]"] * 2
+
+
 def test_clearing_leaves_no_trace_in_the_files(tmp_path):
     events = Events(tmp_path / "events.db")
     events.ingest("note", "embarrassing")

@@ -1,11 +1,12 @@
 """What an event is about, whether that is still open, and how severe it is: as given, or read from its fields."""
 
 import re
+import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
 from knowledge_lake.events.model import BadEvent, Field
-from knowledge_lake.text.secrets import mask
+from knowledge_lake.text.secrets import MASK, mask
 
 MAX_KEY = 300
 
@@ -67,7 +68,9 @@ def given(key: object, state: object, severity: object) -> Thread:
         raise BadEvent("An event's state is open or resolved, or a word for one of them, such as firing or passed.")
     if severity and _word(str(severity)) not in _SEVERITIES:
         raise BadEvent("An event's severity is info, warning, error or critical, or a priority such as P1.")
-    return Thread(mask(key), _STATES.get(_word(str(state)), ""), _SEVERITIES.get(_word(str(severity)), ""))
+    if (masked := mask(key)) != key:
+        key = f"{masked[: MAX_KEY - 5]} {zlib.crc32(key.encode()) & 0xFFFF:04x}"  # Two such keys are still two threads.
+    return Thread(key, _STATES.get(_word(str(state)), ""), _SEVERITIES.get(_word(str(severity)), ""))
 
 
 def thread_of(type: str, pairs: list[Field], terms: str, said: Thread = NO_THREAD) -> Thread:
@@ -93,7 +96,7 @@ def thread_of(type: str, pairs: list[Field], terms: str, said: Thread = NO_THREA
 
 def _key(family: str, roles: dict[str, list[str]], values: dict[str, str]) -> str:
     places, titles = roles.get("place", []), roles.get("title", [])[:1]
-    if "key" in roles:
+    if "key" in roles and MASK not in values[roles["key"][0]]:
         names = roles["key"][:1]
     elif "check" in roles:
         # A check keeps its name from run to run, while its number and message change.

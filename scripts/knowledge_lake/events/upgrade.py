@@ -1,8 +1,10 @@
 """Bringing a journal of format 1 to format 2, in which each event has its thread."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events.drafts import stored_data
 from knowledge_lake.events.importance import lead
 from knowledge_lake.events.journal import THREAD_COLUMNS, THREAD_INDEX
@@ -21,7 +23,10 @@ def add_threads(run: Callable[..., list[Any]]) -> None:
         run(f"ALTER TABLE knowledge_events ADD COLUMN {column}", ())
     found, last = [], 0
     while rows := run(_PAGE, (last,)):
-        found += [(at, seq, thread_of(type, fields(stored_data(data)), terms)) for seq, type, data, terms, at in rows]
+        for seq, type, data, terms, at in rows:
+            # A damaged event must not keep the journal from being opened, and so from being cleared.
+            with suppress(KnowledgeError):
+                found.append((at, seq, thread_of(type, fields(stored_data(data)), terms)))
         last = rows[-1][0]
     later = set()
     for _, seq, (key, state, severity) in sorted(found, reverse=True):

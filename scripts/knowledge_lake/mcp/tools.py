@@ -147,9 +147,18 @@ class Tools:
         verdict = self._to.own(context).withdraw(id)
         return f"Withdrew {verdict.id}. {verdict.note or ''}".strip()
 
-    def ingest_event(self, type: str, data: dict[str, Any], relevance: float = 1.0) -> str:
-        """Record something that is happening now. Events are not facts: they are unreviewed, and fade."""
-        event = self._to.events.ingest(type, data, relevance=relevance)
+    def ingest_event(
+        self,
+        type: str,
+        data: dict[str, Any],
+        relevance: float = 1.0,
+        key: str = "",
+        state: str = "",
+        severity: str = "",
+    ) -> str:
+        """Record something happening now: unreviewed, and fading. A key's latest state (open, resolved) stands."""
+        thread = _given(key=key, state=state, severity=severity)
+        event = self._to.events.ingest(type, data, relevance=relevance, **thread)
         return f"Stored event {event.id}" + (f", now seen {event.count} times." if event.count > 1 else ".")
 
     def query_context(self, query: str, limit: Limit = 5) -> str:
