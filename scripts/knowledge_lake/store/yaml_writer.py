@@ -81,8 +81,9 @@ def _comments(text: str, start: int, end: int) -> list[str]:
     if "#" not in text[start:end]:
         return []
     offsets, bare = [0, *accumulate(map(len, LINE.findall(text)))], text
-    for token in yaml.scan(text, yaml.CBaseLoader):
-        if isinstance(token, yaml.ScalarToken):
+    tokens: Any = yaml.scan(text, yaml.CBaseLoader)
+    for token in tokens:
+        if token.id == "<scalar>":
             first, last = (offsets[mark.line] + mark.column for mark in (token.start_mark, token.end_mark))
             if token.style in ("|", ">"):  # Its first line may hold one.
                 first = offsets[token.start_mark.line + 1]

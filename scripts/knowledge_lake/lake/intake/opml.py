@@ -1,6 +1,7 @@
 """OPML, the list of feeds that a feed reader exports."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,12 +12,13 @@ _LIMIT = 5 << 20
 
 
 def is_opml(data: bytes) -> bool:
-    return "<opml" in data[:2000].decode(json.detect_encoding(data), "ignore").lower()
+    first = re.search(r"<(\w+)", data[:2000].decode(json.detect_encoding(data), "ignore"))
+    return bool(first and first[1] == "opml")
 
 
 def listed_in(source: str, root: Path) -> dict[str, str | None] | None:
     """Each feed's URL with its name, or None if `source` is no OPML. A URL is fetched only if it ends in .opml."""
-    if not is_opml(data := _start_of(source, root)):
+    if not is_opml(data := _start_of(source, root)) and not _is_named_so(source):
         return None
     if len(data) > _LIMIT:
         raise KnowledgeError(f"{source} is larger than {_LIMIT >> 20} MB. Split it.")
@@ -37,14 +39,18 @@ def listed_in(source: str, root: Path) -> dict[str, str | None] | None:
     return feeds
 
 
+def _is_named_so(source: str) -> bool:
+    return source.lower().partition("?")[0].endswith(".opml")
+
+
 def _start_of(source: str, root: Path) -> bytes:
     if source.lower().startswith(("http://", "https://")):
-        return _download(source) if source.lower().partition("?")[0].endswith(".opml") else b""
+        return _download(source) if _is_named_so(source) else b""
     path = Path(source.removeprefix("file://")).expanduser()
     if file := next(filter(Path.is_file, (path, root / path)), None):
         with file.open("rb") as opened:
             return opened.read(_LIMIT + 1)
-    if path.suffix.lower() == ".opml":
+    if _is_named_so(source):
         raise KnowledgeError(f"There is no file {source}.")
     return b""
 
