@@ -1,6 +1,7 @@
 """The Python entry point, which every other interface calls. Each area loads when it is first used."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 from knowledge_lake import config
 from knowledge_lake.errors import Problem
 from knowledge_lake.facts.operations import Facts
+from knowledge_lake.facts.reading import Revision
 from knowledge_lake.facts.stores import Plan, T
 from knowledge_lake.store.changes import Written
 from knowledge_lake.store.locate import locate
@@ -56,7 +58,7 @@ class Knowledge:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.root = workspace.store.root
-        self.facts = Facts(workspace, partial(_write, workspace), partial(_merged_by, workspace))
+        self.facts = Facts(workspace, partial(_write, workspace), partial(_ask_forge, workspace))
 
     @classmethod
     def open(
@@ -214,10 +216,10 @@ class Knowledge:
         return sync(self.workspace, accept_rewrite=accept_rewrite, keep=keep)
 
 
-def _merged_by(workspace: Workspace, pull: int) -> str | None:
-    from knowledge_lake.review.approvers import merged_by
+def _ask_forge(workspace: Workspace, revisions: Sequence[Revision]) -> Sequence[Revision]:
+    from knowledge_lake.review.approvers import with_approvers
 
-    return merged_by(workspace, pull)
+    return with_approvers(workspace, revisions)
 
 
 def _write(workspace: Workspace, plan: Plan[T]) -> tuple[T, Written]:

@@ -70,6 +70,7 @@ FEATURES = [
     one("add", "add $text --topic $topic", "facts.add(text, topic=topic)", target=(50,)),
     one("add, trunk not checked out", "add $text --topic $topic", "facts.add(text, topic=topic)", scene="branch"),
     one("verify", "verify $victim", "facts.verify(victim)"),
+    one("edit", "edit $victim --text $text", "facts.edit(victim, text=text)"),
     one("invalidate", "invalidate $victim --reason Wrong.", "facts.invalidate(victim, reason='Wrong.')"),
     one(
         "propose",

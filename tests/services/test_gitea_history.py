@@ -2,7 +2,6 @@
 
 import time
 
-from knowledge_lake.review.approvers import merged_by
 from tests.services.test_gitea import LOGS, gitea, team  # noqa: F401
 
 
@@ -13,12 +12,9 @@ def test_history_names_the_approver_however_the_forge_merged(gitea, team):  # no
         while not team.api(gitea, "GET", f"/pulls/{number}")["mergeable"]:
             time.sleep(0.1)
         team.api(gitea, "POST", f"/pulls/{number}/merge", Do=style)
-        if style != "rebase":
-            team.author.sync()
-    team.author.sync()
+        team.author.sync()
     found = {style: team.author.facts.history(style)[0].approval for style in ("merge", "squash", "rebase")}
     assert {style: each and each.by for style, each in found.items()} == dict.fromkeys(found, "reviewer")
-    assert merged_by(team.author.workspace, 2) == "reviewer"
 
 
 def test_a_correction_replaces_the_pull_request_and_a_withdrawal_rejects_nothing(gitea, team):  # noqa: F811

@@ -1,6 +1,7 @@
 """What each write to a fact changes. Direct writes and proposals share these."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, cast
 
 from knowledge_lake.errors import Invalid, KnowledgeError
@@ -18,6 +19,7 @@ from knowledge_lake.text import counted, one_line
 
 Edit = tuple[Fact, Change]
 Fields = Mapping[str, Any]
+Mend = Callable[[Catalog, list[Fact]], Iterable[Fields]]  # The fields to set in each fact.
 
 
 def adding(catalog: Catalog, fields: Fields, taken: Container[str] | None = None) -> Edit:
@@ -56,37 +58,41 @@ def successors(catalog: Catalog, fact: Fact, name: str) -> list[Fact]:
     return [each for each in live if each.id not in (fact.id, *fact.supersedes) and overlap(each.paths, fact.paths)]
 
 
-def verified(catalog: Catalog, fact: Fact) -> Fields:
-    _refuse_retired(fact, "verified")
-    return {"last_verified_at": max(catalog.today, fact.last_verified_at).isoformat()}
+def verified(store: Store, catalog: Catalog, facts: list[Fact]) -> Iterable[Fields]:
+    from knowledge_lake.facts.drift.noticing import verification
+
+    for fact in facts:
+        _refuse_retired(fact, "verified")
+    return verification(store, catalog, facts).values()
 
 
-def invalidated(catalog: Catalog, fact: Fact, reason: str) -> Fields:
-    if fact.invalidated_at:
-        raise KnowledgeError(f"{fact.id} was already invalidated on {fact.invalidated_at}: {fact.invalidation_reason}")
+def invalidated(catalog: Catalog, facts: list[Fact], reason: str) -> Iterable[Fields]:
+    if gone := next((fact for fact in facts if fact.invalidated_at), None):
+        raise KnowledgeError(f"{gone.id} was already invalidated on {gone.invalidated_at}: {gone.invalidation_reason}")
     if not one_line(reason):
         raise KnowledgeError("The reason is empty. Say why the fact no longer holds.")
-    return {"invalidated_at": catalog.today.isoformat(), "invalidation_reason": one_line(reason)}
+    return [{"invalidated_at": catalog.today.isoformat(), "invalidation_reason": one_line(reason)}] * len(facts)
 
 
-def edited(catalog: Catalog, fact: Fact, fields: Fields) -> Fields:
+def edited(catalog: Catalog, facts: list[Fact], fields: Fields) -> Iterable[Fields]:
     """Whoever rewords a fact vouches for it today: the old date confirmed other words."""
-    new = draft(fact.fields() | dict(fields))
-    if new.body != fact.body or {*new.paths} != {*fact.paths}:
-        _refuse_retired(fact, "edited")
-        if (repeat := repeated(catalog, new, but=fact.id)) and not repeated(catalog, fact, but=fact.id):
-            raise KnowledgeError(f"{fact.id} would then repeat the fact {repeat.id}. Invalidate one of them instead.")
-    typed = {name: getattr(new, name) for name in fields}
-    return typed | ({"last_verified_at": catalog.today.isoformat()} if new.body != fact.body else {})
+    for fact in facts:
+        new = draft(fact.fields() | dict(fields))
+        if new.body != fact.body or {*new.paths} != {*fact.paths}:
+            _refuse_retired(fact, "edited")
+            if (same := repeated(catalog, new, but=fact.id)) and not repeated(catalog, fact, but=fact.id):
+                raise KnowledgeError(f"{fact.id} would then repeat the fact {same.id}. Invalidate one of them instead.")
+        typed = {name: getattr(new, name) for name in fields}
+        yield typed | ({"last_verified_at": catalog.today.isoformat()} if new.body != fact.body else {})
 
 
 def changing(
-    store: Store, catalog: Catalog, verb: str, ids: Sequence[str], mend: Callable[[Fact], Fields], why: str = ""
+    store: Store, catalog: Catalog, verb: str, ids: Sequence[str], mend: Mend, why: str = ""
 ) -> tuple[list[Fact], Change]:
     """One change that sets the fields that `mend` gives for each fact. Returns those that change, as they will be."""
-    facts = {fact.id: fact for fact in map(catalog.get, ids)}
-    wanted = {fact.id: _differing(fact, mend(fact)) for fact in facts.values()}
-    olds = [fact for fact in facts.values() if wanted[fact.id]]
+    facts = [*{fact.id: fact for fact in map(catalog.get, ids)}.values()]
+    wanted = {fact.id: _differing(fact, fields) for fact, fields in zip(facts, mend(catalog, facts), strict=True)}
+    olds = [fact for fact in facts if wanted[fact.id]]
     news = [_with(fact, wanted[fact.id]) for fact in olds]
     if not news:
         return [], NO_CHANGE
@@ -100,9 +106,7 @@ def changing(
 
 
 def invalidating(store: Store, catalog: Catalog, fact_id: str, reason: str) -> Edit:
-    facts, change = changing(
-        store, catalog, "Invalidate", [fact_id], lambda it: invalidated(catalog, it, reason), reason
-    )
+    facts, change = changing(store, catalog, "Invalidate", [fact_id], partial(invalidated, reason=reason), reason)
     return facts[0], change
 
 
@@ -120,8 +124,9 @@ def _with(fact: Fact, fields: Fields) -> Fact:
     derived = {name: value for name, value in fact._asdict().items() if name not in STORED}
     if "topic" in fields:
         derived["path"] = f"facts/{fields['topic']}/{fact.path.rpartition('/')[2]}"
-    if "last_verified_at" in fields:
-        derived |= {"stale": False, "marks": [mark for mark in fact.marks if not mark.startswith("stale")]}
+    if fields.keys() & {"last_verified_at", "body", "extra"}:
+        marks = [mark for mark in fact.marks if not mark.startswith(("stale", "drifted"))]
+        derived |= {"stale": False, "drift": "", "marks": marks}
     if "invalidated_at" in fields:
         derived |= {"status": "invalidated", "stale": False, "marks": ["invalidated"]}
     return Fact.of(fact.fields() | dict(fields), **derived)

@@ -23,7 +23,7 @@ def moving(store: Store, catalog: Catalog, topic: str, to: str) -> tuple[list[Fa
         raise Invalid(problems)  # They would be left behind.
     if not (ids := [fact.id for fact in catalog.facts(Where(old), every=True)]):
         raise NotFound(f"This store has no topic {old!r}. See `knowledge topics`.")
-    facts, change = changing(store, catalog, "Move", ids, partial(edited, catalog, fields={"topic": to}))
+    facts, change = changing(store, catalog, "Move", ids, partial(edited, fields={"topic": to}))
     if not facts:
         return facts, change
     new = facts[0].topic

@@ -1,7 +1,7 @@
 """Operations on facts: all of the reading, and the writes."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -57,17 +57,16 @@ class Facts(FactReader):
     With `dry_run` it returns the same and writes nothing.
     """
 
-    def __init__(self, workspace: OpenStore, write: Write, merged_by: Callable[[int], str | None]) -> None:
+    def __init__(
+        self, workspace: OpenStore, write: Write, ask_forge: Callable[[Sequence[Revision]], Sequence[Revision]]
+    ) -> None:
         super().__init__(workspace)
-        self._commit_or_propose, self._merged_by = write, merged_by
+        self._commit_or_propose, self._ask_forge = write, ask_forge
 
     def history(self, fact_id: str) -> Sequence[Revision]:
         """The commits that changed a fact, newest first. If git does not say who approved one, the forge may."""
-        revisions, own = [*super().history(fact_id)], self._find(fact_id).layer is self._workspace
-        for at, each in enumerate(revisions):
-            if own and each.approval and each.approval.pull and not each.approval.by:
-                revisions[at] = each._replace(approval=each.approval._replace(by=self._merged_by(each.approval.pull)))
-        return revisions
+        revisions = super().history(fact_id)
+        return self._ask_forge(revisions) if self._find(fact_id).layer is self._workspace else revisions
 
     def add(self, text: str, *, topic: str, **fields: Unpack[FactFields]) -> Fact:
         """Commit a fact. Raises KnowledgeError for an exact repeat or an id in use, and Invalid for a bad field."""
@@ -96,7 +95,7 @@ class Facts(FactReader):
         """Record that a fact still holds today."""
         from knowledge_lake.facts import edits
 
-        return self._change("Verify", fact_id, edits.verified, dry_run)
+        return self._change("Verify", fact_id, partial(edits.verified, self._workspace.store), dry_run)
 
     @overload
     def invalidate(self, fact_id: str, *, reason: str, dry_run: bool = False) -> Fact: ...
@@ -135,14 +134,14 @@ class Facts(FactReader):
         self,
         verb: str,
         named: str | Several,
-        mend: Callable[[Catalog, Fact], Mapping[str, Any]],
+        mend: Callable[[Catalog, FactList], Iterable[Mapping[str, Any]]],
         dry_run: bool,
         why: str = "",
     ) -> Fact | FactList:
         from knowledge_lake.facts.edits import changing
 
         store, ids = self._workspace.store, self._own_ids(named)
-        facts = self._write(lambda catalog: changing(store, catalog, verb, ids, partial(mend, catalog), why), dry_run)
+        facts = self._write(lambda catalog: changing(store, catalog, verb, ids, mend, why), dry_run)
         if isinstance(named, str):
             return facts[0] if facts else self.get(named)
         return facts

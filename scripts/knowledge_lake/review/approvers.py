@@ -1,20 +1,39 @@
-"""Who merged a pull request, where git's history does not say."""
+"""Who approved a change, where git's history does not say: GitHub's squash names nobody, nor does a fast-forward."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.approvals import Approval
+from knowledge_lake.facts.reading import Revision
 from knowledge_lake.review.queue import Queue
-from knowledge_lake.review.remote import Remote
+from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
 
 
-def merged_by(workspace: Workspace, number: int) -> str | None:
-    """The forge is asked once for each. None if it cannot be."""
+def with_approvers(workspace: Workspace, revisions: Sequence[Revision]) -> list[Revision]:
     queue = Queue(workspace.store)
-    name: str | None = queue.recall("mergers").get(str(number))
-    if not name and (url := workspace.store.git.url_of(workspace.trunk.remote)):
-        with suppress(KnowledgeError, OSError):
-            if forge := Remote(workspace, queue, url).forge:
-                name = (forge.call("GET", f"/pulls/{number}").json().get("merged_by") or {}).get("login")
-                queue.remember("mergers", {str(number): name})
-    return name
+    merged = {pull.commit: pull.number for pull in queue.pulls().values() if pull.state == "merged"}
+
+    def completed(revision: Revision) -> Revision:
+        known = revision.approval
+        number = known.pull if known else merged.get(revision.commit)
+        if not number or (known and known.by):
+            return revision
+        return revision._replace(approval=_merge_of(workspace, queue, number) or known)
+
+    return [*map(completed, revisions)]
+
+
+def _merge_of(workspace: Workspace, queue: Queue, number: int) -> Approval | None:
+    """The forge is asked once for each pull request. None if it cannot be."""
+    from knowledge_lake.review.remote import Remote
+
+    found, url = queue.recall("mergers").get(str(number)), workspace.store.git.url_of(workspace.trunk.remote)
+    with suppress(KnowledgeError, OSError, KeyError, TypeError):
+        if not found and url and (forge := Remote(workspace, queue, url).forge):
+            pull = forge.call("GET", f"/pulls/{number}").json()
+            found = [one_line(pull["merged_by"]["login"], 100), one_line(pull["merged_at"])]
+            queue.remember("mergers", {str(number): found})
+    return Approval(found[0], datetime.fromisoformat(found[1]).astimezone(UTC), number) if found else None
