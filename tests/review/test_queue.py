@@ -43,12 +43,14 @@ def test_what_was_served_is_pending_or_was_rejected_cannot_be_proposed(store):
     assert store.proposals.verdict(proposal.id)[1:3] == ("rejected", "Only in staging.")
 
 
-@pytest.mark.parametrize("correction", [LOGS, "Logs are not kept"])
-def test_a_correction_is_queued_and_shown_as_a_conflict(store, cli, correction):
+@pytest.mark.parametrize(
+    ("correction", "label"), [(LOGS, "Conflicts with "), ("Logs are not kept", "May conflict with")]
+)
+def test_a_correction_is_queued_and_shown_as_a_conflict(store, cli, correction, label):
     old = store.facts.add("Logs are kept 30 days.", topic="logs")
     assert f"conflicts with {old.id}" in cli("propose", correction, "--topic", "logs").stdout
     assert f"conflicts with {old.id}" in cli("pending").stdout
-    assert f"Conflicts with  [{old.id}]" in cli("report").stdout
+    assert f"{label} [{old.id}]" in cli("report").stdout
 
 
 def test_two_things_that_one_team_owns_both_stand(store):

@@ -157,3 +157,10 @@ def test_a_trial_merge_can_never_reach_the_index_that_is_served(store):
     assert store.proposals.report(proposal.id)[0].bundles
     store.facts.add("Builds are cached.", topic="ci")
     assert [fact.topic for fact in store.facts.list()] == ["ci"]
+
+
+def test_two_successors_of_one_fact_conflict_however_they_read(store, cli):
+    old = store.facts.add("Logs are kept 30 days.", topic="ops")
+    for text in ("Nothing is ever deleted.", "Ask the auditors."):
+        store.proposals.propose(text, topic="ops", supersedes=[old.id])
+    assert cli("report").stdout.count("Conflicts with pending") == 2

@@ -47,7 +47,7 @@ class Rule(NamedTuple):
 def rules(text: str) -> Iterator[Rule]:
     """The rules that people wrote; those in our own blocks are left out."""
     section, heading, ours = "", "", False
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+    for number, line in enumerate(map(str.strip, re.split("\r\n?|\n", text)), 1):
         if line.startswith("# knowledge:owners"):
             ours = line.endswith("start")
         elif found := re.match(r"\^?\[([^]]+)\](\[\d+\])?(\s|$)", line):

@@ -11,6 +11,7 @@ SECTIONS = {
     "Store": {
         "init": "store",
         "demo": "demo",
+        "audit": "audit",
         "validate": "store",
         "status": "store",
         "index": "store",
@@ -28,9 +29,9 @@ SECTIONS = {
         "owners": "upkeep",
     },
     "Review": dict.fromkeys(
-        ("propose", "propose-invalidation", "pending", "approve", "reject", "share", "report", "review"), "review"
+        ("propose", "propose-invalidation", "pending", "approve", "reject", "share", "review"), "review"
     )
-    | {"amend": "amend", "withdraw": "amend"},
+    | {"amend": "amend", "withdraw": "amend", "report": "report"},
     "Context": {"bundle": "context", "render": "context", "check": "context", "lake": "lake", "events": "events"},
     "Agents and people": {
         "install": "agents",

@@ -14,11 +14,10 @@ from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.review.proposals import Proposal, Report, Verdict
+    from knowledge_lake.review.proposals import Proposal, Verdict
 
-_COLOURS = {"Problem": "red", "Conflicts": "yellow", "Duplicates": "blue", "+": "green", "-": "red"}
-_proposal_ids = completing(lambda store: [proposal.id for proposal in store.proposals.pending()])
-_several = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=_proposal_ids)
+proposal_ids = completing(lambda store: [proposal.id for proposal in store.proposals.pending()])
+_several = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=proposal_ids)
 
 
 @command()
@@ -136,62 +135,12 @@ def reject(ids: tuple[str, ...], reason: str) -> None:
 
 
 @command()
-@click.argument("proposal_id", metavar="ID", shell_complete=_proposal_ids)
+@click.argument("proposal_id", metavar="ID", shell_complete=proposal_ids)
 def share(proposal_id: str) -> None:
     """Offer the team a proposal that was held back."""
     _refuse_agent(f"share {proposal_id}")
     proposal = knowledge().proposals.share(proposal_id)
     show(proposal, filter(None, [f"Proposed {proposal.id}: {proposal.where}", proposal.note]))
-
-
-@command()
-@click.argument("name", metavar="[ID|REV]", required=False, shell_complete=_proposal_ids)
-@click.option("--markdown", "as_markdown", is_flag=True, help="Print it as a pull request's body.")
-@click.option("--judge", is_flag=True, help="Also ask an inference model; needs the judge extra.")
-def report(name: str | None, as_markdown: bool, judge: bool) -> None:
-    """Check a proposal, and show its conflicts and effects.
-
-    Without a name it reports on the checked-out branch, or on all that is pending when the trunk is checked out.
-    It exits with 1 if the merged store would not be valid. In GitHub Actions it also annotates the lines.
-
-    \b
-    Examples:
-      knowledge report logs-are-kept-90-days
-      knowledge report my-branch --markdown
-    """
-    from knowledge_lake.review.report.markdown import markdown
-
-    proposals = knowledge().proposals
-    reports = proposals.report(name, judge=judge)
-    proposals.mark_shown(each.proposal for each in reports)
-    text = "\n\n".join(map(markdown if as_markdown else _report_text, reports))
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        text = _for_actions(reports, text)
-    show(reports, text, empty="Nothing awaits review.")
-    click.get_current_context().exit(any(each.problems for each in reports))
-
-
-def _report_text(report: "Report") -> str:
-    from knowledge_lake.review.report.terminal import DIFF, sections
-
-    def line(label: str, text: str) -> str:
-        if label == DIFF:
-            return f"  {DIFF} {click.style(text, fg=_COLOURS.get(text[:1]))}"
-        return f"{click.style(label.ljust(15), fg=_COLOURS.get(label.split()[0]), bold=True)} {one_line(text)}"
-
-    return "\n\n".join("\n".join(line(*row) for row in section) for section in sections(report))
-
-
-def _for_actions(reports: list["Report"], text: str) -> str:
-    from knowledge_lake.review.report.markdown import markdown
-    from knowledge_lake.review.report.terminal import annotations
-
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary, "a", encoding="utf-8") as file:
-            file.writelines(f"{markdown(each)}\n\n" for each in reports[:15])
-    commands = (line for each in reports for line in annotations(each, knowledge().workspace.store.prefix))
-    token = os.urandom(16).hex()  # The runner obeys nothing that is printed between the two.
-    return "\n".join([f"::stop-commands::{token}", text, f"::{token}::", *commands])
 
 
 @command()

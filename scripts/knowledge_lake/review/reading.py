@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import KnowledgeError, NotFound
@@ -9,7 +10,7 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.review import records
 from knowledge_lake.review.model import Proposal, Verdict
 from knowledge_lake.review.queue import Queue
-from knowledge_lake.review.report.findings import Report
+from knowledge_lake.review.report.findings import CodeReport, Report
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -77,6 +78,12 @@ class ProposalReader:
         else:
             chosen = pending
         return list(reports(self._workspace, chosen, pending, judge=judge))
+
+    def report_staged(self, folder: str | Path = ".") -> CodeReport:
+        """On the code that is staged in `folder`'s checkout, which may be of another repository than the store's."""
+        from knowledge_lake.review.report.code import staged
+
+        return staged(self._workspace.alone(), Path(folder))
 
     def refresh(self) -> str | None:
         """Learn of the remote's proposals and decisions, changing nothing there. If it cannot, it says why."""

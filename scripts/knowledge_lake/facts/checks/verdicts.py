@@ -79,7 +79,7 @@ class Content:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return list(map(_spaced, self.text.split("\n")))
+        return list(map(_spaced, self.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")))
 
     def _text_failures(self, check: Check) -> Iterator[tuple[str, str]]:
         if (text := check.get("contains")) and not _has(self._flat, text):

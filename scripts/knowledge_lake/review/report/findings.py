@@ -7,9 +7,10 @@ from knowledge_lake.errors import Problem
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.store.layout import kind_of
-from knowledge_lake.text import counted
+from knowledge_lake.text import counted, one_line
 
 COMPARED = 200  # So many claims of one proposal are compared with other facts.
+LISTED = 10  # So many of the facts that apply to changed code are printed.
 _SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at", "paths", "pinned", "not_secret")
 
 
@@ -26,6 +27,16 @@ class Finding(NamedTuple):
 
     def related(self, *relations: str) -> list[Fact]:
         return [fact for fact in self.nearest if fact.relation in relations]
+
+    def label(self, other: Fact) -> str:
+        """How a near fact stands to this one, in words."""
+        from knowledge_lake.facts.similarity.relations import is_certain
+
+        relation = {"conflict": "Conflicts with", "duplicate": "Duplicates"}.get(other.relation or "", "Related to")
+        rivals = {*self.fact.supersedes} & {*other.supersedes}
+        if other.relation == "conflict" and not rivals and not is_certain(self.fact.body, other.body):
+            relation = "May conflict with"
+        return f"{relation} pending" if other.status == "proposed" else relation
 
     def details(self) -> Iterator[tuple[str, str]]:
         """What a reviewer needs to know besides the claim, as labels and texts."""
@@ -49,6 +60,41 @@ class Finding(NamedTuple):
                     yield name.replace("_", " ").capitalize(), _in_words(value)
 
 
+class Touch(NamedTuple):
+    """A fact, and the place in a change that bears on it. `line` is 0 if the file was deleted."""
+
+    fact: Fact
+    reason: str
+    file: str  # From the top of the repository.
+    line: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    @property
+    def brief(self) -> str:
+        return f"[{self.fact.id}] {one_line(self.fact.body, 200)}"
+
+
+class CodeReport(NamedTuple):
+    """What a change to `files` files of code means for the facts. A fact is in one list at most."""
+
+    files: int
+    refuted: Sequence[Touch] = ()
+    outdated: Sequence[Touch] = ()  # One for each name that a fact has lost.
+    applying: Sequence[Touch] = ()  # Best first.
+
+    def summary(self) -> str:
+        refutes = f"refutes {counted(len(self.refuted), 'fact')} and " if self.refuted else ""
+        outdated = len({each.fact.id for each in self.outdated})
+        outdates = counted(outdated, "fact") if outdated else "no other" if refutes else "no fact"
+        return f"The change to {counted(self.files, 'file')} of code {refutes}outdates {outdates}."
+
+    def advice(self) -> str:
+        return "Mend each fact's file in this same change; if it is no longer true at all, set its invalidated_at."
+
+
 class Report(NamedTuple):
     """All that bears on one decision. It cannot be approved while it has problems."""
 
@@ -57,8 +103,11 @@ class Report(NamedTuple):
     problems: Sequence[Problem]
     diffs: Mapping[str, str]  # Of the knowledge files that are not facts.
     bundles: Mapping[str, str]  # The diff of each bundle that would change.
+    code: CodeReport | None = None  # If it changes more than knowledge.
 
     def summary(self) -> str:
+        if self.code and not self.proposal.files:
+            return self.code.summary()
         counts = {
             "problem": len(self.problems),
             "conflict": sum(bool(finding.related("conflict")) for finding in self.findings),
@@ -74,7 +123,7 @@ class Report(NamedTuple):
             sentences.append(f"Only the first {COMPARED} claims were compared.")
         if unshown := sum(kind_of(path) != "fact" and path not in self.diffs for path in files):
             sentences.append(f"The changes to {counted(unshown, 'file')} are not shown.")
-        return " ".join(sentences)
+        return " ".join([*sentences, self.code.summary()] if self.code else sentences)
 
 
 def _changes(before: Fact, after: Fact) -> Iterator[tuple[str, str]]:
@@ -93,9 +142,3 @@ def _in_words(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_in_words, value)) or "none"
     return "none" if value is None else str(value)
-
-
-def label(neighbour: Fact) -> str:
-    """How a near fact stands to a claim, in words."""
-    relation = {"conflict": "Conflicts with", "duplicate": "Duplicates"}.get(neighbour.relation or "", "Related to")
-    return f"{relation} pending" if neighbour.status == "proposed" else relation

@@ -1,9 +1,10 @@
 """A report as the body of a pull request, or as the summary of its check."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from knowledge_lake.review.markup import block, code, defused
-from knowledge_lake.review.report.findings import Finding, Report, label
+from knowledge_lake.review.report.findings import LISTED, CodeReport, Finding, Report
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted, one_line
 
@@ -38,19 +39,33 @@ def markdown(report: Report) -> str:
 def _sections(report: Report) -> Iterator[str]:
     yield f"**{report.summary()}**"
     yield from (f"❌ {code(str(problem), 1000)}" for problem in report.problems[:30])
-    if outside := report.proposal.outside:
+    if report.proposal.files and (outside := report.proposal.outside):
         yield f"⚠️ It changes {counted(len(outside), 'file')} besides knowledge, such as {code(outside[0])}."
+    yield from code_sections(report.code) if report.code else ()
     yield from (f"### Change {code(path)}\n\n{_diff(diff)}" for path, diff in report.diffs.items())
     yield from map(_finding, report.findings)
     for name, diff in report.bundles.items():
         yield f"<details><summary>A bundle changes</summary>\n\n{code(name)}\n\n{_diff(diff)}\n\n</details>"
 
 
+def code_sections(report: CodeReport) -> Iterator[str]:
+    for heading, touches in (("❌ Refutes", report.refuted), ("⚠️ Outdates", report.outdated)):
+        for fact, own in groupby(touches, lambda each: each.fact):
+            reasons = "\n".join(f"- {code(each.reason, 500)} at {code(each.place)}" for each in own)
+            yield f"### {heading} {code(fact.id)} in {code(fact.path)}\n\n> {code(fact.body, 500)}\n\n{reasons}"
+    if report.refuted or report.outdated:
+        yield report.advice()
+    if report.applying:
+        lines = [f"- {code(each.brief)}" for each in report.applying[:LISTED]]
+        lines += [f"- and {len(report.applying) - LISTED:,} more"] if report.applying[LISTED:] else []
+        yield "\n".join(["### Facts that apply to these files", "", *lines])
+
+
 def _finding(finding: Finding) -> str:
     fact = finding.fact
     lines = [f"### {finding.action.capitalize()} {code(fact.id)} in {code(fact.topic)}", "", f"> {code(fact.body)}", ""]
     for other in finding.nearest:
-        lines.append(f"- {_SIGNS.get(other.relation or '', '')}**{label(other)}** {code(other.line(), 500)}")
+        lines.append(f"- {_SIGNS.get(other.relation or '', '')}**{finding.label(other)}** {code(other.line(), 500)}")
     lines += [f"- **{name}** {code(text, 500)}" for name, text in finding.details()]
     return "\n".join(lines)
 

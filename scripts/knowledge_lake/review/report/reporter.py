@@ -14,8 +14,10 @@ from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.records import Verdicts
 from knowledge_lake.review.report.bundles import Rendered, rendered, rendered_at
 from knowledge_lake.review.report.findings import COMPARED, Finding, Report
+from knowledge_lake.review.screening import rival_successors
 from knowledge_lake.review.trial import Trial, held, trial
 from knowledge_lake.store import commits
+from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import SETTINGS, kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.templates import loading
@@ -68,6 +70,7 @@ class Reporter:
         limit = _NEAREST + 2
         found = similar(self._workspace, texts, limit=limit, judge=judge, others=others, paths=paths) if texts else []
         self._nearest = dict(zip(claims, found, strict=True))
+        self._successors = [fact for fact in others if fact.supersedes]
         self._rejected = Verdicts(Queue(workspace.store), [])
         self._bundles_at: dict[str, Rendered] = {}
 
@@ -77,11 +80,24 @@ class Reporter:
                 return (other.id, other.proposal) != (fact.id, fact.proposal)
             return other.id != fact.id and other.id not in fact.supersedes
 
-        found = [_beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
+        found = [beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
+        rivals = [other for other in self._successors if is_news(other) and rival_successors(fact, other)]
+        listed = {(other.id, other.proposal) for other in rivals}
+        found = [other for other in found if (other.id, other.proposal) not in listed]
+        found[:0] = [other._replace(relation="conflict") for other in rivals]
         found.sort(key=lambda other: other.relation == "related")
         return [other for at, other in enumerate(found) if at < _NEAREST or other.relation != "related"]
 
     def report(self, proposal: Proposal) -> Report:
+        if not proposal.outside:
+            return self._of_knowledge(proposal)
+        from knowledge_lake.review.report.code import code_report
+
+        code = code_report(self._workspace, Git(self._workspace.store.top), proposal.base, proposal.commit)
+        report = self._of_knowledge(proposal) if proposal.files else Report(proposal, [], [], {}, {})
+        return report._replace(code=code)
+
+    def _of_knowledge(self, proposal: Proposal) -> Report:
         merged, store = trial(self._workspace, proposal), self._workspace.store
         findings = self._workspace.read(lambda catalog: sorted(self._findings(catalog, proposal, merged), key=_ease))
         upgrade = {SETTINGS} & merged.files.keys() - {*proposal.files}  # To the format that its facts need.
@@ -137,7 +153,7 @@ def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
     return [fact for proposal in distinct for fact in proposal.claims()[:COMPARED]]
 
 
-def _beside(fact: Fact, other: Fact) -> Fact:
+def beside(fact: Fact, other: Fact) -> Fact:
     """Facts that were gathered together all held at once, so they do not conflict however they read."""
     origins = {(each.status, each.provenance, each.repo, each.learned_at) for each in (fact, other)}
     together = len(origins) == 1 and fact.provenance == GATHERED

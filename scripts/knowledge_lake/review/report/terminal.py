@@ -1,25 +1,33 @@
 """A report as plain text, and as the commands that annotate a pull request from its check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from knowledge_lake.review.report.findings import Report, label
-from knowledge_lake.text import one_line
+from knowledge_lake.review.report.findings import LISTED, CodeReport, Report
+from knowledge_lake.text import counted, one_line
 
 Line = tuple[str, str]  # A label of ours and someone's text, so that no line starts with their words.
 DIFF = "|"  # The label of a diff's line, whose text is safe to print as it is.
+_MOST_ANNOTATIONS = 10  # Of each level, GitHub shows no more for one step.
 
 
 def sections(report: Report) -> Iterator[list[Line]]:
     proposal = report.proposal
+    where, outside = (f": {proposal.where}", proposal.outside) if proposal.files else ("", ())
     yield [
-        ("Proposal", f"{proposal.id} by {proposal.author}, at {proposal.commit[:10]}: {proposal.where}"),
+        (
+            "Proposal" if proposal.files else "Branch",
+            f"{proposal.id} by {proposal.author}, at {proposal.commit[:10]}{where}",
+        ),
         ("Summary", report.summary()),
         *(("Problem", str(problem)) for problem in report.problems),
-        *(("Not knowledge", path) for path in proposal.outside),
+        *(("Not knowledge", path) for path in outside[:LISTED]),
+        *([("Not knowledge", counted(len(outside) - LISTED, "more file"))] if outside[LISTED:] else []),
     ]
+    yield from code_lines(report.code) if report.code else ()
     for finding in report.findings:
         fact = finding.fact
-        nearest = ((label(other), other.line()) for other in finding.nearest)
+        nearest = ((finding.label(other), other.line()) for other in finding.nearest)
         yield [
             (finding.action.capitalize(), f"{fact.topic}/{fact.id}"),
             ("Claim", fact.body),
@@ -31,13 +39,46 @@ def sections(report: Report) -> Iterator[list[Line]]:
             yield [(heading, name), *((DIFF, _indented(line)) for line in diff.splitlines())]
 
 
-def annotations(report: Report, prefix: str) -> Iterator[str]:
+def code_lines(code: CodeReport) -> Iterator[list[Line]]:
+    for name, touches in (("Refutes", code.refuted), ("Outdates", code.outdated)):
+        for brief, own in groupby(touches, lambda each: each.brief):
+            yield [(name, brief), *(("Because", f"{each.reason} ({each.place})") for each in own)]
+    if code.refuted or code.outdated:
+        yield [("To do", code.advice())]
+    if code.applying:
+        more = [("Applies", f"{len(code.applying) - LISTED:,} more; --json lists them.")]
+        yield [("Applies", each.brief) for each in code.applying[:LISTED]] + (more if code.applying[LISTED:] else [])
+
+
+def annotations(reports: Sequence[Report], prefix: str) -> Iterator[str]:
     """Workflow commands for GitHub Actions. `prefix` leads from the repository's top to the store."""
+    commands = [command for report in reports for command in _annotations(report, prefix)]
+    for level in ("error", "warning", "notice"):
+        own = [command for command in commands if command.startswith(f"::{level}")]
+        if len(own) > _MOST_ANNOTATIONS:
+            left = len(own) - _MOST_ANNOTATIONS + 1
+            own[_MOST_ANNOTATIONS - 1 :] = [f"::{level}::{left:,} more are in the job's summary and log."]
+        yield from own
+
+
+def _annotations(report: Report, prefix: str) -> Iterator[str]:
+    code = report.code or CodeReport(0)
+    for level, verb, touches in (("error", "Refutes", code.refuted), ("warning", "Outdates", code.outdated)):
+        for brief, own in groupby(touches, lambda each: each.brief):
+            first, *_ = found = sorted(own, key=lambda each: not each.line)
+            # A deleted file has no line to show it on, so the fact's own file stands in.
+            file, line = (first.file, first.line) if first.line else (prefix + first.fact.path, 1)
+            yield _command(level, file, line, f"{'; '.join(each.reason for each in found)}. {verb} {brief}")
+    for each in code.applying[:3]:
+        if each.line:
+            yield _command("notice", each.file, each.line, f"Applies here: {each.brief}")
     for problem in report.problems:
         yield _command("error", prefix + problem.path, problem.line, f"{problem.cause}. {problem.mend}")
     for finding in report.findings:
         for other in finding.related("conflict", "duplicate"):
-            yield _command("warning", prefix + finding.fact.path, finding.line, f"{label(other)} {other.line()}")
+            yield _command(
+                "warning", prefix + finding.fact.path, finding.line, f"{finding.label(other)} {other.line()}"
+            )
 
 
 def _indented(line: str) -> str:

@@ -1,0 +1,9 @@
+- id: knowledge
+  name: Facts that this commit outdates
+  description: Warns when the staged code outdates a fact, and fails when it refutes a fact's check.
+  entry: knowledge report --staged
+  language: python
+  pass_filenames: false
+  always_run: true  # Or a commit that only deletes files would be skipped.
+  verbose: true  # Or a warning would not be shown.
+  stages: [pre-commit]

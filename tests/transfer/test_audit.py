@@ -1,0 +1,85 @@
+"""`audit`, in a repository that has no store."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support import Cli, commit, git, write
+
+AGENTS = """# Shop
+
+- Load users with `fetch_user`,
+  which is in api/old.py.
+- The build writes `dist/app.js`.
+<!-- `fetch_order` too. -->
+
+```sh
+make openapi
+```
+"""
+CODE = {"api/old.py": "def fetch_user(): ...\ndef fetch_order(): ...\n", "Makefile": "openapi:\n\ttrue\n"}
+
+
+@pytest.fixture
+def top(tmp_path):
+    git(tmp_path, "init", "--quiet", "shop")
+    commit(tmp_path / "shop", CODE | {"AGENTS.md": AGENTS})
+    return tmp_path / "shop"
+
+
+def test_lines_that_name_lost_code_are_listed_with_the_commit_and_nothing_is_written(top, tmp_path):
+    first = commit(top, {"api/old.py": None})
+    second = commit(top, {"Makefile": "all:\n", "AGENTS.md": f"{AGENTS}\n`fetch_user` was removed.\n"})
+    write(top, {"api/CLAUDE.md": "Not yet committed: `fetch_user`.\n"})
+
+    def disk():
+        return {
+            file: file.stat().st_mtime_ns
+            for folder in (tmp_path, Path(os.environ["HOME"]))
+            for file in folder.rglob("*")
+        }
+
+    before, found = disk(), Cli().json("audit", top)
+    assert disk() == before
+    assert [(each["line"], each["name"], each["commit"]) for each in found["gone"]] == [
+        (3, "fetch_user", first),
+        (4, "api/old.py", first),
+        (9, "make openapi", second),
+    ]
+    assert found["files"] == [
+        {"file": "AGENTS.md", "tokens": 45, "always": True},
+        {"file": "api/CLAUDE.md", "tokens": 9, "always": False},
+    ]
+    assert f"AGENTS.md:4: `api/old.py` is gone since {first[:10]}" in Cli()("audit", top).stdout
+
+
+def test_a_symbol_that_a_rule_forbids_is_not_missed(top):
+    commit(top, {"AGENTS.md": "Avoid `fetch_order`.\n\nNever guess. Call `fetch_user`.\n"})
+    commit(top, {"api/old.py": None})
+    assert [each["name"] for each in Cli().json("audit", top)["gone"]] == ["fetch_user"]
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        ({"CLAUDE.md": "## Tests\n\nUse mocks in tests.\n\n## Style\n\nNever use mocks in tests.\n"}, 1),
+        ({"CLAUDE.md": "Lines are 100 characters long.\n", "a/AGENTS.md": "Hi. Lines are 80 characters long.\n"}, 1),
+        ({"a/AGENTS.md": "Lines are 100 characters long.\n", "b/AGENTS.md": "Lines are 80 characters long.\n"}, 0),
+        ({"CLAUDE.md": "## Redis\n\nThe timeout is 5 s.\n\n## Kafka\n\nThe timeout is 60 s.\n"}, 0),
+        ({"CLAUDE.md": "## Never\n\n- Use mocks in tests.\n", "a/AGENTS.md": "Do not use mocks in tests.\n"}, 0),
+        ({"CLAUDE.md": "## 1. Keys\n\nKeep them short.\n\n## 2. Logs\n\nRotate them.\n"}, 0),
+    ],
+)
+def test_only_sure_contradictions_in_one_place_are_listed(top, files, count):
+    write(top, files)
+    assert len(Cli().json("audit", top)["contradictions"]) == count
+
+
+def test_it_says_why_it_cannot_see_the_history(top, tmp_path):
+    commit(top, {"api/old.py": None})
+    git(tmp_path, "clone", "--quiet", "--depth=1", top.as_uri(), "shallow")
+    write(tmp_path, {"plain/AGENTS.md": AGENTS, "empty/a.txt": ""})
+    for folder, said in {"shallow": "--unshallow", "plain": "no git history", "empty": "no instruction file"}.items():
+        assert said in Cli()("audit", tmp_path / folder).output
+    assert "is not a folder" in Cli()("audit", tmp_path / "nowhere", code=1).stderr
