@@ -25,9 +25,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _LOOKUPS = (
-    "`knowledge list --topic TOPIC` prints every fact on a topic.",
-    '`knowledge search "WORDS"` finds facts, and `knowledge get ID` shows one with its evidence.',
-    '`knowledge propose "FACT" --topic TOPIC --evidence "WHY"` offers a new one for a person to review.',
+    '`knowledge search "WORDS"`, `knowledge list --topic TOPIC`; `knowledge get ID` for evidence.',
+    '`knowledge propose "FACT" --topic TOPIC --evidence "WHY"` offers one for review.',
 )
 _SPARE = 20  # Facts and events that are fetched beyond a limit, for blocks to remove and boosts to raise.
 _EVENTS = 5

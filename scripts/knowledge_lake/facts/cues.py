@@ -13,7 +13,9 @@ from knowledge_lake.database import AMONG
 from knowledge_lake.facts import globs
 
 _TABLES = """
-CREATE TABLE cued (id TEXT PRIMARY KEY, repo TEXT, paths TEXT, size INT, cues TEXT, words TEXT) WITHOUT ROWID;
+CREATE TABLE cued (
+    id TEXT PRIMARY KEY, repo TEXT, paths TEXT, size INT, cues TEXT, words TEXT, is_rule INT, section INT
+) WITHOUT ROWID;
 CREATE INDEX cued_by_paths ON cued (paths);
 CREATE TABLE cues (cue TEXT, id TEXT, PRIMARY KEY (cue, id)) WITHOUT ROWID;
 CREATE TABLE cue_words (word TEXT PRIMARY KEY, facts INT, everyday INT) WITHOUT ROWID
@@ -21,6 +23,10 @@ CREATE TABLE cue_words (word TEXT PRIMARY KEY, facts INT, everyday INT) WITHOUT 
 _WORD = r"[A-Z]?[^\W\dA-Z_]{2,}|[A-Z]{2,}(?![a-z])"
 _CROWDED = 40  # A name that more facts have tells nothing.
 ANYWHERE = "[]"
+_RULING = (
+    "never not no t cannot must always only avoid instead rather unless otherwise should prefer keep need needs require"
+    " requires silently break breaks fail fails anti forbidden prohibited deprecated dangerous wrong"
+)  # The `t` is that of don't.
 
 
 class Cued(NamedTuple):
@@ -32,6 +38,8 @@ class Cued(NamedTuple):
     size: int
     cues: str
     words: str
+    is_rule: bool
+    section: int | None  # Shared by the facts that were imported from under one heading.
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -46,7 +54,7 @@ def update(db: sqlite3.Connection, ids: list[str], facts: Sequence[Mapping[str, 
     old, new = rows(db, ids), [_row(fact, STOP_WORDS) for fact in facts]
     db.executemany("DELETE FROM cued WHERE id = ?", [(row.id,) for row in old])
     db.executemany("DELETE FROM cues WHERE cue = ? AND id = ?", _pairs(old))
-    db.executemany("INSERT INTO cued VALUES (?, ?, ?, ?, ?, ?)", new)
+    db.executemany("INSERT INTO cued VALUES (?, ?, ?, ?, ?, ?, ?, ?)", new)
     db.executemany("INSERT INTO cues VALUES (?, ?)", _pairs(new))
     change = Counter(word for row in new for word in row.words.split())
     change.subtract(word for row in old for word in row.words.split())
@@ -63,6 +71,11 @@ def words(text: str, without: frozenset[str] = frozenset()) -> set[str]:
     """The words of prose or code, cut so that most forms of one agree. Stemming a whole file would take too long."""
     found = {*map(str.lower, {*re.findall(_WORD, text)})} - without
     return {word.removesuffix("s").removesuffix("e")[:6] for word in found} - {""}
+
+
+def is_rule(text: str) -> bool:
+    """Whether it sets a rule or warns of a trap, which code cannot show, as against describing something."""
+    return not {*_RULING.split()}.isdisjoint(re.findall(r"\w+", "".join(text.lower().split("`")[::2])))
 
 
 def checksums(prompt: str) -> list[int]:
@@ -107,7 +120,10 @@ def placed(db: sqlite3.Connection, paths: str, limit: int) -> list[str]:
 def _row(fact: Mapping[str, Any], stop_words: frozenset[str]) -> Cued:
     body, paths = fact["body"], json.dumps(fact.get("paths", []))
     cues = "\n".join(sorted({*_cues("\n".join([body, *fact.get("evidence", ())]))}))
-    return Cued(fact["id"], fact.get("repo"), paths, len(body), cues, " ".join(sorted(words(body, stop_words))))
+    heading = (fact.get("extra") or {}).get("heading")
+    section = zlib.crc32(f"{fact.get('source')} {heading}".encode(errors="replace")) if heading else None
+    said = " ".join(sorted(words(body, stop_words)))
+    return Cued(fact["id"], fact.get("repo"), paths, len(body), cues, said, is_rule(body), section)
 
 
 def _cues(text: str) -> Iterator[str]:

@@ -27,8 +27,8 @@ class Chooser:
         settings = self._workspace.settings["agents"]
         if not (limit := settings["facts_per_prompt"]):
             return [], False
-        if 0 < settings["work_budget"] < self._memory.spent():
-            limit = 1
+        if budget := settings["work_budget"]:
+            limit = max(round(limit * (1 - self._memory.spent() / budget)), 1)
         found = FactReader(self._workspace).recall(prompt, limit=2 * limit, checkout=self._folder)
         allowed = self._unblocked(found)
         if not allowed and asked and len(prompt.split()) <= _SHORT_PROMPT and (files := self._memory.files()[:2]):
@@ -53,8 +53,12 @@ class Chooser:
         bar = min(BAR + (self._memory.spent() / budget) ** 2, _HIGHEST_BAR)
         work = Work(text, edited, self._memory.asked())
         found = at_work(self._workspace, self._folder, files, work, bar=bar, command=command, failure=failure)
+        if not (found := self.lacking(self._unblocked(found), files, seen=text or "")):
+            return []
+        from knowledge_lake.facts.relevance.loaded import restates
+
         chosen: list[Fact] = []
-        for group in sides_together(self.lacking(self._unblocked(found), files, seen=text or "")):
+        for group in sides_together([fact for fact in found if fact.marks or not restates(fact.body, files, command)]):
             size = sum(len(fact.line().encode()) for fact in chosen + group)
             if not chosen or (len(chosen + group) <= _FACTS_PER_CALL and size <= _BYTES_PER_CALL):
                 chosen += group
@@ -97,5 +101,5 @@ def _has_preferences(catalog: Catalog) -> bool:
 
 
 def _is_marked(fact: Fact) -> bool:
-    """An instruction file does not say that a line is disputed, or that its check has failed."""
-    return bool(fact.rivals) or any(mark.startswith("check failed") for mark in fact.marks)
+    """An instruction file does not say that a line is disputed, has drifted, or fails its check."""
+    return bool(fact.rivals) or any(mark.startswith(("check failed", "drifted")) for mark in fact.marks)

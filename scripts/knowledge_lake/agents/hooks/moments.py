@@ -57,8 +57,7 @@ class Responder:
         if remembers and any(record.get("bundle") == whole for record in self._memory.remembered):
             return
         pins = self._workspace.read(lambda _: self._choose.served(pinned)) if pinned else []
-        unread = self._choose.unread(pins)
-        text = session.without(text, [fact for fact in pins if fact not in unread]) + session.events(self._workspace)
+        text = session.shortened(text, pins, self._choose.unread(pins)) + session.events(self._workspace)
         self._say(kind, text, pins, agent=self._event.agent, bundle=whole)
 
     def _prompt(self) -> None:

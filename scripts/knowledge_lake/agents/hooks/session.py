@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 from knowledge_lake.agents.hooks.protocols import CAP
+from knowledge_lake.agents.hooks.wording import listed
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
@@ -54,11 +55,14 @@ def _render(workspace: Workspace, key: list[str]) -> str:
     return text
 
 
-def without(text: str, facts: Sequence[Fact]) -> str:
-    """A bundle less some of its facts, and less a heading that this leaves with nothing under it."""
+def shortened(text: str, facts: Sequence[Fact], wanted: Sequence[Fact]) -> str:
+    """A bundle with only the `wanted` of its facts, listed briefly, and less a heading that this leaves empty."""
     for fact in facts:
-        text = text.replace(f"- {fact.entry()}\n", "")
-    return re.sub(r"\n## .*\n(?=\n## |\Z)", "", text) if facts else text
+        if fact not in wanted:
+            text = text.replace(f"- {fact.entry()}\n", "")
+    if wanted:
+        text = text.replace("\n".join(f"- {fact.entry()}" for fact in wanted), "\n".join(listed(wanted)))
+    return re.sub(r"\n## .*\n(?=\n## |\Z)", "", text) if len(wanted) < len(facts) else text
 
 
 def events(workspace: Workspace) -> str:

@@ -9,6 +9,7 @@ from knowledge_lake.text.names import command_words
 
 _LONGEST = 3000  # characters of a command, and of the end of its error
 _KEPT = 2
+_LOOKS = ("$git status", "$git diff", "$git log", "$git show")  # Run all day, and named by facts in passing.
 
 
 def judge(catalog: Catalog, folder: str, command: str, failure: str, is_here: IsHere) -> list[Judged]:
@@ -45,7 +46,7 @@ def _of_command(words: list[str]) -> dict[str, float]:
             parts = word.split("/")
             weights |= {word: 1.1, f"${word}": 1.1}
             weights |= {f"/{'/'.join(parts[first:])}": 2.2 for first in range(len(parts)) if "." in word or parts[1:]}
-    return weights
+    return weights | {cue: 1.0 for cue in _LOOKS if cue in weights}
 
 
 def _of_failure(output: str) -> dict[str, float]:

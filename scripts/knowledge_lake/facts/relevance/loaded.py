@@ -1,4 +1,4 @@
-"""The instruction files that an agent loads by itself, so that it is not told the same words twice."""
+"""What an agent has without us, so that it is not told twice: its instruction files, and what it has just done."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from knowledge_lake.facts import cues
 from knowledge_lake.store.checkouts import top_of
 from knowledge_lake.text import decode_loosely, start_of
 
@@ -39,6 +40,8 @@ _HABITS = {
 }
 _FOLLOW_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _CODEX_TAKES = 32 * 1024
+_SIGNPOST = 200  # characters
+_HOW_TO = r"(?i)(\b(run|use|with)|\b(run|test|lint|build|format)[^:]*:)\s+`\s*"
 _SPACED = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
 
 
@@ -84,6 +87,22 @@ class Loaded:
             front = match[1] if (match := re.match(r"(?s)---\r?\n(.*?)\n---", text)) else ""
             if re.search(self._habits.always, front, re.MULTILINE) or _covers(front, opened):
                 yield text
+
+
+def restates(body: str, files: Sequence[str], command: str) -> bool:
+    """Whether a fact only says to run the command that was run, or says of an opened file what the file shows."""
+    if len(body) > _SIGNPOST or cues.is_rule(body):
+        return False
+    parts = re.sub(r"```\w*", "`", body).split("`")
+    commands = [line for code in parts[1::2] for each in code.splitlines() if (line := each.partition(" #")[0].strip())]
+    ran = [each for each in commands if f" {each} " in f" {command.replace(';', ' ')} "]
+    if ran and all(each in ran for each in commands if " " in each):
+        return bool(re.search(_HOW_TO + re.escape(ran[0]), "`".join(parts))) and len(parts[-1].split()) <= 4
+    for file in files:
+        if name := re.search(rf"{re.escape(os.path.basename(file))}`?\**(?: [-—–|]|:) ", body):
+            said = cues.words(body[name.end() :])
+            return 2 * len(said & cues.words(f"{file} {start_of(Path(file))}")) > len(said)
+    return False
 
 
 def _covers(front: str, files: Sequence[str]) -> bool:

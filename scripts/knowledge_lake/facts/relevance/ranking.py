@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from knowledge_lake.facts import cues, globs
@@ -55,8 +55,8 @@ def judge(catalog: Catalog, file: str, work: Work, is_here: IsHere) -> list[Judg
     if not facts:
         return []
     scale = _Scale(catalog, file, code, work, facts, narrowness, named)
-    best = sorted(((-scale.score(fact), fact) for fact in facts), key=lambda pair: (pair[0], pair[1].id))[:_KEPT]
-    return [Judged(fact.id, -score, scale.why(fact)) for score, fact in best if score]
+    best = sorted(scale.scores(facts), key=lambda pair: (-pair[0], pair[1].id))[:_KEPT]
+    return [Judged(fact.id, score, scale.why(fact)) for score, fact in best]
 
 
 def candidates(catalog: Catalog, ids: set[str], is_here: IsHere) -> list[Cued]:
@@ -90,44 +90,67 @@ class _Scale:
         # A long file or prompt shares many words by chance.
         self._code_weight = (30 / (len(code) + 20)) ** 0.5
         self._prompt_weight = (8 / max(len(asked), 8)) ** 0.5
+        # The more facts are near, the more of them match by chance. A read says less of the task than an edit.
+        self._base = 0.85 + 0.8 * work.edited - 0.25 * math.log(max(len(facts), 50))
         at = Counter(narrowness[fact.paths] for fact in facts if fact.paths in narrowness)
         self._crowd = {level: sum(count for other, count in at.items() if other >= level) for level in at}
         self._naming = sum(
             max(map(_sureness, named[fact.id])) for fact in facts if fact.id in named and fact.paths in narrowness
         )
 
-    def score(self, fact: Cued) -> float:
+    def scores(self, facts: list[Cued]) -> Iterator[tuple[float, Cued]]:
+        """Lines under one heading are about one thing, so each shares in the likeness of the others."""
+        near = [(fact, self._likeness(fact)) for fact in facts if self._is_near(fact)]
+        sections = defaultdict(list)
+        for fact, own in near:
+            sections[fact.section or fact.id].append(own)
+        means = {section: math.fsum(each) / len(each) for section, each in sections.items()}
+        for fact, own in near:
+            likeness = 0.6 * own + 0.4 * means[fact.section or fact.id]
+            yield max(likeness, self._claim(fact) + max(likeness, 0) / 10), fact
+
+    def _is_near(self, fact: Cued) -> bool:
         words, applies = self._words[fact.id], fact.paths in self._narrowness
-        names, in_code = self._named.get(fact.id, {}), words & self._in_code
-        if fact.paths == ANYWHERE and not names and len(in_code | (words & self._in_name)) < 3:
-            return 0
-        asked = words & self._in_prompt
-        if self._work.only_asked and not (applies and (names or fact.paths != ANYWHERE) and self._weigh(asked) >= 0.5):
-            return 0
+        is_tied = fact.paths != ANYWHERE or fact.id in self._named
+        if self._work.only_asked and not (applies and is_tied and self._weigh(words & self._in_prompt) >= 0.5):
+            return False
+        if not applies:
+            files, symbols = self._names(fact)
+            return bool(files) or symbols >= 0.5
+        return is_tied or len((words & self._in_code) | (words & self._in_name)) >= 3
+
+    def _names(self, fact: Cued) -> tuple[dict[str, float], float]:
+        """The weight of each name that it has for the file, and that of the symbols that it shares with the code."""
+        if not (names := self._named.get(fact.id)):
+            return {}, 0
         files = {cue: weight for cue, weight in names.items() if cue[0] == "/"}
-        symbols = sum(weight * _sureness(cue) for cue, weight in names.items() if cue not in files)
-        if not (applies or files or symbols >= 0.5):
-            return 0
-        share = symbols and symbols / (1 + sum(_sureness(cue) for cue in fact.cues.split("\n") if cue[0] not in '/$"'))
+        return files, sum(weight * _sureness(cue) for cue, weight in names.items() if cue not in files)
+
+    def _likeness(self, fact: Cued) -> float:
+        words, (files, symbols) = self._words[fact.id], self._names(fact)
+        all_symbols = 1 + sum(_sureness(cue) for cue in fact.cues.splitlines() if cue[0] not in '/$"')
         brevity = (20 / (len(words) + 10)) ** 0.5
-        likeness = (
-            math.log1p(self._weigh(in_code) * self._code_weight * brevity)
-            + math.log1p(self._weigh(asked) * self._prompt_weight * brevity)
-            + 0.25 * math.log1p(self._weigh(words & self._in_name))
-            + 0.25 * max(files.values(), default=0)
-            + 0.5 * share
-            + (0.55 if self._work.edited else -0.2)
-            - 0.35 * (not applies)
-            - 0.1 * math.log(max(fact.size, 100) / 200)
+        return (
+            self._base
+            + 1.1 * math.log1p(self._weigh(words & self._in_code) * self._code_weight * brevity)
+            + 1.4 * math.log1p(self._weigh(words & self._in_prompt) * self._prompt_weight * brevity)
+            + 0.15 * math.log1p(self._weigh(words & self._in_name))
+            + 0.3 * (max(files.values(), default=0) + math.log1p(symbols) + symbols / all_symbols + fact.is_rule)
+            - 0.3 * math.log(max(all_symbols - symbols, 1))  # It is about code that is not here.
+            - 0.1 * (fact.paths not in self._narrowness)
+            - 0.12 * math.log(max(fact.size, 100) / 200)
         )
-        # Each claim is shared among the facts that make it: one fact of a folder is sure to come, one of 100 is not.
-        claims = [2.5 * weight for cue, weight in files.items() if applies or "/" in cue[1:]]
+
+    def _claim(self, fact: Cued) -> float:
+        """A claim is shared among the facts that make it: one fact of a folder is sure to come, one of 100 is not."""
+        applies, (files, symbols) = fact.paths in self._narrowness, self._names(fact)
+        claims = [2.5 * weight**2 for cue, weight in files.items() if applies or "/" in cue[1:]]
         if applies and fact.paths != ANYWHERE:
             level = self._narrowness[fact.paths]
             claims.append((2.3 + min(level, 4) / 10) / self._crowd[level] ** 0.5)
         if applies and symbols:
             claims.append(min(symbols, 1) * 1.8 / max(self._naming, 1) ** 0.5)
-        return max(likeness, max(claims, default=0) + max(likeness, 0) / 10)
+        return max(claims, default=0)
 
     def why(self, fact: Cued) -> str:
         reasons = ["applies to this file" if fact.paths in self._narrowness else "applies elsewhere"]

@@ -65,10 +65,10 @@ def _for_command(store: Store, catalog: Catalog, folder: Path, command: str, fai
 
 
 def _is_here(top: Path, store: Store, catalog: Catalog) -> IsHere:
-    return cache(lambda repo: _is_about(repo, top, store, catalog.settings))
+    return cache(lambda repo: is_about(repo, top, store, catalog.settings))
 
 
-def _is_about(repo: str | None, top: Path, store: Store, settings: Settings) -> bool:
+def is_about(repo: str | None, top: Path, store: Store, settings: Settings) -> bool:
     """Whether a fact with this `repo` is about the checkout at `top`. In a store of its own, none means any."""
     if repo is None and (not store.prefix or top == store.top or shared_git_dir(top) == store.git_dir):
         return True
