@@ -81,3 +81,15 @@ def test_on_a_protected_trunk_a_move_is_one_proposal_of_edits(cli, store):
     assert proposal.actions == dict.fromkeys(("api", "gone", "logs"), "edit")
     store.proposals.approve(proposal.id)
     assert ids(store.facts.list("infra")) == ["api", "logs"]
+
+
+def test_a_move_merges_with_what_another_clone_did_meanwhile(clones):
+    one, two = clones(2)
+    two.facts.invalidate("api", reason="It is written by hand now.")
+    proposal = two.proposals.propose_invalidation("logs", reason="They are not.")
+    two.sync()
+    one.facts.move("ops", to="infra")
+    one.sync()
+    assert ids(one.facts.list("infra")) == ["logs"]
+    one.proposals.approve(proposal.id)
+    assert (ids(one.facts.list()), one.validate()) == (["pay"], [])

@@ -3,47 +3,23 @@
 import io
 import json
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
-from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from typing import Any
 from xml.sax import SAXException
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.lake.intake.markup import prose, text_of
+from knowledge_lake.lake.intake.items import ENTRY_LIMIT, Feed, FeedItem, feed_of, web_link
+from knowledge_lake.lake.intake.markup import text_of
 from knowledge_lake.lake.intake.opml import is_opml
 from knowledge_lake.lake.intake.times import published_at
 from knowledge_lake.lake.intake.weather import forecast
 from knowledge_lake.lake.model import digest
-from knowledge_lake.text import canonical, counted, one_line, secrets
+from knowledge_lake.text import one_line
 
-ENTRY_LIMIT = 1000
-_TRACKING = re.compile(r"utm_.*|mc_[ce]id|fbclid|gclid|at_(medium|campaign)|ref_src")
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _ITEM, _END = re.compile(r"<(?:item|entry)[\s>]"), re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 _NOT_A_FEED = "it is not RSS, Atom, JSON Feed or Open-Meteo's current weather"
-
-
-class FeedItem(NamedTuple):
-    """An item as its source gave it, in plain text."""
-
-    id: str
-    kind: str
-    title: str
-    body: str = ""
-    url: str | None = None
-    published: datetime | None = None
-    source: str | None = None
-    unread_time: str = ""  # What it gave as its time, if that could not be read.
-
-
-class Feed(NamedTuple):
-    title: str
-    entries: list[FeedItem]
-    left_out: int = 0  # Entries past ENTRY_LIMIT.
-    notes: Sequence[str] = ()  # What else of it was not read.
 
 
 def read_feed(data: bytes, charset: str | None = None, address: str = "") -> Feed:
@@ -83,7 +59,7 @@ def _xml(data: bytes, charset: str | None, address: str) -> Feed:
     if parsed.encoding not in (encoding, "gb18030"):  # It has guessed, and what is logged is never mended.
         raise KnowledgeError(f"its text is not {one_line(encoding, 40)}; its XML declaration must name its encoding")
     entries = [_xml_entry(entry, address) for entry in parsed.entries[:ENTRY_LIMIT]]
-    feed = _feed(_plain(parsed.feed.get("title_detail")), parsed.feed.get("link", ""), entries, len(parsed.entries))
+    feed = feed_of(_plain(parsed.feed.get("title_detail")), parsed.feed.get("link", ""), entries, len(parsed.entries))
     text = data.decode(parsed.encoding) if damaged else ""
     if damaged and (len(_ITEM.findall(text)) > len(parsed.entries) or not _END.search(text)):
         return feed._replace(notes=[*feed.notes, "it is cut short or is not well-formed XML, so items may be missing"])
@@ -117,13 +93,13 @@ def _undated_entry(entry: Any, address: str) -> FeedItem:
     if traffic := entry.get("ht_approx_traffic"):
         news = text_of(entry.get("ht_news_item_title") or "")
         body = f"{traffic} searches. {news}"
-        return FeedItem("", "trend", title, body, _link(entry.get("ht_news_item_url"), address))
+        return FeedItem("", "trend", title, body, web_link(entry.get("ht_news_item_url"), address))
     details = [entry.get("summary_detail"), *entry.get("content", ())]
     body = next(filter(str.strip, map(_plain, details)), "") or text_of(entry.get("summary") or "")
     link = entry.get("feedburner_origlink") or entry.get("link")
     # feedparser offers a guid as the link, whether or not it is an address.
     link = None if link == entry.get("id") and "://" not in (link or "") else link
-    return FeedItem(entry.get("id") or "", "feed", title, body, _link(link, address))
+    return FeedItem(entry.get("id") or "", "feed", title, body, web_link(link, address))
 
 
 def _plain(detail: Mapping[str, str] | None) -> str:
@@ -139,82 +115,8 @@ def _json_feed(document: Mapping[str, Any]) -> Feed:
         field = {name: str(value) for name, value in given if isinstance(value, str | int)}.get
         body = field("summary") or field("content_text") or text_of(field("content_html", ""))
         entry = FeedItem(
-            field("id", ""), "feed", field("title", ""), body, _link(field("url") or field("external_url"), "")
+            field("id", ""), "feed", field("title", ""), body, web_link(field("url") or field("external_url"), "")
         )
         entries.append(_dated(entry, field("date_published") or field("date_modified", "")))
     title, home = (str(document.get(name) or "") for name in ("title", "home_page_url"))
-    return _feed(title, home, entries, len(document["items"]))
-
-
-def _feed(title: str, home: str, entries: list[FeedItem], count: int) -> Feed:
-    # A link names an item only if nothing else in the feed has it too.
-    stories = {(_address(entry.url), entry.title) for entry in entries}
-    site = _address(_link(home, ""))
-    links = Counter([site, *(link for link, _ in stories)])
-    finished, empty = [], []
-    for number, (entry, own) in enumerate(zip(entries, prose([entry.body for entry in entries]), strict=True), 1):
-        heading, body = one_line(entry.title), entry.body if entry.kind == "trend" else own
-        if heading or body:
-            link = _address(entry.url)
-            key = _key(entry, link if links[link] == 1 else "", site or title)
-            finished.append(entry._replace(id=digest(*key), title=heading or body, body=body if heading else ""))
-        else:
-            empty.append(f"item {number}")
-    for field in ("title", "published", "body"):
-        finished = _told_apart(finished, field)
-    times = Counter(entry.id for entry in finished)
-    notes = [
-        *_named("left out for having no title or text", empty),
-        *_named(
-            "listed twice, and counted once",
-            [*{each.id: each.title for each in finished if times[each.id] > 1}.values()],
-        ),
-        *_named(
-            "logged without a time, since it is unclear", [each.unread_time for each in finished if each.unread_time]
-        ),
-    ]
-    return Feed(one_line(title), finished, max(count - ENTRY_LIMIT, 0), notes)
-
-
-def _told_apart(entries: list[FeedItem], field: str) -> list[FeedItem]:
-    """Some feeds give every item one link and one guid. Those that differ in `field` are still different items."""
-    versions = Counter(
-        key for key, _ in {(entry.id, getattr(entry, field)) for entry in entries if entry.kind == "feed"}
-    )
-    return [
-        each._replace(id=digest(each.id, getattr(each, field))) if versions[each.id] > 1 else each for each in entries
-    ]
-
-
-def _named(what: str, names: Sequence[str]) -> list[str]:
-    shown = "; ".join(one_line(secrets.mask(name), 60) for name in names[:3]) + ("; …" if names[3:] else "")
-    return [f"{counted(len(names), 'item')} {what} ({shown})"] if names else []
-
-
-def _key(entry: FeedItem, link: str, site: str) -> tuple[object, ...]:
-    """What an item is known by, wherever it is pulled from."""
-    if entry.kind == "trend":
-        return "trend", canonical(entry.title), entry.published and entry.published.date()
-    if link:
-        return "link", link
-    if entry.id:
-        return "id", entry.id, "" if ":" in entry.id else site  # Only a URI is unique beyond its feed.
-    return "text", canonical(entry.title or entry.body), entry.published
-
-
-def _link(link: str | None, base: str) -> str | None:
-    with suppress(ValueError):
-        url = urljoin(base, link.strip()) if link else ""
-        if urlsplit(url).scheme in ("http", "https") and len(url) <= 2000 and url.isprintable():
-            return url
-    return None
-
-
-def _address(url: str | None) -> str:
-    """A link less what varies between copies of it."""
-    if not url:
-        return ""
-    parts = urlsplit(url)
-    query = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not _TRACKING.fullmatch(pair[0]))
-    fragment = "" if "=" in parts.fragment else parts.fragment
-    return f"{parts.netloc.lower().removeprefix('www.')}{parts.path.rstrip('/')} {query} {fragment}"
+    return feed_of(title, home, entries, len(document["items"]))

@@ -11,7 +11,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts import meaning
 from knowledge_lake.lake import log
 from knowledge_lake.lake.intake.distilling import distil
-from knowledge_lake.lake.intake.feeds import Feed, FeedItem
+from knowledge_lake.lake.intake.items import Feed, FeedItem
 from knowledge_lake.lake.intake.sources import Reading, Source, read_source
 from knowledge_lake.lake.lists import entries, refuse_unreadable
 from knowledge_lake.lake.model import Record, digest, stamp

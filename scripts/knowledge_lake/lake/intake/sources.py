@@ -7,7 +7,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.lake.intake.feeds import Feed, read_feed
+from knowledge_lake.lake.intake.feeds import read_feed
+from knowledge_lake.lake.intake.items import Feed
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
