@@ -13,6 +13,7 @@ nav:
           - search.md
           - similar.md
           - review.md
+          - pull-requests.md
           - forges.md
           - checks.md
           - teams.md

@@ -65,6 +65,29 @@ def test_the_review_workflows_command_passes_a_good_branch_and_fails_a_bad_one(r
     assert f"::error file={store.workspace.store.prefix}facts/ops/bad.yaml,line=4::" in bad.stdout
 
 
+def test_the_review_workflow_can_be_required_and_reports_on_code_in_a_merge_queue(repository):
+    top, store = repository
+    flow = next(flow for name, flow in workflows(top).items() if "review" in name)
+    assert flow[True] == {"pull_request": None, "merge_group": None}
+    (job,) = flow["jobs"].values()
+    folder, command = top / job["defaults"]["run"]["working-directory"], job["steps"][-1]["run"]
+    commit(top, {"app.py": "PORT = 80\ndef fetch_user(): ...\n"})
+    store.facts.add("Call `fetch_user`.", topic="api")
+    store.facts.add("The port is 80.", topic="api", checks=[{"path": "app.py", "line": "PORT = 80"}])
+    git(top, "switch", "--quiet", "--detach")
+    for name, port, said in (
+        ("one", 80, "::warning file=app.py,line=2::"),
+        ("two", 81, "::error file=app.py,line=1::"),
+    ):
+        queue = git(top, "rev-parse", "HEAD")  # The second is merged onto the first, which the trunk lacks yet.
+        git(top, "switch", "--quiet", "-c", name)
+        commit(top, {"app.py": f"PORT = {port}\ndef load_user(): ...\n"})
+        git(top, "switch", "--quiet", "--detach", queue)
+        git(top, "merge", "--quiet", "--no-ff", "--no-edit", name)
+        done = shell(folder, command, **WITH_TOOL, GITHUB_ACTIONS="true")
+        assert (bool(done.returncode), said in done.stdout) == (port == 81, True), done.stdout
+
+
 def test_make_lists_every_target(store):
     targets = re.search(r"^\.PHONY: (.*)", (store.root / "Makefile").read_text(), re.MULTILINE)[1].split()
     assert re.findall(r"make (\S+)", shell(store.root, "make").stdout) == targets

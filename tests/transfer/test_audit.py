@@ -79,6 +79,9 @@ def test_only_sure_contradictions_in_one_place_are_listed(top, files, count):
 def test_it_says_why_it_cannot_see_the_history(top, tmp_path):
     commit(top, {"api/old.py": None})
     git(tmp_path, "clone", "--quiet", "--depth=1", top.as_uri(), "shallow")
+    git(top, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--quiet", "--filter=blob:none", top.as_uri(), "partial")
+    assert "is partial" in Cli()("audit", tmp_path / "partial").stderr
     write(tmp_path, {"plain/AGENTS.md": AGENTS, "empty/a.txt": ""})
     for folder, said in {"shallow": "--unshallow", "plain": "no git history", "empty": "no instruction file"}.items():
         assert said in Cli()("audit", tmp_path / folder).output
