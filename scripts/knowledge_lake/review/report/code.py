@@ -19,7 +19,7 @@ from knowledge_lake.facts.drift.ties import citations
 from knowledge_lake.facts.drift.uncommitted import uncommitted
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.relevance.ranking import BAR, IsHere, Work, judge
-from knowledge_lake.facts.relevance.work import _is_about
+from knowledge_lake.facts.relevance.work import is_about
 from knowledge_lake.review.contents import fact_in
 from knowledge_lake.review.report.diffs import Diff, diffs
 from knowledge_lake.review.report.findings import CodeReport, Touch
@@ -44,7 +44,7 @@ def staged(workspace: Workspace, folder: Path) -> CodeReport:
 def code_report(workspace: Workspace, git: Git, base: str, head: str) -> CodeReport:
     """Only what happens between two commits counts. `git` runs at the top of their repository."""
     store, trunk = workspace.store, workspace.trunk
-    is_here = cache(lambda repo: _is_about(repo, git.folder, store, trunk.settings))
+    is_here = cache(lambda repo: is_about(repo, git.folder, store, trunk.settings))
     fork = git.merge_base(trunk.commit, base)  # None in a repository of code alone.
     skip = not_code(store) if fork else []
     changed = diffs(git, base, head, skip)

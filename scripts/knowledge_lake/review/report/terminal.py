@@ -13,11 +13,12 @@ _MOST_ANNOTATIONS = 10  # Of each level, GitHub shows no more for one step.
 
 def sections(report: Report) -> Iterator[list[Line]]:
     proposal = report.proposal
-    where, outside = (f": {proposal.where}", proposal.outside) if proposal.files else ("", ())
+    outside = proposal.outside if proposal.files else ()
+    where = f", at {proposal.commit[:10]}: {proposal.where}" if proposal.files else ""
     yield [
         (
             "Proposal" if proposal.files else "Branch",
-            f"{proposal.id} by {proposal.author}, at {proposal.commit[:10]}{where}",
+            f"{proposal.id} by {proposal.author}{where}",
         ),
         ("Summary", report.summary()),
         *(("Problem", str(problem)) for problem in report.problems),
