@@ -100,7 +100,7 @@ def _of_remote(store: Store, settings: Settings) -> _Dialect:
     from knowledge_lake.review.forges.finding import detected_kind
     from knowledge_lake.review.queue import Queue
 
-    address = address_of(store.git.url_of(settings["remote"]) or "", settings["forge"].get("url"))
+    address = address_of(store.git.url_of(settings["remote"]) or "", settings["forge"].get("url"), store.git)
     if address is None:
         return _Dialect("github")
     with suppress(KnowledgeError):  # It cannot be reached.

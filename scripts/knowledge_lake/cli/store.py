@@ -122,9 +122,15 @@ def index(rebuild: bool) -> None:
 @click.option("--accept-rewrite", is_flag=True, help="Follow a trunk that was force-pushed, keeping unpushed work.")
 @click.option("--keep", type=click.Choice(["local", "remote"]), help="Whose version wins where both changed a field.")
 def sync(**choices: Any) -> None:
-    """Fetch from the remote, merge, and push the store's commits."""
+    """Fetch from the remote, merge, and push the store's commits.
+
+    It exits with 1 if a proposal could not be pushed, or its pull request could not be opened.
+    """
     done = knowledge().sync(**choices)
     show(done, [f"Pulled {counted(done.pulled, 'commit')} and pushed {done.pushed}.", *done.notes])
+    if stuck := knowledge().proposals.undelivered():
+        warn(f"Error: No reviewer can see {counted(len(stuck), 'proposal')} yet, such as {min(stuck)}.")
+        click.get_current_context().exit(1)
 
 
 @command()

@@ -1,11 +1,14 @@
 """Merging a proposal into the trunk."""
 
+from itertools import count
 from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.review.contents import TRAILER, is_knowledge
+from knowledge_lake.review.forges.model import Behind, ChecksRunning
 from knowledge_lake.review.model import Proposal, Verdict
 from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.reading import changed
 from knowledge_lake.review.trial import Trial, trial
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import GitError
@@ -17,6 +20,9 @@ from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from knowledge_lake.review.delivery import Delivery
+    from knowledge_lake.review.forges.client import Forge
+
+_UPDATES = 3  # Of one branch, while others merge ahead of it.
 
 
 def approve(workspace: Workspace, queue: Queue, proposal: Proposal, delivery: "Delivery | None") -> Verdict:
@@ -71,10 +77,8 @@ def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -
             (proposal,) = delivery.send([proposal])
         if proposal.note or not proposal.number:
             raise KnowledgeError(f"{proposal.id} has no pull request to merge. {proposal.note}")
-        with remote.turn():
-            commit = delivery.caught_up(proposal).commit
-        remote.forge.merge(proposal.number, commit)
-        queue.note_pulls([queue.pulls()[proposal.number]._replace(state="merged", commit=commit)])
+        if why := _on_forge(workspace, proposal, delivery, remote.forge, proposal.number):
+            return Verdict(proposal.id, "queued", where=proposal.where, note=f"{why} See {proposal.where}")
     else:
         try:
             parents = [merged.onto, proposal.commit]
@@ -93,6 +97,48 @@ def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -
     except KnowledgeError as error:
         note = f"Run `knowledge sync`. {one_line(str(error))}"
     return Verdict(proposal.id, "approved", where=proposal.where, note=note)
+
+
+def _on_forge(workspace: Workspace, proposal: Proposal, delivery: "Delivery", forge: "Forge", number: int) -> str | None:
+    """Merge its pull request, or say what that waits for."""
+    queue = delivery.queue
+    with delivery.remote.turn():
+        proposal = delivery.caught_up(proposal)
+    for updates in count():
+        commit = proposal.commit
+        queue.remember("shown", {proposal.id: commit})  # It has gained nothing but the trunk.
+        try:
+            merged = forge.merge(number, commit, approve=queue.recall("waiting").get(proposal.id) != commit)
+            break
+        except ChecksRunning:
+            queue.remember("waiting", {proposal.id: commit})
+            return "It is not merged until its checks pass. Then `knowledge sync` in this clone merges it."
+        except Behind as error:
+            if updates == _UPDATES:
+                raise KnowledgeError(f"{error} The trunk keeps moving; try again.") from None
+            forge.update(number, commit)
+            proposal = _updated(workspace, proposal, delivery)
+    queue.remember("waiting", {proposal.id: None})
+    if not merged:
+        return "It is in the merge queue, and is not served until the forge has merged it."
+    queue.note_pulls([queue.pulls()[number]._replace(state="merged", commit=commit)])
+    return None
+
+
+def _updated(workspace: Workspace, seen: Proposal, delivery: "Delivery") -> Proposal:
+    """The proposal after the forge brought it up to date, if it still writes exactly the files that were approved."""
+    queue = delivery.queue
+    delivery.remote.refresh(again=True)
+    catch_up(workspace)
+    for now in queue.pending(workspace.trunk, seen.id):
+        written = queue.summaries([seen.commit, now.commit], workspace.trunk)
+        if now.commit in written and written[now.commit].blobs == written[seen.commit].blobs:
+            _refuse_outside(workspace, now)
+            _checked(workspace, now)
+            if seen.ours or seen.commit in queue.recall("updated"):
+                queue.remember("updated", {seen.commit: None, now.commit: True})
+            return now
+    raise changed(seen)
 
 
 def _refuse_if_gone(workspace: Workspace, queue: Queue, proposal: Proposal) -> None:

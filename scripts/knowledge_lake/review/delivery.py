@@ -1,10 +1,13 @@
 """Sending proposals and decisions to the remote, each once."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review.branching import move
 from knowledge_lake.review.contents import EDIT, TRAILER, made_as
+from knowledge_lake.review.forges.model import ForgeError
 from knowledge_lake.review.markup import quoted
 from knowledge_lake.review.model import Proposal, held_back, id_digest, is_named
 from knowledge_lake.review.refs import Ref
@@ -37,7 +40,9 @@ class Delivery:
             self._checked.add(proposal.commit)
         sent: list[Proposal] = []
         why_not = self.attempt(lambda: sent.extend(self.send([proposal])))
-        return sent[0] if sent else proposal._replace(note=why_not)
+        result = sent[0] if sent else proposal._replace(note=why_not)
+        self.queue.remember("undelivered", {str(result.branch): None if result.delivered else result.note})
+        return result
 
     def sync(self, rewritten: bool) -> list[str]:
         if rewritten:
@@ -61,8 +66,13 @@ class Delivery:
         try:
             notes += self.remote.refresh(rewritten=rewritten)
         except KnowledgeError as error:
-            return [f"Proposals were not synced; none is lost. {one_line(str(error), 400)}"]
+            notes = [f"Proposals were not synced; none is lost. {one_line(str(error), 400)}"]
+            self._note_undelivered(notes[0])
+            return notes
         why_not = self.attempt(work)
+        if self.remote.no_token and os.environ.get("CI") and self._orphans():  # Here nobody will come with a token.
+            why_not = why_not or str(self.remote.no_token)
+        self._note_undelivered(why_not)
         if why_not and (left := sum(not (each.delivered or each.held) for each in self._pending())):
             why_not = f"{counted(left, 'proposal')} left. {why_not}"
         held = (f"{each.id}: {held_back(each)}" for each in self._pending() if each.held)
@@ -126,6 +136,14 @@ class Delivery:
     def _pending(self) -> list[Proposal]:
         return self.queue.pending(self.workspace.trunk)
 
+    def _note_undelivered(self, why_not: str | None) -> None:
+        stuck = {}
+        if why_not:
+            unsent = [each for each in self._pending() if each.ours and not (each.delivered or each.held)]
+            orphans = self._orphans() if self.remote.failure or self.remote.no_token or self.remote.forge else []
+            stuck = {str(each.branch): why_not for each in (*unsent, *orphans)}
+        self.queue.remember("undelivered", dict.fromkeys(self.queue.recall("undelivered")) | stuck)
+
     def _sent(self, proposals: Sequence[Proposal]) -> list[str]:
         """Send those that are branches of knowledge alone, and say what became of each."""
         sent = self.send([each for each in proposals if each.branch and not each.outside])
@@ -174,6 +192,12 @@ class Delivery:
             for each in (each for each in proposals if each.held):
                 self.queue.drop(each)
             return [each._replace(note=note, held=False) for each in proposals]
+        names = {each.id for each in proposals} - opened.keys()
+        for pull in self.queue.pulls().values():
+            if forge and pull.state == "lapsed" and self.queue.id_of(pull) in names:
+                with suppress(ForgeError):  # Then it gets a new one.
+                    self.queue.note_pulls([forge.reopen(pull.number)])
+                    opened = self.queue.open_pulls()
         if forge and (new := [each for each in proposals if each.id not in opened]):
             from knowledge_lake.review.report.markdown import pull_request
             from knowledge_lake.review.report.reporter import reports
@@ -220,5 +244,7 @@ class Delivery:
         found = [ref for ref in self.remote.branches().values() if ref.commit in commits]
         summaries = self.queue.summaries([ref.commit for ref in found], self.workspace.trunk)
         makers = {ref: summaries[ref.commit].made_as if ref.commit in summaries else made_as(ref.body) for ref in found}
-        gone = {self.queue.refs.local + ref.name: ref.commit for ref in found if is_named(ref.name, makers[ref])}
+        updated = self.queue.recall("updated")  # By the forge, at our request.
+        ours = [ref for ref in found if is_named(ref.name, makers[ref]) or ref.commit in updated]
+        gone = {self.queue.refs.local + ref.name: ref.commit for ref in ours}
         self.remote.push(dict.fromkeys(gone, ""), gone)

@@ -71,7 +71,7 @@ class Proposal(NamedTuple):
 
 class Verdict(NamedTuple):
     id: str
-    status: str  # pending, approved or rejected; of one fact of a batch, also left out
+    status: str  # pending, approved or rejected; queued if approved but not merged yet; of a batch's fact, left out
     reason: str | None = None
     where: str | None = None
     note: str | None = None  # What is left for `sync` to do.

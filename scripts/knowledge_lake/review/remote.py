@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.files import locked
+from knowledge_lake.review.closed import record_closed
 from knowledge_lake.review.contents import fact_in
 from knowledge_lake.review.forges.finding import find_forge
 from knowledge_lake.review.forges.model import NoToken, Pull
-from knowledge_lake.review.markup import unquoted
+from knowledge_lake.review.heads import touching
 from knowledge_lake.review.model import Place
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.refs import Ref
 from knowledge_lake.store.git import GitError
 from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.trunk import trunk_refspec
-from knowledge_lake.text import one_line
+from knowledge_lake.text import counted
 from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -49,11 +50,11 @@ class Remote:
         """One process at a time talks to the remote, or one's fetch could prune what another has just pushed."""
         return locked(self.workspace.local_dir / "remote.lock")
 
-    def refresh(self, *, rewritten: bool = False) -> list[str]:
+    def refresh(self, *, rewritten: bool = False, again: bool = False) -> list[str]:
         """Fetch, and take in the forge's decisions, once. A failure is raised again without another wait."""
         if self.failure:
             raise self.failure
-        if self._fresh:
+        if self._fresh and not again:
             return []
         try:
             with self.turn():
@@ -138,9 +139,24 @@ class Remote:
         listed = forge.pulls(since)
         ours = (pull for pull in listed if pull.state == "open" or pull.number in known or queue.branch_of(pull))
         news = [self._corrected(pull) for pull in ours if known.get(pull.number) != pull]
-        self._fetch_heads(list((known | {pull.number: pull for pull in news}).values()))
         moved = [pull for pull in news if pull.number not in known or known[pull.number].state != pull.state]
-        rejected = self._record_closed(forge, [pull for pull in moved if pull.state == "closed"])
+        recorded = {rejection.commit for rejection in queue.rejections.all()}
+        closed = [pull for pull in moved if pull.state == "closed" and pull.commit not in recorded]
+        opened = [pull for pull in (known | {pull.number: pull for pull in news}).values() if pull.state == "open"]
+        by_hand, unread = touching(queue, forge, [pull for pull in (*closed, *opened) if not queue.branch_of(pull)])
+        self._fetch_heads(forge, [pull for pull in by_hand if pull.state == "open"])
+        closed = [pull for pull in closed if queue.branch_of(pull) or pull in by_hand]
+        lapsed = [pull for pull in closed if not forge.decided(pull.number)]
+        news = [pull._replace(state="lapsed") if pull in lapsed else pull for pull in news]
+        refused = self._at_hand(forge, [pull for pull in closed if pull not in lapsed])
+        notes = list(record_closed(queue, forge, self.workspace.trunk, refused)) if refused else []
+        notes += (
+            f"{pull.url} was closed by a bot or an outsider, which is no rejection."
+            for pull in lapsed
+            if known.get(pull.number, pull).state == "open"
+        )
+        if unread:
+            notes.append(f"{counted(unread, 'open pull request')} may touch the store; the next sync asks the forge.")
         for pull in moved:
             if pull.state == "merged" and known.get(pull.number, pull).commit != pull.commit:
                 self._note_left_out(known[pull.number].commit, str(self.workspace.trunk.tracking))
@@ -149,7 +165,7 @@ class Remote:
             queue.note_pulls(news)
             queue.remember("forge", {cursor: max((pull.updated for pull in listed), default=since)})
         merged = (pull for pull in moved if pull.state == "merged" and pull.number in known and queue.branch_of(pull))
-        return [*(f"{queue.id_of(pull)} was approved: {pull.url}" for pull in merged), *rejected]
+        return [*(f"{queue.id_of(pull)} was approved: {pull.url}" for pull in merged), *notes]
 
     def _outdated_refs(self, moved: list[Pull], known: Mapping[int, Pull]) -> list[str]:
         """Unsent rejections of pull requests that were reopened, and the heads of hand-written ones that ended."""
@@ -164,30 +180,15 @@ class Remote:
         by_hand = pull.state == "closed" and self.git.is_ancestor(pull.commit, self.workspace.trunk.commit)
         return pull._replace(state="merged") if by_hand else pull
 
-    def _fetch_heads(self, pulls: list[Pull]) -> None:
+    def _fetch_heads(self, forge: "Forge", pulls: list[Pull]) -> None:
         heads, have = self.queue.refs.pulls, self.git.refs(self.queue.refs.pulls)
-        by_hand = (pull for pull in pulls if pull.state == "open" and not self.queue.branch_of(pull))
-        wanted = [pull.number for pull in by_hand if have.get(f"{heads}pr-{pull.number}") != pull.commit]
+        wanted = [pull.number for pull in pulls if have.get(f"{heads}pr-{pull.number}") != pull.commit]
         with suppress(GitError):  # A forge makes the ref a moment after the pull request; the next refresh gets it.
-            self.transfer("fetch", [f"+refs/pull/{number}/head:{heads}pr-{number}" for number in wanted])
+            self.transfer("fetch", [f"+{forge.head_ref.format(number)}:{heads}pr-{number}" for number in wanted])
 
-    def _record_closed(self, forge: "Forge", pulls: list[Pull]) -> list[str]:
-        from knowledge_lake.text import secrets
-
-        recorded = {rejection.commit for rejection in self.queue.rejections.all()}
-        pulls = [pull for pull in pulls if pull.commit not in recorded]
+    def _at_hand(self, forge: "Forge", pulls: list[Pull]) -> list[Pull]:
+        """Those whose commits are here, or could be fetched."""
         absent = [pull for pull in pulls if not self.git.commit_of(pull.commit)]
         with suppress(GitError):  # Its commits may have been purged.
-            self.transfer("fetch", [f"refs/pull/{pull.number}/head" for pull in absent])
-        commits = [pull.commit for pull in pulls if pull not in absent or self.git.commit_of(pull.commit)]
-        summaries, notes = self.queue.summaries(commits, self.workspace.trunk), []
-        for pull in pulls:
-            summary = summaries.get(pull.commit)
-            # One that also changed code may have been closed for the code's sake.
-            if summary and summary.files and not summary.outside:
-                comment = unquoted(forge.last_comment(pull.number) or "")
-                reason = one_line(secrets.mask(comment), 1000) or f"{pull.url} was closed"
-                proposal = summary.proposal(self.queue.id_of(pull), pull.commit, pull.url)
-                self.queue.reject(proposal, reason, self.workspace.trunk)
-                notes.append(f"{proposal.id} was rejected: {reason}")
-        return notes
+            self.transfer("fetch", [forge.head_ref.format(pull.number) for pull in absent])
+        return [pull for pull in pulls if pull not in absent or self.git.commit_of(pull.commit)]

@@ -1,6 +1,5 @@
 """What the repository adds to a site: each fact's commits, and where its file can be edited."""
 
-import re
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -36,7 +35,7 @@ def editor(workspace: Workspace) -> str | None:
     store, trunk, forge = workspace.store, workspace.trunk, workspace.settings["forge"]
     remote = store.git.url_of(trunk.remote) or ""
     try:
-        address = address_of(remote, forge.get("url"))
+        address = address_of(remote, forge.get("url"), store.git)
     except KnowledgeError:
         return None
     if address is None:
@@ -47,7 +46,4 @@ def editor(workspace: Workspace) -> str | None:
         kind = named or Queue(store).recall("forge").get(address.home)
     if kind not in _EDIT:
         return None
-    repository = address.repository
-    if kind == "gitlab" and address.over_ssh:  # Its groups nest.
-        repository = re.sub(r"^(ssh://[^/]+/|[^/]+:/?)", "", remote).rstrip("/").removesuffix(".git")
-    return f"{address.home}/{quote(f'{repository}/{_EDIT[kind]}/{trunk.name}/{store.prefix}')}"
+    return f"{address.root}/{quote(f'{address.path}/{_EDIT[kind]}/{trunk.name}/{store.prefix}')}"

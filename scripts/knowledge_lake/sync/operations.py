@@ -7,6 +7,8 @@ from knowledge_lake.facts import meaning
 from knowledge_lake.facts.versions import Side
 from knowledge_lake.lake import branch as lake_branch
 from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.waiting import merge_waiting
 from knowledge_lake.sync.fetching import shared_trunk
 from knowledge_lake.sync.trunk import Renamed, Synced, TrunkSync
 from knowledge_lake.workspace.outgoing import NotPushed
@@ -28,8 +30,10 @@ def sync(workspace: Workspace, *, accept_rewrite: bool = False, keep: Keep | Non
         return synced._replace(notes=(f"{trunk.name} on {trunk.remote} is now {workspace.trunk.name}.", *synced.notes))
     except NotPushed as error:
         refusal = error  # Proposals and the lake can still be exchanged.
-    notes = [*Proposals(workspace).sync(exchange.rewritten), *lake_branch.sync(workspace, accept_rewrite)]
+    proposals = Proposals(workspace)
+    notes = [*proposals.sync(exchange.rewritten), *merge_waiting(proposals, Queue(workspace.store))]
+    notes += lake_branch.sync(workspace, accept_rewrite)
     meaning.learn_later(workspace)
-    if stops := [str(refusal)] if refusal else Proposals(workspace).contested():
+    if stops := [str(refusal)] if refusal else proposals.contested():
         raise KnowledgeError("\n".join([*stops, *notes]))
     return synced._replace(notes=(*synced.notes, *notes))

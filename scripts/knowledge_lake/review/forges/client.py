@@ -1,35 +1,33 @@
-"""What the pull-request APIs of GitHub and Gitea have in common."""
+"""What is done with pull requests on any forge."""
 
+import re
 import time
-from collections.abc import Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
-from itertools import chain, count, islice, takewhile
-from typing import Any
+from itertools import chain, islice, takewhile
 
-from httpx2 import Response
+from knowledge_lake.review.forges.api import Api, Json
+from knowledge_lake.review.forges.model import Behind, ChecksRunning, ForgeError, Pull, Remark
 
-from knowledge_lake.net.client import Client, NoAnswer, rate_limit
-from knowledge_lake.review.forges.model import ForgeError, Pull
-from knowledge_lake.text import one_line
-
-Json = dict[str, Any]
-
+PAUSES = (0.25, 0.5, 1, 2, 4)  # In seconds, while the forge works something out.
 _CLOSED_LIMIT = 1000  # Older ones reach a new clone as rejection records.
-_MERGE_PAUSES = (0.25, 0.5, 1, 2, 4)
+_STALE = re.compile(r"(.*[/: ])?(stale|rotten)", re.IGNORECASE)
 
 
-class Forge:
+class Forge(Api, ABC):
     """One repository's pull requests into its trunk. Every failure is a ForgeError."""
 
+    folder = "/pulls"
+    head_ref = "refs/pull/{}/head"
     newest_first: Mapping[str, str | int]
-    approval: str
 
-    def __init__(self, api: str, repository: str, trunk: str, token: str) -> None:
-        self.repository, self.trunk, self._token = repository, trunk, token
-        self._url = f"{api}/repos/{repository}"
-        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json"}
-        self._http = Client(headers, connect=5)
+    def __init__(self, api: str, repository: str, trunk: str, token: str, proposing_token: str = "") -> None:
+        super().__init__(api + self._path(repository), token)
+        self.repository, self.trunk = repository, trunk
+        # Nobody may approve a pull request that their own token opened.
+        self._proposer = Api(self._url, proposing_token) if proposing_token else self
+        self._members: dict[int, bool] = {}
 
     def pulls(self, since: float | None) -> list[Pull]:
         """Those that changed at `since` or later; without it, the open ones and the last that were closed."""
@@ -38,104 +36,109 @@ class Forge:
         return list(takewhile(lambda pull: pull.updated >= since, self._listed("all")))
 
     def pull(self, number: int) -> Pull:
-        return self._pull(self.call("GET", f"/pulls/{number}").json())
+        return self._pull(self.get(f"{self.folder}/{number}"))
 
     def open(self, branch: str, title: str, body: str) -> Pull:
         """Open a pull request, or find the one that an earlier try opened before its answer was lost."""
         try:
-            return self._pull(self.call("POST", "/pulls", title=title, head=branch, base=self.trunk, body=body).json())
+            return self._pull(self._proposer.call("POST", self.folder, **self._new(branch, title, body)).json())
         except ForgeError as error:
             listed = self._listed("open") if error.status in (409, 422) else ()
             if existing := next((pull for pull in listed if pull.branch == branch), None):
                 return existing
             raise
 
-    def merge(self, number: int, commit: str) -> None:
-        """Approve and merge exactly `commit`."""
+    def merge(self, number: int, commit: str, *, approve: bool = True) -> bool:
+        """Approve and merge exactly `commit`. False if the forge took it on for later. Raises Behind, ChecksRunning."""
         pull = self.pull(number)
-        for wait in _MERGE_PAUSES[:3]:  # A forge learns of a push a moment after it.
+        for wait in PAUSES[:3]:  # A forge learns of a push a moment after it.
             if pull.commit == commit or pull.state != "open":
                 break
             time.sleep(wait)
             pull = self.pull(number)
         if pull.state != "open":
-            raise ForgeError(f"{pull.url} is already {pull.state}. Run `knowledge sync`.")
+            raise ForgeError(f"{pull.url} is already {pull.state}. Run `knowledge sync`.", 405)
         if pull.commit != commit:
-            raise ForgeError(f"{pull.url} has changed since it was shown. Read it again with `knowledge pending`.")
-        with suppress(ForgeError):  # Authors may not approve their own; if an approval is needed, the merge says so.
-            self.call("POST", f"/pulls/{number}/reviews", event=self.approval, commit_id=commit)
-        settings = self.call("GET", "").json()
-        for pause in (*_MERGE_PAUSES, None):
+            raise ForgeError(f"{pull.url} has changed since it was shown. Read it again with `knowledge pending`.", 409)
+        if approve:
+            with suppress(ForgeError):  # Authors may not approve their own. If that matters, the merge says so.
+                self._approve(number, commit)
+        settings, pauses = self.get(""), iter(PAUSES)
+        while True:
             try:
-                self._merge(number, commit, settings)
-                return
+                return self._merge(number, commit, settings)
+            except (Behind, ChecksRunning):
+                raise
             except ForgeError as error:
-                if error.status not in (405, 409):
+                if error.status not in (400, 405, 409, 422):
                     raise
-                if pause is None or error.status == 409 or "again" not in str(error):
-                    mend = "Another person must approve it" if "approv" in str(error) else "See what holds it back"
-                    raise ForgeError(f"{error} {mend}: {pull.url}", error.status) from None
+                if error.status == 409 or "again" not in str(error) or not (pause := next(pauses, None)):
+                    raise ForgeError(f"{error} {_mend(str(error))}: {pull.url}", error.status) from None
                 time.sleep(pause)  # It is still working out whether the branch merges.
 
-    def close(self, number: int, comment: str) -> None:
-        self.call("POST", f"/issues/{number}/comments", body=comment)
-        self.call("PATCH", f"/pulls/{number}", state="closed")
+    def update(self, number: int, commit: str) -> None:
+        """Have the forge bring the branch up to date with the trunk, and wait until it has moved from `commit`."""
+        self._update(number, commit)
+        for pause in (*PAUSES, *PAUSES):
+            if (pull := self.pull(number)).commit != commit:
+                return
+            time.sleep(pause)
+        raise ForgeError(f"{pull.url} is behind the trunk, and the forge has not updated it yet. Try again.")
+
+    def decided(self, number: int) -> bool:
+        """Whether a member of the team closed it, rather than a bot or an outsider."""
+        closer, labels = self._closing(number)
+        # A stale bot may run with a person's token; its label gives it away.
+        return self._is_member(closer) and not any(map(_STALE.fullmatch, labels))
 
     def last_comment(self, number: int) -> str | None:
-        """The last thing that a person said."""
-        comments = self._pages(f"/issues/{number}/comments", {"per_page": 100})
-        said = [comment["body"] for comment in comments if (comment.get("user") or {}).get("type") != "Bot"]
-        return said[-1] if said else None
+        """The last thing that a member of the team said. Agents are told it, so nobody else's words will do."""
+        remarks = sorted(self._remarks(number), key=lambda remark: remark.time)
+        return next((each.text for each in reversed(remarks) if each.text and self._is_member(each.user)), None)
 
-    def call(self, method: str, path: str, query: Mapping[str, Any] | None = None, **body: object) -> Response:
-        try:
-            answer = self._http.call(method, self._url + path, params=query, json=body or None)
-        except NoAnswer as error:
-            raise ForgeError(f"The forge could not be reached ({error}).") from None
-        if answer.is_success and (not answer.content or "json" in answer.headers.get("content-type", "")):
-            return answer
-        raise ForgeError(self._refusal(answer), answer.status_code)
-
-    def _merge(self, number: int, commit: str, settings: Json) -> None:
-        raise NotImplementedError
-
-    def _branch(self, head: Json) -> str:
-        raise NotImplementedError
+    def _is_member(self, user: Json | None) -> bool:
+        if user and user["id"] not in self._members:
+            try:
+                self._members[user["id"]] = self._may_write(user)
+            except ForgeError as error:
+                if error.status not in (403, 404):
+                    raise
+                self._members[user["id"]] = False
+        return bool(user and self._members[user["id"]])
 
     def _listed(self, state: str) -> Iterator[Pull]:
-        return map(self._pull, self._pages("/pulls", {"state": state, **self.newest_first}))
+        return map(self._pull, self.pages(self.folder, {"state": state, **self.newest_first}))
 
-    def _pages(self, path: str, query: Mapping[str, Any]) -> Iterator[Json]:
-        # By number rather than by the link's address, which could lead the token elsewhere.
-        for page in count(1):
-            answer = self.call("GET", path, {**query, "page": page})
-            items = answer.json()
-            yield from filter(None, items)
-            if not items or "next" not in answer.links:
-                return
+    @abstractmethod
+    def close(self, number: int, comment: str) -> None: ...
+    @abstractmethod
+    def reopen(self, number: int) -> Pull: ...
+    @abstractmethod
+    def files(self, number: int) -> Iterator[str]: ...
+    @abstractmethod
+    def _path(self, repository: str) -> str: ...
+    @abstractmethod
+    def _pull(self, data: Json) -> Pull: ...
+    @abstractmethod
+    def _new(self, branch: str, title: str, body: str) -> Json: ...
+    @abstractmethod
+    def _approve(self, number: int, commit: str) -> None: ...
+    @abstractmethod
+    def _merge(self, number: int, commit: str, settings: Json) -> bool: ...
+    @abstractmethod
+    def _update(self, number: int, commit: str) -> None: ...
+    @abstractmethod
+    def _closing(self, number: int) -> tuple[Json | None, Iterable[str]]: ...
+    @abstractmethod
+    def _remarks(self, number: int) -> Iterable[Remark]: ...
+    @abstractmethod
+    def _may_write(self, user: Json) -> bool: ...
 
-    def _pull(self, data: Json) -> Pull:
-        head, base = data["head"], data["base"]
-        state = "merged" if data.get("merged_at") else data["state"]
-        return Pull(
-            number=int(data["number"]),
-            url=one_line(data["html_url"]),
-            state=state if base["ref"] == self.trunk else "for another branch",
-            branch=self._branch(head) if (head.get("repo") or {}).get("id") == base["repo"]["id"] else None,
-            commit=head["sha"],
-            updated=datetime.fromisoformat(data["updated_at"]).timestamp(),
-        )
 
-    def _refusal(self, answer: Response) -> str:
-        if (wait := rate_limit(answer)) is not None:
-            return f"The forge's rate limit is used up for another {wait:.0f} seconds."
-        said = answer.reason_phrase
-        with suppress(ValueError, KeyError, TypeError):
-            said = str(answer.json()["message"]) or said
-        said = one_line(said.replace(self._token, "…"), 300).rstrip(".")
-        refusal = f"The forge answered {answer.status_code}: {said}."
-        if answer.status_code in (401, 403, 404):
-            return f"{refusal} Check that the token may write this repository's pull requests."
-        if answer.is_redirect:
-            return f"{refusal} If the repository moved, correct the remote's URL."
-        return refusal
+def _mend(refusal: str) -> str:
+    if "approv" not in refusal:
+        return "See what holds it back"
+    return (
+        "Nobody can approve a pull request that their own token opened; KNOWLEDGE_PROPOSE_TOKEN opens new ones "
+        "as another account. Another person must approve it"
+    )

@@ -1,6 +1,6 @@
 """A pull request, whichever forge it is on."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
 
@@ -8,10 +8,18 @@ from knowledge_lake.errors import KnowledgeError
 class Pull(NamedTuple):
     number: int
     url: str
-    state: str  # open, merged or closed
+    state: str  # open, merged or closed; lapsed if it was closed without a decision
     branch: str | None  # None if it is in a fork.
     commit: str
     updated: float
+
+
+class Remark(NamedTuple):
+    """A comment, or the text of a review."""
+
+    time: str
+    user: dict[str, Any] | None  # None if the account was deleted.
+    text: str
 
 
 class ForgeError(KnowledgeError):
@@ -24,3 +32,11 @@ class ForgeError(KnowledgeError):
 
 class NoToken(ForgeError):
     """There is a forge, but nothing to sign in to it with."""
+
+
+class Behind(ForgeError):
+    """The forge merges only a branch that has the trunk's latest commit."""
+
+
+class ChecksRunning(ForgeError):
+    """The forge merges only once checks have passed, and none has failed so far."""
