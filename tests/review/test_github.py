@@ -96,7 +96,7 @@ def test_a_rejection_made_while_the_forge_is_down_closes_the_pull_request_later(
     assert one.proposals.pending() == []
     one.sync()
     assert hub.pulls[0]["state"] == "closed"
-    assert hub.comments[1] == [{"body": "Rejected: ` Ask @team, see #1 `"}]
+    assert [each["body"] for each in hub.comments[1]] == ["Rejected: ` Ask @team, see #1 `"]
 
 
 def test_pull_requests_written_by_hand_are_pending_if_they_touch_knowledge(hub, clone):

@@ -99,7 +99,9 @@ def _on_remote(workspace: Workspace, proposal: Proposal, delivery: "Delivery") -
     return Verdict(proposal.id, "approved", where=proposal.where, note=note)
 
 
-def _on_forge(workspace: Workspace, proposal: Proposal, delivery: "Delivery", forge: "Forge", number: int) -> str | None:
+def _on_forge(
+    workspace: Workspace, proposal: Proposal, delivery: "Delivery", forge: "Forge", number: int
+) -> str | None:
     """Merge its pull request, or say what that waits for."""
     queue = delivery.queue
     with delivery.remote.turn():

@@ -129,7 +129,8 @@ class Proposals(ProposalReader):
             verdict = self._approve_edited(proposal, edits)
         else:
             verdict = approve(self._workspace, self._queue, proposal, self._delivery())
-        self._queue.remember("shown", {proposal.id: None})
+        if verdict.status == "approved":
+            self._queue.remember("shown", {proposal.id: None})
         return verdict
 
     def _approve_edited(self, proposal: Proposal, edits: "Edits") -> Verdict:
@@ -181,6 +182,10 @@ class Proposals(ProposalReader):
         from knowledge_lake.review.contested import contests
 
         return list(map(str, contests(self._workspace, self._queue)))
+
+    def undelivered(self) -> dict[str, str]:
+        """By branch, why a proposal was not pushed, or got no pull request, when that was last tried here."""
+        return self._queue.recall("undelivered")
 
     def sync(self, rewritten: bool = False) -> list[str]:
         """Once the trunk is synced: take in decisions, and deliver what was queued. Returns notes for the user."""

@@ -32,6 +32,10 @@ _DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE), "share")
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["KNOWLEDGE_STORE", "KNOWLEDGE_MODEL", "KNOWLEDGE_EVENTS", "HF_HOME", "SSH_AUTH_SOCK"]
 _PASSED_ON += ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"]
+# To open pull requests. Only these names are written, never a token.
+_PASSED_ON += ["KNOWLEDGE_PROPOSE_TOKEN", "KNOWLEDGE_FORGE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "GH_HOST"]
+_PASSED_ON += ["GITHUB_SERVER_URL", "GITLAB_TOKEN", "GITLAB_HOST", "GITEA_TOKEN", "FORGEJO_TOKEN"]
+_PASSED_ON += ["GH_CONFIG_DIR", "DBUS_SESSION_BUS_ADDRESS", "GIT_SSH_COMMAND"]  # For gh's keyring, and for git.
 
 
 class Target(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any
 
 import tomlkit
 
+from knowledge_lake.agents.install.entries import is_our_server
 from knowledge_lake.errors import KnowledgeError
 
 _TABLE, _NAME = "mcp_servers", "knowledge"
@@ -19,10 +20,10 @@ _OUR_TABLES = rf"(?s)(?:\A|(?:\r?\n){{1,2}})[ \t]*\[{_TABLE}\.{_NAME}[].].*?(?=(
 
 
 def with_server(text: str, ours: Mapping[str, Any], path: Path) -> str:
-    """A server of that name that is there already stays as it is."""
+    """A server of that name that is there already stays as it is, except that ours gains what it lacks."""
     wanted = tomllib.loads(text)
     if _NAME in wanted.setdefault(_TABLE, {}):
-        return text
+        return _completed(text, wanted, ours[_TABLE][_NAME], path)
     wanted[_TABLE] |= ours[_TABLE]
     body, newline = text.rstrip("\r\n"), "\r\n" if "\r\n" in text else "\n"
     lines = tomlkit.dumps(ours).strip().replace("\n", newline)
@@ -32,6 +33,17 @@ def with_server(text: str, ours: Mapping[str, Any], path: Path) -> str:
     inline: Any = tomlkit.parse(text)  # mcp_servers = { ... }
     inline[_TABLE][_NAME] = ours[_TABLE][_NAME]
     return _checked(tomlkit.dumps(inline), wanted, path)
+
+
+def _completed(text: str, wanted: dict[str, Any], ours: Mapping[str, Any], path: Path) -> str:
+    server = wanted[_TABLE][_NAME]
+    passed = server.get("env_vars") if is_our_server(server, ours) else None
+    if not isinstance(passed, list) or not (lacking := [name for name in ours["env_vars"] if name not in passed]):
+        return text
+    document: Any = tomlkit.parse(text)
+    document[_TABLE][_NAME]["env_vars"].extend(lacking)
+    passed += lacking
+    return _checked(tomlkit.dumps(document), wanted, path)
 
 
 def without_server(text: str, path: Path) -> str:

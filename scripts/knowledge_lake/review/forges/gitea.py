@@ -26,7 +26,10 @@ class Gitea(PullsForge):
         except ForgeError as error:
             if "is behind" in str(error) or "diverging" in str(error).lower():
                 raise Behind(str(error)) from None
-            if "status check" in str(error) and self.get(f"/commits/{commit}/status")["state"] not in ("failure", "error"):
+            if "status check" in str(error) and self.get(f"/commits/{commit}/status")["state"] not in (
+                "failure",
+                "error",
+            ):
                 raise ChecksRunning(str(error)) from None
             raise
         return True
