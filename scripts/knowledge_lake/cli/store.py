@@ -25,9 +25,12 @@ if TYPE_CHECKING:
     "workflows",
     multiple=True,
     type=click.Choice(["review", "nightly", "site"]),
-    help="Also commit this GitHub workflow, to a new store or an old one; may be repeated.",
+    help="Also commit this CI workflow, to a new store or an old one; may be repeated.",
 )
-def init(folder: Path | None, trunk: str | None, default: bool, workflows: tuple[str, ...]) -> None:
+@click.option(
+    "--forge", type=click.Choice(["github", "gitlab"]), help="Whose CI to write for, if the remote does not say."
+)
+def init(folder: Path | None, default: bool, **choices: Any) -> None:
     """Make a store and commit it, or trust one that you cloned.
 
     At the top of a project that has other files, the store is made in knowledge/. An empty folder becomes the store
@@ -40,15 +43,18 @@ def init(folder: Path | None, trunk: str | None, default: bool, workflows: tuple
       knowledge init team-memory
       knowledge init ~/memory --personal
     """
-    from knowledge_lake.workspace.init import init
+    from knowledge_lake.workspace.init import PIPELINE, init
 
     personal = bool(option("personal"))
     if personal and not folder:
         raise click.UsageError("Name the folder of your personal store, such as ~/memory.")
-    started = init(folder or Path(option("store") or "."), trunk=trunk, apart=personal, workflows=workflows)
+    started = init(folder or Path(option("store") or "."), apart=personal, **choices)
     config.register(started.store, default=default, personal=personal)
     lines = [f"Made a store in {started.store}." if started.branch else f"Trusted the store in {started.store}."]
     lines += [f"Kept your own {path}." for path in started.kept] + [f"Committed {path}." for path in started.added]
+    own = (started.store / path for path in started.kept if path.endswith(PIPELINE))
+    if any(b".gitlab/knowledge-" not in file.read_bytes() for file in own):
+        lines.append(f"To run the store's jobs, add this under `include:` in {PIPELINE}:\n  - local: .gitlab/knowledge-*.yml")
     if started.branch != started.trunk:
         lines.append(
             f"It is committed on {started.branch}, and will be served once that is merged into {started.trunk}."

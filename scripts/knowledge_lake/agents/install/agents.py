@@ -22,13 +22,14 @@ _TIMEOUT = 10
 DENIED = ("add", "verify", "invalidate", "import", "approve", "reject", "review", "init", "install")
 DENIED_IN_LAKE = ("prefer", "identity", "follow", "merge", "ignore")
 _READING_COMMANDS = ("get", "list", "topics", "search", "recall", "similar", "history", "check")
-_ALLOWED = (*_READING_COMMANDS, "propose", "propose-invalidation")
+_ALLOWED = (*_READING_COMMANDS, "propose", "propose-invalidation", "withdraw")
 _PROPOSING = ("propose_fact", "propose_invalidation")
 _READING_TOOLS = ("search_facts", "get_fact", "list_facts", "list_topics", "get_bundle", "check_draft")
-_ALLOWED_TOOLS = (*_READING_TOOLS, "query_context", "get_recent", *_PROPOSING)
+_ALLOWED_TOOLS: tuple[str, ...] = (*_READING_TOOLS, "query_context", "get_recent", *_PROPOSING)
+_ALLOWED_TOOLS += ("list_proposals", "amend_proposal", "withdraw_proposal")
 _WHY_DENIED = "This is for people. Offer a change for review with knowledge propose."
 # A new one goes last, since `--remove` tells ours from the user's by their order.
-_DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE), "share")
+_DENIED = (*DENIED, *(f"lake {name}" for name in DENIED_IN_LAKE), "share", "edit", "move")
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["KNOWLEDGE_STORE", "KNOWLEDGE_MODEL", "KNOWLEDGE_EVENTS", "HF_HOME", "SSH_AUTH_SOCK"]
 _PASSED_ON += ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"]
@@ -75,7 +76,7 @@ def _codex(target: Target) -> list[File]:
     server[SERVER]["env_vars"] = _PASSED_ON
     server[SERVER]["tools"] = {name: {"approval_mode": "approve"} for name in _PROPOSING}
     why = _WHY_DENIED
-    patterns = (["knowledge", [*DENIED, "share"]], ["knowledge", "lake", list(DENIED_IN_LAKE)])
+    patterns = (["knowledge", [*DENIED, "share", "edit", "move"]], ["knowledge", "lake", list(DENIED_IN_LAKE)])
     rules = (f"prefix_rule(pattern={pattern}, decision='forbidden', justification={why!r})\n" for pattern in patterns)
     return [
         SettingsFile(folder / "hooks.json", {"hooks": _hooks(target, "codex", events)}),
