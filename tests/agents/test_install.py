@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -147,3 +148,15 @@ def test_claude_desktop_and_other_clients_get_a_command_that_names_the_store(cli
     cli("install", "claude-desktop")
     (file,) = home.rglob("claude_desktop_config.json")
     assert json.loads(file.read_text()) == printed
+
+
+def test_codex_is_told_the_names_of_forge_tokens_also_in_an_older_install(cli, project, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "token-of-the-tests")
+    cli("install", "codex")
+    file = project / ".codex/config.toml"
+    fresh = file.read_text()
+    assert ('"GITHUB_TOKEN"' in fresh, "token-of-the-tests" in fresh) == (True, False)
+    file.write_text(re.sub(r', "KNOWLEDGE_PROPOSE_TOKEN"[^]]*', "", fresh))
+    assert "GITHUB_TOKEN" not in file.read_text()
+    cli("install", "codex")
+    assert file.read_text() == fresh

@@ -54,7 +54,9 @@ def init(folder: Path | None, default: bool, **choices: Any) -> None:
     lines += [f"Kept your own {path}." for path in started.kept] + [f"Committed {path}." for path in started.added]
     own = (started.store / path for path in started.kept if path.endswith(PIPELINE))
     if any(b".gitlab/knowledge-" not in file.read_bytes() for file in own):
-        lines.append(f"To run the store's jobs, add this under `include:` in {PIPELINE}:\n  - local: .gitlab/knowledge-*.yml")
+        lines.append(
+            f"To run the store's jobs, add this under `include:` in {PIPELINE}:\n  - local: .gitlab/knowledge-*.yml"
+        )
     if started.branch != started.trunk:
         lines.append(
             f"It is committed on {started.branch}, and will be served once that is merged into {started.trunk}."

@@ -101,7 +101,9 @@ def _free_folder(top: Path) -> Path:
     raise KnowledgeError(f"{' and '.join(_FOLDERS)} are both taken. Name another folder: knowledge init DIR")
 
 
-def _add_workflows(store: Store, workflows: Collection[str], forge: str | None, clock: Callable[[], datetime]) -> Started:
+def _add_workflows(
+    store: Store, workflows: Collection[str], forge: str | None, clock: Callable[[], datetime]
+) -> Started:
     settings = find_trunk(store).settings
     kind = settings["forge"]["kind"]
     forge = forge or (kind if kind in _CI else _usual_forge(store, settings["remote"]))

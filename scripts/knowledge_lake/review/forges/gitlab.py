@@ -84,7 +84,8 @@ class GitLab(Forge):
 
     def _remarks(self, number: int) -> Iterator[Remark]:
         for note in self.pages(f"/merge_requests/{number}/notes", {"sort": "asc", "per_page": 100}):
-            if not (note["system"] or note.get("internal")):  # Whoever can fetch can read a rejection.
+            # An internal note stays out, since whoever can fetch can read a rejection.
+            if not (note["system"] or note.get("internal") or note.get("confidential")):
                 yield Remark(note["created_at"], note["author"], note["body"])
 
     def _may_write(self, user: Json) -> bool:
