@@ -77,7 +77,14 @@ class GitHub(ThreadingHTTPServer):
         self._follow_branches()
         number = int(found[0]) if (found := re.search(r"(?<=/)\d+", path)) else 0
         pull = self.pulls[number - 1] if number else None
-        match method, *re.sub(r"\d+", "N", path).split("/")[1:]:
+        route = (method, *re.sub(r"\d+", "N", path).split("/")[1:])
+        found = (
+            self._read(route, number, pull, query) if method == "GET" else self._write(route, number, pull, body, user)
+        )
+        return found or (422, {"message": "Unprocessable Entity"})
+
+    def _read(self, route, number, pull, query):
+        match route:
             case ("GET",):
                 return 200, self.settings
             case "GET", "rules", "branches", "main":
@@ -87,16 +94,29 @@ class GitHub(ThreadingHTTPServer):
             case "GET", "pulls":
                 pulls = [pull for pull in self.pulls if query["state"] in ("all", pull["state"])]
                 return self._page(sorted(pulls, key=lambda pull: pull["updated_at"], reverse=True), query)
-            case "POST", "pulls" if user != "robot" and not self.actions_may_open:
-                return 403, {"message": "GitHub Actions is not permitted to create or approve pull requests."}
-            case "POST", "pulls" if len(body["body"]) <= 65536:
-                return self.open(**body, by=user)
             case "GET", "pulls", "N":
                 return 200, pull | {"mergeable_state": "behind" if self._behind(pull) else "unknown"}
             case "GET", "issues", "N":
                 return 200, {"closed_by": pull.get("closed_by"), "labels": pull["labels"]}
             case "GET", "pulls", "N", "files":
                 return self._page([{"filename": name} for name in self._files(pull)], query)
+            case "GET", "pulls", "N", "merge-async", "a-b":
+                refusal = self._unmet(pull)
+                self.queue += [] if refusal else [number]
+                return 200, {
+                    "status": "failed" if refusal else "enqueued",
+                    "details": {"message": refusal or "Queued."},
+                }
+            case "GET", _, "N", "comments" | "reviews" as kind:
+                return self._page(getattr(self, kind).get(number, []), query)
+        return None
+
+    def _write(self, route, number, pull, body, user):
+        match route:
+            case "POST", "pulls" if user != "robot" and not self.actions_may_open:
+                return 403, {"message": "GitHub Actions is not permitted to create or approve pull requests."}
+            case "POST", "pulls" if len(body["body"]) <= 65536:
+                return self.open(**body, by=user)
             case "PATCH", "pulls", "N":
                 self._touch(pull, state=body["state"], closed_by=USERS[user])
                 return 200, pull
@@ -116,18 +136,9 @@ class GitHub(ThreadingHTTPServer):
                 details = {"message": "Accepted.", "uuid": "a-b", "merge_method": "default"}
                 details |= {"merge_action": body["merge_action"], "expected_head_sha": body["sha"]}
                 return 202, {"status": "pending", "details": details}
-            case "GET", "pulls", "N", "merge-async", "a-b":
-                refusal = self._unmet(pull)
-                self.queue += [] if refusal else [number]
-                return 200, {
-                    "status": "failed" if refusal else "enqueued",
-                    "details": {"message": refusal or "Queued."},
-                }
             case "POST", "issues", "N", "comments":
                 return 201, self.say(number, body["body"], user)
-            case "GET", _, "N", "comments" | "reviews" as kind:
-                return self._page(getattr(self, kind).get(number, []), query)
-        return 422, {"message": "Unprocessable Entity"}
+        return None
 
     def _rules(self):
         types = {"linear": "required_linear_history", "queue": "merge_queue"}

@@ -19,7 +19,14 @@ class GitLab(GitHub):
         pull = self.pulls[number - 1] if number else None
         if pull and body.get("sha") not in (None, pull["head"]["sha"]):
             return 409, {"message": "SHA does not match HEAD of source branch"}
-        match method, *re.sub(r"merge_requests/\d+", "MR", path).split("/")[1:]:
+        route = (method, *re.sub(r"merge_requests/\d+", "MR", path).split("/")[1:])
+        found = (
+            self._read(route, number, pull, query) if method == "GET" else self._write(route, number, pull, body, user)
+        )
+        return found or (404, {"message": "404 Not found"})
+
+    def _read(self, route, number, pull, query):
+        match route:
             case ("GET",):
                 return 200, {"merge_trains_enabled": "queue" in self.demands}
             case "GET", "members", "all", member if int(member) != USERS["stranger"]["id"]:
@@ -27,19 +34,25 @@ class GitLab(GitHub):
             case "GET", "merge_requests":
                 found = [each for each in map(self._shown, self.pulls) if query["state"] in ("all", each["state"])]
                 return self._page(sorted(found, key=lambda each: each["updated_at"], reverse=True), query)
+            case "GET", "MR":
+                return 200, self._shown(pull) | {"head_pipeline": {"status": self.checks.replace("passed", "success")}}
+            case "GET", "MR", "diffs":
+                return self._page([{"old_path": name, "new_path": name} for name in self._files(pull)], query)
+            case "GET", "MR", "notes":
+                return self._page(list(self._notes(number)), query)
+        return None
+
+    def _write(self, route, number, pull, body, user):
+        match route:
             case "POST", "merge_requests":
                 fields = (body[name] for name in ("source_branch", "title", "description", "target_branch"))
                 status, made = self.open(*fields, by=user)
                 # It reads the branch in the background.
                 return (201, self._shown(made) | {"sha": None}) if status == 201 else (409, {"message": ["Exists"]})
-            case "GET", "MR":
-                return 200, self._shown(pull) | {"head_pipeline": {"status": self.checks.replace("passed", "success")}}
             case "PUT", "MR":
                 state = {"close": "closed", "reopen": "open"}[body["state_event"]]
                 self._touch(pull, state=state, closed_by=USERS[user])
                 return 200, self._shown(pull)
-            case "GET", "MR", "diffs":
-                return self._page([{"old_path": name, "new_path": name} for name in self._files(pull)], query)
             case "POST", "MR", "approve":
                 if pull["user"] == USERS[user]:
                     return 401, {"message": "401 Unauthorized"}
@@ -58,9 +71,7 @@ class GitLab(GitHub):
                 return 201, [{"status": "idle"}]
             case "POST", "MR", "notes":
                 return 201, {"body": self.say(number, body["body"], user)["body"]}
-            case "GET", "MR", "notes":
-                return self._page(list(self._notes(number)), query)
-        return 404, {"message": "404 Not found"}
+        return None
 
     def _notes(self, number):
         for each in self.comments.get(number, []):

@@ -133,8 +133,10 @@ def test_the_forge_renders_a_claim_as_text(gitea, team):
     team.author.proposals.propose("# <script>x</script> {{ x }} @reviewer closes #1 `a`", topic="ops", id="hostile")
     pull = team.api(gitea, "GET", "/pulls/1")
     forge = Gitea(f"{gitea.url}/api/v1", team.repo, "main", gitea.tokens["reviewer"])
-    html = forge._http.post(
-        f"{gitea.url}/api/v1/markdown", json={"Text": pull["body"], "Mode": "comment", "Context": f"/{team.repo}"}
+    html = forge._http.call(
+        "POST",
+        f"{gitea.url}/api/v1/markdown",
+        json={"Text": pull["body"], "Mode": "comment", "Context": f"/{team.repo}"},
     ).text
     assert "@reviewer closes #1" in html
     assert not re.search("<script|<h1|<a ", html)
