@@ -69,7 +69,7 @@ class GitLab(Forge):
             raise ChecksRunning("Its pipeline has not passed yet.")
         if status != "mergeable":
             raise ForgeError(f"GitLab does not merge it: {one_line(status).replace('_', ' ')}.", 405)
-        how = {"sha": commit, "squash": bool(data.get("squash_on_merge"))}
+        how: Json = {"sha": commit, "squash": bool(data.get("squash_on_merge"))}
         if settings.get("merge_trains_enabled"):
             self.call("POST", f"/merge_trains/merge_requests/{number}", **how)
             return False
