@@ -70,9 +70,8 @@ class Delivery:
             self._note_undelivered(notes[0])
             return notes
         why_not = self.attempt(work)
-        if self.remote.no_token and os.environ.get("CI") and self._orphans():  # Here nobody will come with a token.
-            why_not = why_not or str(self.remote.no_token)
-        self._note_undelivered(why_not)
+        tokenless = self.remote.no_token if os.environ.get("CI") else None  # There nobody will come with a token.
+        self._note_undelivered(why_not or str(tokenless or ""))
         if why_not and (left := sum(not (each.delivered or each.held) for each in self._pending())):
             why_not = f"{counted(left, 'proposal')} left. {why_not}"
         held = (f"{each.id}: {held_back(each)}" for each in self._pending() if each.held)
