@@ -272,6 +272,15 @@ def test_common_fields_make_a_thread(type, opening, closing, another, severity):
     assert (last.key, last.state) == (first.key, "resolved")
 
 
+def test_a_job_that_passes_closes_its_failure_and_a_test_closes_only_its_own():
+    events = Events()
+    events.ingest("ci", {"job": "unit", "result": "failed", "test": "a"})
+    events.ingest("ci", {"job": "unit", "result": "passed"})
+    events.ingest("ci", {"suite": "api", "result": "failed", "test": "a"})
+    events.ingest("ci", {"suite": "api", "result": "passed", "test": "b"})
+    assert [event.superseded for event in events.recent()] == [False, False, False, True]
+
+
 @pytest.mark.parametrize("data", ["calm down", "no outage today", {"status": 200}, {"action": "completed"}])
 def test_other_events_have_no_thread(data):
     assert Events().ingest("note", data)[-4:] == (None, None, None, False)

@@ -37,6 +37,7 @@ CREATE INDEX knowledge_deliveries_at ON knowledge_deliveries (at)
 """
 SHOWN = "seq, id, type, data, at, first_at, count, relevance, key, state, severity, superseded"
 DELIVERY_SECONDS = 7 * 86_400
+_LOOKED_AT = 1000  # An agent's start waits for the overview, however large the journal is.
 
 Values = Sequence[Any]
 
@@ -170,13 +171,14 @@ class Journal(ABC):
 
     def foremost(self, each: int, since: float, open_since: float) -> list[Any]:
         """Of each type, the SHOWN rows of highest rank and their terms: recent ones, and open and severe ones."""
-        sql = f"""SELECT {SHOWN}, terms FROM (
-            SELECT *, row_number() OVER (PARTITION BY type ORDER BY rank DESC, seq DESC) AS place FROM (
-                SELECT * FROM {self.by_time} WHERE at >= ? AND superseded = 0 UNION ALL
-                SELECT * FROM knowledge_events WHERE rank != at AND rank >= ? AND at >= ? AND at < ?
-                AND superseded = 0 AND state = 'open' AND severity IN {SEVERE}) AS standing) AS placed
-        WHERE place <= ?"""
-        return self.run(sql, (max(since, 0), since, open_since, since, each))
+        latest = f"SELECT seq, type, rank, at FROM {self.by_time} WHERE at >= ? ORDER BY at DESC LIMIT {_LOOKED_AT}"
+        severe = f"""SELECT seq, type, rank, at FROM knowledge_events WHERE rank != at AND rank >= ? AND at >= ?
+        AND (at >= ? OR state = 'open') AND severity IN {SEVERE} ORDER BY rank DESC LIMIT {_LOOKED_AT}"""
+        placed = f"""SELECT seq, row_number() OVER (PARTITION BY type ORDER BY rank DESC, seq DESC) AS place
+        FROM (SELECT * FROM ({latest}) AS latest UNION SELECT * FROM ({severe}) AS severe) AS either"""
+        sql = f"""SELECT {SHOWN}, terms FROM ({placed}) AS placed JOIN knowledge_events USING (seq)
+        WHERE place <= ? AND superseded = 0"""
+        return self.run(sql, (max(since, 0), since, min(since, open_since), since, each))
 
 
 def places(values: Sequence[Any]) -> str:

@@ -17,7 +17,7 @@ _SPAN = (
     rf"(?:(?P<digits>\d{{1,9}}(?:\.\d+)?)[ -]?|(?:a )?(?P<word>{'|'.join(_COUNTS)})[ -](?:of |an? )?)?"
     rf"(?P<unit>{_UNIT}|(?(digits)[smhdw]|(?!)))\b"
 )
-_HINT = re.compile(r"last|past|previous|within|ago|today|yesterday|this|just now|\d(?::\d| ?[ap]m)")
+_HINT = re.compile(r"last|past|previous|within|ago|today|yesterday|this|just now|:\d|\d ?[ap]m")
 _LAST = rf"\b(?:last|past|previous|within) {_SPAN}"
 _AGO = rf"\b(?P<since>since )?{_SPAN} ago\b"
 _NAMED = r"\b(?P<since>since )?(?P<name>today|yesterday|last night|this (?:morning|afternoon|evening|week|month)|just now)\b(?:['’]s)?"  # noqa: E501

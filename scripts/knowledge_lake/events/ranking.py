@@ -46,10 +46,8 @@ class Ranking:
         self.seqs = array("q")
         self._times, self._weights = array("d"), array("d")
         self._decayed, self._norms = array("d"), array("d")
-        self._kinds, self._standings = array("q"), array("q")
+        self._kinds, self._standings, self._shapes = array("q"), array("q"), array("q")
         self._terms: list[str] = []
-        self._keys: list[str] = []
-        self._shapes = array("q")  # These and the postings are made when they are first needed.
         self._postings: dict[str, array[int]] = defaultdict(partial(array, "q"))
         self._indexed = 0
         self._slots: dict[int, int] = {}
@@ -63,6 +61,9 @@ class Ranking:
 
     def catch_up(self) -> None:
         """Apply what was written since the last call, by any process."""
+        # Most questions follow no write, and this asks for much less.
+        if self._journal.run("SELECT max(seq) FROM knowledge_events")[0][0] == self._seen:
+            return
         try:
             while rows := self._journal.run(_CHANGES, (self._seen,)):
                 if len(self.seqs) > 2 * len(self._slots) + 1000:
@@ -105,7 +106,7 @@ class Ranking:
             self._kinds.append(kinds[type])
             self._standings.append(_STANDING[state, severity, superseded])
             self._terms.append(f" {terms} ")
-            self._keys.append(key)
+            self._shapes.append(shape_of(key, terms))
         self._seen = rows[-1][0]
         self._latest = max(self._latest, max(self._times[-len(rows) :], default=0))
 
@@ -188,15 +189,13 @@ class Ranking:
         """The slots to show, in order. Overwrites `scores`."""
         while (score := scores.item(slot := int(scores.argmax()))) > variety.bar:
             scores[slot] = 0
-            source, shape = self._sources[self._kinds[slot]], shape_of(self._keys[slot], self._terms[slot])
+            source, shape = self._sources[self._kinds[slot]], self._shapes[slot]
             shape_spent, source_spent = variety.offer(slot, score, source, shape)
             # A flood is put aside at once, when no more of it could be shown.
             if shape_spent:
-                done = len(self._shapes)
-                self._shapes.extend(map(shape_of, self._keys[done:], self._terms[done:]))
                 scores *= np.frombuffer(self._shapes, np.int64) != shape
             if source_spent:
-                scores *= np.array([other != source for other in self._sources]).take(self._kinds)
+                scores *= np.array([other != source for other in self._sources]).take(np.frombuffer(self._kinds, np.int64))
         return variety.chosen()
 
     def _rebase(self, now: float) -> None:

@@ -34,7 +34,7 @@ _ROLES = _meanings(
     state="conclusion state status result outcome phase newstatevalue action failed failures",
     severity="severity priority level loglevel urgency",
     key="dedupkey incidentkey fingerprint alertid incidentid issueid incident ticket key",
-    check="alertname alarmname rulename alert rule monitor check suite test job jobname task workflow pipeline",
+    check="alertname alarmname rulename alert rule monitor check suite job jobname task workflow pipeline",
     number="id number iid",
     title="name title subject summary message text",
     place="repo repository project branch environment env service app cluster namespace region host instance node",
@@ -99,8 +99,9 @@ def _key(family: str, roles: dict[str, list[str]], values: dict[str, str]) -> st
     if "key" in roles and MASK not in values[roles["key"][0]]:
         names = roles["key"][:1]
     elif "check" in roles:
-        # A check keeps its name from run to run, while its number and message change.
-        names = [*roles["check"], *(name for name in titles if name == "name"), *places]
+        # A check keeps its name from run to run, while its number and message change. A suite may report each test.
+        own = ("name", "test") if "suite" in values and "failed" not in values else ("name",)
+        names = [*roles["check"], *filter(values.__contains__, own), *places]
     elif "number" in roles:
         names = [*roles["number"][:1], *(name for name in places if _bare(name).startswith(("repo", "project")))]
     else:

@@ -58,6 +58,8 @@ def mask(text: str, allowed: Sequence[str] = ()) -> str:
 
 def _spans(text: str, is_suspect: _Suspect, allowed: Sequence[str] = ()) -> list[_Span]:
     found = [*map(_Span._make, rules.spans(text))]
+    if not (found or _LONG_STRING.search(text)):
+        return []
     # Kingfisher takes half a second to load, so it is spared text that has nothing left to find.
     explained = {text[span.start : span.end] for span in found}
     strings = ((match[0].rstrip("."), match.start()) for match in _LONG_STRING.finditer(text))
