@@ -43,6 +43,15 @@ def test_the_kept_bundle_follows_the_trunk_and_the_calendar(hook, store, monkeyp
     assert "shop" not in hook.start()
 
 
+def test_a_start_and_the_session_bundle_show_what_is_open_before_what_is_latest(hook, store):
+    store.events.ingest("pager", "payouts are stuck", key="inc-7", state="open", severity="critical", at="2d")
+    store.events.ingest_many({"type": "editor", "data": {"line": line}} for line in range(40))
+    for text in (hook.start(), store.bundle("session").text):
+        assert text.index('[2 days ago, open, critical] "pager"') < text.index('"editor"')
+    store.events.ingest("pager", "payouts flow", key="inc-7", state="resolved")
+    assert "stuck" not in hook.start()
+
+
 def test_live_events_follow_the_kept_bundle_unless_they_are_blocked(hook, store):
     store.lake.prefer("block", "Nightjar")
     bundle = hook.start()

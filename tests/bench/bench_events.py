@@ -53,7 +53,8 @@ def _spread(seconds):
 
 def _first(bench, measure, *arguments):
     timed, peak = _job(bench, "once", *arguments)
-    return Row(measure, f"{timed['first'][0] * 1000:,.0f} ms, {peak:,.0f} MB")
+    first, second = (seconds * 1000 for seconds in timed["first"])
+    return Row(measure, f"{first:,.0f} ms, then {second:,.0f} ms, {peak:,.0f} MB")
 
 
 def _on_disk(bench, size, *, query, after, megabytes):

@@ -71,8 +71,10 @@ def reader(url):
 
 
 def once(journal, embedding="tfidf"):
-    timed = Timer()
-    timed("first", Events(journal, embedding=embedding).query, workload.question(random.Random(2)))
+    """A process's first two questions. The second builds the index."""
+    rng, timed, events = random.Random(2), Timer(), Events(journal, embedding=embedding)
+    for _ in range(2):
+        timed("first", events.query, workload.question(rng))
     return timed
 
 

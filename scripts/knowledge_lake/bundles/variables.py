@@ -182,12 +182,12 @@ class Variables:
 
         try:
             with open_events(workspace) as journal:
-                events = journal.query(query, _EVENTS + _SPARE).events if query else journal.recent(_EVENTS + _SPARE)
+                events = journal.query(query or "", _EVENTS + _SPARE).events
         except KnowledgeError:
             return Ranked(["The events could not be read; `knowledge events count` says why."])
         lines = {event.line(workspace.now()): event for event in events}
         ranked = self._rules.rank(lines, lambda line: f"{lines[line].type} ; {lines[line].text}", lambda _: 1)
-        return self._choose(ranked, lambda line: (line, "recent, or bears on the task"), limit=_EVENTS, weight=2)
+        return self._choose(ranked, lambda line: (line, "open, recent, or bears on the task"), limit=_EVENTS, weight=2)
 
 
 def _has_journal(workspace: Workspace) -> bool:

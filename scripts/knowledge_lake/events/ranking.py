@@ -61,9 +61,6 @@ class Ranking:
 
     def catch_up(self) -> None:
         """Apply what was written since the last call, by any process."""
-        # Most questions follow no write, and this asks for much less.
-        if self._journal.run("SELECT max(seq) FROM knowledge_events")[0][0] == self._seen:
-            return
         try:
             while rows := self._journal.run(_CHANGES, (self._seen,)):
                 if len(self.seqs) > 2 * len(self._slots) + 1000:
@@ -195,7 +192,9 @@ class Ranking:
             if shape_spent:
                 scores *= np.frombuffer(self._shapes, np.int64) != shape
             if source_spent:
-                scores *= np.array([other != source for other in self._sources]).take(np.frombuffer(self._kinds, np.int64))
+                scores *= np.array([other != source for other in self._sources]).take(
+                    np.frombuffer(self._kinds, np.int64)
+                )
         return variety.chosen()
 
     def _rebase(self, now: float) -> None:
