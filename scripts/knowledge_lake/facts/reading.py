@@ -87,6 +87,7 @@ class FactReader:
     ) -> FactList:
         """All the facts that match, by topic and id. `path` keeps those that apply to a file or within a folder."""
         where = where_of(topic, scope, repo, path)
+        notice_drift(self._workspace)
         facts = gather(self._workspace, lambda _, catalog: catalog.facts(where, every=every))
         return sorted(facts, key=lambda fact: (fact.topic, fact.id))
 

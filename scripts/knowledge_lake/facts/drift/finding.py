@@ -62,7 +62,7 @@ class Comparison:
 
     def outcomes(self) -> dict[str, Outcome]:
         """By id. Claims that share one are one claim with several bases, of which the first counts its lines."""
-        waiting, citing = defaultdict(list), defaultdict(list)
+        waiting, citing = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
         for place, claim in enumerate(self._claims):
             waiting[claim.base].append(place)
             citing[claim.cited_at] += [place] if self._ties[place].cited else []

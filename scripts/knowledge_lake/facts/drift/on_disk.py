@@ -38,8 +38,8 @@ def _marked(fact: Fact, repos: Repos, catalog: Catalog, current: Path, edited: S
     for kind, name, repo, file, text in catalog.db.execute(query, [fact.id]):
         place = repos.place(repo)
         top = place and checkout_of(place, current)
-        found = next(Folder(top).read([file])) if top and current.is_relative_to(top) else True
-        places[kind, name].append((file, found is True or _has(found, kind, text), text, top))
+        has = not (top and current.is_relative_to(top)) or _has(next(Folder(top).read([file])), kind, text)
+        places[kind, name].append((file, has, text, top))
     for (kind, name), seen in places.items():
         file, _, text, top = seen[0]
         if top and not any(has for _, has, _, _ in seen):

@@ -106,7 +106,7 @@ def _short(path: str, folder: str) -> str:
 
 def _new_symbol(whole: re.Pattern[str], numbers: Sequence[int], old: Sequence[str], new: Sequence[str]) -> str:
     """The one new word that stands in the old one's place in most of its lines, above what stood below it."""
-    had, found = {*old}, []
+    had, found = {*old}, list[str]()
     added = [(line, below) for line, below in pairwise([*new, ""]) if line not in had]
     for number in numbers:
         parts = whole.split(old[number - 1][:500])

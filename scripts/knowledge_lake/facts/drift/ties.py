@@ -63,7 +63,7 @@ def ties(claim: Claim) -> Ties:
 
 @lru_cache(20_000)  # Which facts are tied is asked before what they are compared with is known.
 def _ties(text: str, paths: Sequence[str], evidence: Sequence[str]) -> Ties:
-    files, symbols = [], {}
+    files, symbols = [], dict[str, str]()
     for kind, name in names("\n".join([text, *(re.sub(f"{_URL}|{_CITED}", " ", each) for each in evidence)])):
         if kind == "path":
             files += [] if is_instructions(name) else [re.sub(r"^(\.\./|@/)+", "", name)]
