@@ -27,6 +27,7 @@ class Code:
     def __init__(self, git: Git, commit: str, wanted: Iterable[str], skip: Sequence[str] = ()) -> None:
         self.git, self.commit, self.skip = git, commit, tuple(skip)
         self._wanted = {name.encode(errors="replace"): name for name in wanted}
+        self.unreadable: set[str] = set()  # Blobs that are too large, or that this clone lacks. They prove nothing.
         self._found: dict[tuple[str, str], tuple[str, ...]] = {}
         rows = (row.partition("\t") for row in git("ls-tree", "-rz", "--full-tree", commit).split("\0")[:-1])
         self.files = {path: head.rpartition(" ")[2] for head, _, path in rows if not path.startswith(self.skip)}
@@ -54,15 +55,17 @@ class Code:
         unread = [each for each in code if each not in self._found]
         contents = self.git.blobs((blob for _, blob in unread), limit=FILE_LIMIT)
         for (path, blob), data in zip(unread, contents, strict=True):
+            self.unreadable.update(() if isinstance(data, bytes) else [blob])
             found = self._wanted.keys() & _tokens(path, data) if isinstance(data, bytes) else ()
             self._found[path, blob] = tuple(self._wanted[name] for name in found)
         return ((path, self._found[path, blob]) for path, blob in code)
 
     def lines(self, blobs: Iterable[str]) -> Iterator[list[str]]:
-        """Those of each blob, with their spacing evened out."""
+        """Those of each blob, with their spacing evened out; none if it cannot be read."""
         for data in self.git.blobs(blobs, limit=FILE_LIMIT):
-            text = decode_loosely(data) if isinstance(data, bytes) else ""
-            yield [" ".join(line.split()) for line in text.split("\n")]
+            yield (
+                [" ".join(line.split()) for line in decode_loosely(data).split("\n")] if isinstance(data, bytes) else []
+            )
 
     def checksums(self, files: Iterable[str]) -> dict[str, int]:
         wanted = [file for file in {*files} if file in self.files]

@@ -112,6 +112,8 @@ class Comparison:
     def _symbols(self, claim: Claim, tied: Ties, then: Then) -> Iterator[Drift]:
         for symbol, name in tied.symbols.items():
             if (files := then.holders(symbol)) and symbol not in self.code.symbols:
+                if not self.code.unreadable.isdisjoint(map(self.code.files.get, files)):
+                    continue
                 removal = self._of_symbol(symbol, (*files,), claim.base)
                 renamed = removal.renamed and removal.renamed.join(name.rsplit(symbol.rpartition(" ")[2], 1))
                 yield Drift(claim.id, "symbol", name, *removal._replace(renamed=renamed))
@@ -132,7 +134,7 @@ class Comparison:
             original, old, new = map({blob: next(texts) for blob in dict.fromkeys(blobs)}.__getitem__, blobs)
             numbers = range(max(cited.first - 1, 0), min(cited.last, len(original), cited.first + _LINES_LIMIT))
             followed = lines.followed(numbers, original, old)
-            if lost := lines.changed(followed, old, new, claim.text):
+            if lost := new and lines.changed(followed, old, new, claim.text):
                 commit = self._removals.of_line(old[lost[0]], [file, path], claim.base)
                 yield claim, cited, Drift(claim.id, "lines", cited.text, commit, file, lost[0] + 1)
             elif kept := {

@@ -27,6 +27,7 @@ class _Step(NamedTuple):
 class Removals:
     def __init__(self, code: Code) -> None:
         self._code, self._git = code, code.git
+        self._logs: dict[tuple[str, ...], str] = {}
         self._steps: dict[str, dict[str, _Step]] = {}
 
     def of_files(self, name: str, files: Sequence[str], base: str) -> Removal:
@@ -70,8 +71,9 @@ class Removals:
         """On the main line, so a merged branch counts as one commit."""
         paths = [f":(top,literal){file}" for file in files[:200]]
         plain = ("--first-parent", "--no-renames", "--no-textconv", "--no-show-signature", "--no-follow", "-s")
-        found = self._git("log", "-1", "--format=%H", *plain, *options, self._code.commit, f"^{base}", "--", *paths)
-        return found or (self._code.commit if default is None else default)
+        if (asked := (*options, self._code.commit, f"^{base}", "--", *paths)) not in self._logs:
+            self._logs[asked] = self._git("log", "-1", "--format=%H", *plain, *asked)
+        return self._logs[asked] or (self._code.commit if default is None else default)
 
     def _changed(self, commit: str) -> dict[str, _Step]:
         """What a commit did to each file, by its path before."""
