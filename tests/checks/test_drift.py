@@ -7,7 +7,7 @@ import pytest
 from knowledge_lake import Knowledge
 from knowledge_lake.files import locked
 from tests.agents.support import Hook
-from tests.support import Cli, commit, configure, git, ids, write
+from tests.support import Cli, commit, configure, fact_file, git, ids, write
 
 CLIENT = "import os\n\nTIMEOUT = 50\n\n\ndef fetch_user(name):\n    return os.environ[name]\n"
 CODE = {"api/client.py": CLIENT, "api/legacy.py": "OLD = 1\n"}
@@ -147,3 +147,41 @@ def test_listed_repositories_drift_too(store, repo, monkeypatch, by_url):
     commit(api, {"other.py": "1"})
     assert drifted(cli) == {"named": "api: `api/legacy.py` is gone", "anywhere": "api: `OLD` is gone"}
     assert "about web: it is not under checks.repos" in cli("sweep", "--dry-run").stderr
+
+
+def test_verifying_on_the_same_day_clears_the_mark_until_the_next_change(cli, top):
+    commit(top, {"api/client.py": "# One\n" + CLIENT.replace("50", "5 * 10")})
+    cli("verify", "timeout")
+    assert drifted(cli) == {}
+    tip = git(top, "rev-parse", "HEAD")
+    cli("verify", "timeout")
+    assert git(top, "rev-parse", "HEAD") == tip
+    commit(top, {"api/client.py": "# One\n" + CLIENT.replace("50", "6 * 10")})
+    assert drifted(cli) == {"timeout": "`api/client.py:3` changed"}
+
+
+def test_the_agent_that_makes_a_change_is_told_once_what_it_outdates(cli, top):
+    cli("index")
+    hook = agent(cli)
+
+    def after(files, tool="Edit", **given):
+        write(top, files)
+        given = given or {"file_path": str(top / next(iter(files)))}
+        return hook.context("PostToolUse", tool_name=tool, tool_input=given, tool_response={}) or ""
+
+    assert "outdates" not in after({"api/client.py": "# Moved down.\n" + CLIENT})
+    assert "outdates reviewed team facts:\n- [timeout]" in after(SHORTER)
+    assert "outdates" not in after(SHORTER)
+    assert "outdates" not in after({"api/users.py": CLIENT})
+    assert "[users]" not in after({"api/client.py": "TIMEOUT = 15\n"})
+    assert "`api/legacy.py` is gone" in after({"api/legacy.py": None}, "Bash", command="git rm api/legacy.py")
+
+
+def test_a_fact_that_waited_for_review_drifts_by_what_changed_meanwhile(repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-05-01T12:00:00Z")
+    top = repo("shop", CODE)
+    Cli()("init", top / "knowledge")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-06-05T12:00:00Z")
+    commit(top, {"api/legacy.py": None})
+    commit(top / "knowledge", fact_file("legacy", "Never import api/legacy.py."))
+    assert drifted(Cli(top / "knowledge")).keys() == {"legacy"}

@@ -18,7 +18,7 @@ _MOMENTS = {
     "start": ("start",),
     "subagent": ("subagent",),
     "prompt": ("prompt", "late"),
-    "file": ("read", "edit"),
+    "file": ("read", "edit", "outdated"),
     "command": ("command",),
     "retraction": ("retraction",),
     "nudge": ("nudge",),

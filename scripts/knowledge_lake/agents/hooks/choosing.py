@@ -30,13 +30,13 @@ class Chooser:
         if budget := settings["work_budget"]:
             limit = max(round(limit * (1 - self._memory.spent() / budget)), 1)
         found = FactReader(self._workspace).recall(prompt, limit=2 * limit, checkout=self._folder)
-        allowed = self._unblocked(found)
+        allowed = self.unblocked(found)
         if not allowed and asked and len(prompt.split()) <= _SHORT_PROMPT and (files := self._memory.files()[:2]):
             from knowledge_lake.facts.relevance.ranking import Work
             from knowledge_lake.facts.relevance.work import at_work
 
             work = Work("", asked=asked, only_asked=True)
-            near = self._unblocked(at_work(self._workspace, self._folder, files, work, bar=0))
+            near = self.unblocked(at_work(self._workspace, self._folder, files, work, bar=0))
             return whole_disputes(near, min(limit, _FACTS_PER_FOLLOW_UP)), False
         facts = whole_disputes(allowed, limit)
         return facts, len(facts) < len(allowed)
@@ -53,7 +53,7 @@ class Chooser:
         bar = min(BAR + (self._memory.spent() / budget) ** 2, _HIGHEST_BAR)
         work = Work(text, edited, self._memory.asked())
         found = at_work(self._workspace, self._folder, files, work, bar=bar, command=command, failure=failure)
-        if not (found := self.lacking(self._unblocked(found), files, seen=text or "")):
+        if not (found := self.lacking(self.unblocked(found), files, seen=text or "")):
             return []
         from knowledge_lake.facts.relevance.loaded import restates
 
@@ -82,9 +82,9 @@ class Chooser:
 
     def served(self, ids: Sequence[str]) -> list[Fact]:
         found = {fact.id: fact for fact in gather(self._workspace, lambda _, catalog: catalog.served(ids))}
-        return self._unblocked([found[name] for name in ids if name in found])
+        return self.unblocked([found[name] for name in ids if name in found])
 
-    def _unblocked(self, facts: list[Fact]) -> list[Fact]:
+    def unblocked(self, facts: list[Fact]) -> list[Fact]:
         if not facts or not any(layer.read(_has_preferences) for layer in self._workspace.stack):
             return facts
         from knowledge_lake.lake.preferences import unblocked

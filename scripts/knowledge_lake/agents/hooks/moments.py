@@ -19,6 +19,7 @@ from knowledge_lake.workspace.workspace import Workspace
 
 _FACTS_PER_NUDGE = 3
 _RETIRED_AT_ONCE = 40
+_EDITORS = {"rm", "mv", "sed", "perl"}
 
 
 class Responder:
@@ -90,6 +91,8 @@ class Responder:
         self._retract()
         if (tool := self._event.tool).kind is None or tool.command.startswith("knowledge "):
             return
+        if tool.kind == "edit" or not _EDITORS.isdisjoint(tool.command.split()):
+            self._outdate()
         ran = tool.command if tool.kind == "command" else ""
         # A command that shows a file has more in its output than the file.
         text, edited = None if ran else tool.text, tool.kind == "edit"
@@ -98,6 +101,15 @@ class Responder:
             lambda _: self._choose.for_work(tool.files, text, edited=edited, command=ran, failure=failure)
         )
         self._work(tool.kind, tool.files, facts)
+
+    def _outdate(self) -> None:
+        from knowledge_lake.agents.hooks.outdating import notice, outdated
+
+        facts = outdated(self._workspace, self._event.tool, self._event.folder, self._memory.files())
+        if facts := self._choose.lacking(self._choose.unblocked(facts)):
+            text, given = notice(facts)
+            if len(text.encode()) <= self._room():
+                self._say("outdated", text, given)
 
     def _work(self, kind: str, files: Sequence[str], facts: list[Fact]) -> None:
         subject = "this command" if kind == "command" else ", ".join(map(os.path.basename, files[:3]))

@@ -37,7 +37,7 @@ def outdated(workspace: OpenStore, tool: Tool, folder: str, edited: Sequence[str
 
 def notice(facts: Sequence[Fact]) -> tuple[str, Sequence[Fact]]:
     """The text, and the facts that are in it."""
-    lines = ["This change outdates reviewed team facts:", *(f"- {fact.line()[:1500]}" for fact in facts[:_AT_ONCE])]
+    lines = ["This change outdates reviewed team facts:", *(f"- {fact.line()[:1000]}" for fact in facts[:_AT_ONCE])]
     if more := facts[_AT_ONCE:]:
         lines.append(f"- And {len(more)} more: {', '.join(fact.id for fact in more[:10])}")
     lines.append(
