@@ -35,6 +35,7 @@ def home(tmp_path_factory, tmp_path, monkeypatch):
     monkeypatch.setenv("KNOWLEDGE_NOW", NOW)
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("KNOWLEDGE_MODEL", "none")
+    monkeypatch.setenv("KNOWLEDGE_NAMES_MODEL", "none")
     monkeypatch.chdir(tmp_path)
     return folder
 

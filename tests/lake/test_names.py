@@ -2,9 +2,10 @@ import pytest
 
 from knowledge_lake.lake.curation import Curation
 from knowledge_lake.lake.intake.entities import extract
+from knowledge_lake.lake.preferences import unblocked
 from knowledge_lake.search import model
 from tests.lake.feeds import counts, pull
-from tests.support import commit
+from tests.support import commit, fact_file
 
 STORIES = {
     "vacuum": ["Tuning PostgreSQL vacuum", "PostgreSQL vacuum, explained", "When PostgreSQL vacuum falls behind"],
@@ -35,8 +36,56 @@ def test_names_are_told_from_other_words(text, expected):
     assert [*names(text)[0]] == expected
 
 
-def test_a_surname_stands_for_the_one_person_who_has_it():
-    assert names("A talk on Alan Turing", "What Turing got right")[1] == {"Alan Turing": "person"}
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("person", "titles"),
+    [
+        ("Alan Turing", ["A talk on Alan Turing", "What Turing got right"]),
+        ("Elon Musk", ["Elon Musk buys a newspaper", "Regulators sue Musk again"]),
+    ],
+)
+def test_a_surname_stands_for_the_one_person_who_has_it(store, person, titles, step):
+    for title in titles[::step]:
+        pull(store, title)
+    assert [(it.name, it.kind, it.mentions) for it in store.lake.entities()] == [(person, "person", 2)]
+    assert {item.entities for item in store.lake.items()} == {(person,)}
+
+
+def test_a_surname_that_two_people_share_stands_for_neither(store):
+    pull(store, "Elon Musk buys a newspaper", "Regulators sue Musk again", "A farm run by Kimbal Musk")
+    assert counts(store.lake.entities()) == {"Elon Musk": 1, "Kimbal Musk": 1, "Musk": 1}
+
+
+def test_a_name_that_is_far_commoner_alone_is_no_surname(store):
+    pull(store, *(f"Why Tesla recalled {number} cars" for number in range(8)))
+    pull(store, "A film about Nikola Tesla")
+    pull(store, "Why Tesla cut its prices")
+    assert counts(store.lake.entities()) == {"Tesla": 9, "Nikola Tesla": 1}
+
+
+def test_a_block_on_a_person_covers_the_surname_but_not_a_namesake_or_the_word(store, cli):
+    pull(store, "A talk with Tim Cook", "Why Cook stays", "A book by Robin Cook", "Why Debian stays")
+    store.lake.prefer("block", "tim cook")
+    assert 'as "Cook"' in cli("check", "We like Cook's plan.", code=1).stdout
+    assert store.lake.check("Robin Cook can cook.").ok
+    assert {item.text for item in store.lake.fresh()} == {"A book by Robin Cook", "Why Debian stays"}
+    bundle = store.bundle("post").text
+    assert ("- tim cook, or Cook\n" in bundle, "Why Cook" in bundle) == (True, False)
+
+
+@pytest.mark.parametrize("blocked", ["PostgreSQL", "psql"])
+def test_a_block_on_any_name_of_an_entity_covers_the_others(store, blocked):
+    commit(store.root, fact_file("db", "Orders are kept in Postgres."))
+    store.lake.merge("PostgreSQL", "Postgres", "psql")
+    store.lake.prefer("block", blocked)
+    assert not store.lake.check("We like postgres.").ok
+    assert "Orders are kept" not in store.bundle("session").text
+    assert unblocked(store.workspace, store.facts.list()) == []
+
+
+def test_what_is_only_written_like_a_name_is_none():
+    texts = "We've asked the CEO, a Russian, about the iPad Pro on Friday.", "We’ve seen the U.S. and the US agree."
+    assert [[*each] for each in names(*texts)] == [["iPad"], ["US"]]
 
 
 def test_an_acronym_that_is_counted_anywhere_in_a_batch_is_no_name_unless_it_is_curated():
@@ -46,13 +95,13 @@ def test_an_acronym_that_is_counted_anywhere_in_a_batch_is_no_name_unless_it_is_
     assert [[*each] for each in names(*texts, curated=[{"name": "ETF"}])] == [["ETF", "IBM"], ["ETF"]]
 
 
-def test_kinds_are_guessed_from_spelling():
+def test_without_the_model_a_kind_is_other_unless_the_name_says_it():
     (found,) = names("We saw Alan Turing run OpenBSD for the Example Foundation over DNS.")
     assert found == {
-        "Alan Turing": "person",
-        "OpenBSD": "tool",
+        "Alan Turing": "other",
+        "OpenBSD": "other",
         "Example Foundation": "organisation",
-        "DNS": "concept",
+        "DNS": "other",
     }
 
 

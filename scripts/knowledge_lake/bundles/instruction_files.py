@@ -48,12 +48,12 @@ def render(
     if unknown := [reader for reader in readers if reader not in READERS]:
         raise KnowledgeError(f"There is no reader called {unknown[0]!r}. Use some of: {', '.join(READERS)}.")
     source = workspace.alone()
-    facts = source.read(lambda catalog: unblocked(source, catalog.facts()))
+    facts = source.read(lambda catalog: unblocked(source, catalog.facts(), surnames=True))
     readers = readers or READERS
     git = Git(top)
     name = _repo_name(repo or git.url_of("origin") or top.name)
     # Without the mark "stale", or the files would go out of date from one day to the next.
-    timeless = (fact._replace(marks=[mark for mark in fact.marks if not mark.startswith("stale")]) for fact in facts)
+    timeless = (fact._replace(marks=[mark for mark in fact.marks if not mark.startswith(("stale", "drifted"))]) for fact in facts)
     ours = [fact for fact in timeless if not fact.repo or _repo_name(fact.repo) == name]
     tracked = git("ls-files", "-z").split("\0")
     present = {*tracked, *git("ls-files", "-z", "--others", "--exclude-standard").split("\0")}

@@ -183,6 +183,19 @@ def merge(name: str, aliases: tuple[str, ...], kind: str | None, current: "Curre
 
 
 @lake.command()
+@click.argument("topic")
+@click.argument("name")
+def rename(topic: str, name: str) -> None:
+    """Give a topic a name that it keeps, and that draws no items to it.
+
+    \b
+    Example:
+      knowledge lake rename "Deals, Black Friday" "Holiday sales"
+    """
+    _done(knowledge().lake.rename(topic, name), f"Renamed {topic} to {name}.")
+
+
+@lake.command()
 @click.argument("name")
 @click.option("--undo", is_flag=True, help="Stop ignoring it.")
 @_topic

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from knowledge_lake.lake.lookalikes import visible
 from knowledge_lake.lake.model import Outcome
-from knowledge_lake.lake.preferences import Preference
-from knowledge_lake.lake.terms import Terms
+from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference
 from knowledge_lake.text import canonical, quoted
 from knowledge_lake.text.words import terms
 
@@ -32,7 +31,7 @@ def check(text: str, blocks: Iterable[Preference], posts: Iterable[Outcome], sim
 
 
 def _blocked(text: str, blocks: Iterable[Preference]) -> Iterator[Objection]:
-    for block, found in Terms((block.text, block) for block in blocks).find(text):
+    for block, found in BoostsAndBlocks(blocks).find(text).items():
         spelt = "" if found.casefold() == block.text.casefold() else f", as {quoted(found)}"
         yield Objection("blocked", block.id, f"It uses the blocked term {quoted(block.text)}{spelt}.")
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from knowledge_lake.database import AMONG
 from knowledge_lake.decay import faded
+from knowledge_lake.lake import topic_names
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import DAY, Current, Record, digest
 
@@ -23,12 +24,14 @@ CREATE TABLE mentions (
 ) WITHOUT ROWID;
 CREATE TABLE totals (
     current TEXT, key TEXT, name TEXT, kind TEXT, mentions INT DEFAULT 0, first INT, last INT, weight REAL,
-    PRIMARY KEY (current, key)
+    ending TEXT, PRIMARY KEY (current, key)
 ) WITHOUT ROWID;
-CREATE INDEX totals_by_last ON totals (current, last)
+CREATE INDEX totals_by_last ON totals (current, last);
+CREATE INDEX totals_by_ending ON totals (ending) WHERE ending IS NOT NULL
 """
 _MENTION = "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)"
 _UNMENTION = "DELETE FROM mentions WHERE (current, key, at, id, name, kind) = (?, ?, ?, ?, ?, ?)"
+_VOTERS = 30  # The latest mentions, of which a third must agree on a kind.
 _NEGLIGIBLE = 1e-10  # A mention that has faded to this share of the latest one is left out of a sum.
 
 
@@ -56,7 +59,7 @@ Changes = Counter[tuple[Current, str]]  # How many mentions each key has gained.
 
 
 def create(db: sqlite3.Connection) -> None:
-    for statement in _TABLES.split(";"):
+    for statement in f"{_TABLES};{topic_names.TABLES}".split(";"):
         db.execute(statement)
 
 
@@ -84,6 +87,18 @@ class Ledger:
         where, value = ("last >= ?", since) if keys is None else (f"key {AMONG}", json.dumps([*keys]))
         query = f"SELECT {', '.join(Total._fields)} FROM totals WHERE current = ? AND {where}"
         return list(map(Total._make, self.db.execute(query, (current, value))))
+
+    def ending_in(self, keys: Collection[str]) -> list[Total]:
+        """The entities of two or three words whose last word has one of `keys`."""
+        query = f"SELECT {', '.join(Total._fields)} FROM totals WHERE ending {AMONG} ORDER BY key"
+        return list(map(Total._make, self.db.execute(query, (json.dumps([*keys]),))))
+
+    def shortened(self) -> list[tuple[Total, Total]]:
+        """Each entity that is the last word of another, with that other."""
+        query = """SELECT DISTINCT long.ending FROM totals long INDEXED BY totals_by_ending CROSS JOIN totals short
+            WHERE long.ending IS NOT NULL AND short.current = 'entities' AND short.key = long.ending"""
+        short = {it.key: it for it in self.totals("entities", keys=[key for (key,) in self.db.execute(query)])}
+        return [(short[key_of(full.name.split()[-1])], full) for full in self.ending_in(short)]
 
     def extent(self, current: Current) -> tuple[int, float]:
         """How many names there are, and the highest weight that any has."""
@@ -122,11 +137,13 @@ class Ledger:
         self.db.execute(f"DELETE FROM versions WHERE blob {AMONG}", gone)
         for (current, key), change in changes.items():
             self._total(current, key, change)
+        topic_names.update(self.db, [key for current, key in changes if current == "topics"], self.factor)
 
     def reweigh(self) -> None:
         """Work every total out again, for a new `factor`."""
         for current, key in self.db.execute("SELECT current, key FROM totals").fetchall():
             self._total(current, key, 0)
+        topic_names.update(self.db, [total.key for total in self.totals("topics")], self.factor)
 
     def _elect(self, record_id: str, removed: Collection[str], changes: Changes) -> None:
         """Of the versions of one id, the earliest counts, then the one with the lowest hash."""
@@ -150,17 +167,22 @@ class Ledger:
 
     def _total(self, current: Current, key: str, change: int) -> None:
         this, both = "current = ? AND key = ?", (current, key)
-        first = self.db.execute(f"SELECT name, kind, at FROM mentions WHERE {this} ORDER BY at, id", both).fetchone()
+        first = self.db.execute(f"SELECT name, at FROM mentions WHERE {this} ORDER BY at, id", both).fetchone()
         if first is None:
             self.db.execute(f"DELETE FROM totals WHERE {this}", both)
             return
-        name, kind, first_at = first
+        name, first_at = first
+        latest = f"SELECT kind FROM mentions WHERE {this} ORDER BY at DESC, id DESC LIMIT {_VOTERS}"
+        votes = Counter(kind for (kind,) in self.db.execute(latest, both))
+        kind = next((it for it, n in votes.most_common() if it != "other" and 3 * n >= votes.total()), "other")
+        words = name.split()
+        ending = key_of(words[-1]) if current == "entities" and len(words) in (2, 3) else None
         (last,) = self.db.execute(f"SELECT max(at) FROM mentions WHERE {this}", both).fetchone()
         (count,) = self.db.execute(f"SELECT mentions FROM totals WHERE {this}", both).fetchone() or (0,)
         # Summed afresh, so that the result does not depend on the order in which a clone met the records.
         weight = self.weight(self.times(current, [key], last - self.fades_in()), last)
-        row = (current, key, name, kind, count + change, first_at, last, weight)
-        self.db.execute("REPLACE INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = (current, key, name, kind, count + change, first_at, last, weight, ending)
+        self.db.execute("REPLACE INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def _time(record: Record) -> int:

@@ -41,9 +41,9 @@ def observe(
     if not shared:
         with workspace.store.lock():
             unshared.add(workspace, record)
-        return Item.of(record)
-    log.append(workspace, [record], "Observe 1 item")
-    return log.read(workspace, lambda view: view.item(record["id"]))
+    else:
+        log.append(workspace, [record], "Observe 1 item")
+    return log.read(workspace, lambda view: view.named([Item.of(record)])[0])
 
 
 def outcome(workspace: Workspace, status: str, fields: Mapping[str, str | None], shared: bool) -> Outcome:

@@ -114,13 +114,24 @@ class Lake:
 
     def merge(self, name: str, *aliases: str, kind: str | None = None, current: Current = "entities") -> Written:
         """Name an entity or topic, and count the mentions of `aliases` as its own, past ones too."""
-        entry = {"name": name, "kind": kind, "aliases": [*aliases]}
+        entry = {"name": name, "kind": kind, "aliases": [*aliases], "ids": self._ids(current, name, *aliases)}
         return self._add(current, [entry], f"Curate {name}")
+
+    def rename(self, topic: str, name: str) -> Written:
+        """Give a topic a name of your own, which it keeps. The name draws no items to it. Raises NotFound."""
+        old, taken = self._read(lambda view: (view.topic_id(topic), view.topic_id(name)))
+        if old is None:
+            raise NotFound(f"The lake has no topic {topic!r}. `knowledge lake show topics --all` lists them.")
+        if taken not in (None, old):
+            raise KnowledgeError(f"Another topic is called {name!r}. Choose another name, or use `lake merge --topic`.")
+        ids = [*dict.fromkeys([old, *self._ids("topics", topic)])]
+        return self._add("topics", [{"name": name, "ids": ids, "renamed": True}], f"Rename {topic} to {name}")
 
     def ignore(self, name: str, *, undo: bool = False, current: Current = "entities") -> Written:
         """Leave an entity or topic out of every listing and bundle; with `undo`, no longer."""
         verb = "Stop ignoring" if undo else "Ignore"
-        return self._add(current, [{"name": name, "ignore": not undo}], f"{verb} {name}")
+        entry = {"name": name, "ids": self._ids(current, name), "ignore": not undo}
+        return self._add(current, [entry], f"{verb} {name}")
 
     def follow(self, *urls: str, name: str | None = None) -> Written:
         """Add URLs, or files' paths from the store's folder, to the sources. Only a single one can have a `name`."""
@@ -225,6 +236,10 @@ class Lake:
     def _add(self, kind: str, entries: Sequence[Mapping[str, object]], message: str) -> Written:
         _, written = self._write(lists.add_entries(self._workspace, kind, entries, message))
         return written
+
+    def _ids(self, current: Current, *names: str) -> list[str]:
+        """Of the topics that have these names now, which may have others tomorrow."""
+        return self._read(lambda view: view.topic_ids(names)) if current == "topics" else []
 
     def _read(self, work: Callable[[View], T]) -> T:
         return log.read(self._workspace, work)

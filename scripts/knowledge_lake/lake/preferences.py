@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import canonical
 from knowledge_lake.workspace.workspace import Workspace
@@ -29,6 +30,9 @@ class Preference(NamedTuple):
     reason: str | None = None
     path: str = ""
     proposal: str | None = None  # Where a write waits for review, if it does.
+    aliases: Sequence[str] = ()  # Of a block on an entity: its other names, which are blocked too.
+    surname: str | None = None  # Of a block on a person. It is blocked too, but not after one of `namesakes`.
+    namesakes: Sequence[str] = ()  # The first names of other people who have that surname.
 
     @classmethod
     def of(cls, fields: Mapping[str, Any], path: str) -> "Preference":
@@ -54,7 +58,9 @@ class BoostsAndBlocks:
 
     def __init__(self, preferences: Iterable[Preference]) -> None:
         self._terms = None
-        if terms := [(each.text, each) for each in preferences if each.kind != "style"]:
+        rules = [each for each in preferences if each.kind != "style"]
+        self._people = [each for each in rules if each.surname]
+        if terms := [(term, each) for each in rules for term in (each.text, *each.aliases)]:
             from knowledge_lake.lake.terms import Terms
 
             self._terms = Terms(terms)
@@ -62,8 +68,17 @@ class BoostsAndBlocks:
     def __bool__(self) -> bool:
         return self._terms is not None
 
+    def find(self, text: str) -> dict[Preference, str]:
+        """Those that match `text`, each with the words that matched."""
+        if self._terms is None:
+            return {}
+        from knowledge_lake.lake.terms import has_surname
+
+        found = {it: it.surname for it in self._people if it.surname and has_surname(text, it.surname, it.namesakes)}
+        return found | dict(self._terms.find(text))
+
     def weigh(self, item: T, score: float, text: str) -> Weighed[T]:
-        matched = [match.owner for match in self._terms.find(text)] if self._terms else []
+        matched = self.find(text)
         boosts = [each for each in matched if each.kind == "boost"]
         for boost in boosts:
             score *= boost.weight
@@ -78,8 +93,11 @@ class BoostsAndBlocks:
         return sorted(weighed, key=lambda each: -each.score)
 
 
-def preferences(workspace: Workspace, *, every: bool = False) -> list[Preference]:
-    """Those of the store and its layers; with `every`, expired ones too. Raises Invalid rather than miss a block."""
+def preferences(workspace: Workspace, *, every: bool = False, surnames: bool = True) -> list[Preference]:
+    """Those of the store and its layers; with `every`, expired ones too. Raises Invalid rather than miss a block.
+
+    Without `surnames`, the log is not read, and a block covers only the curated names of its entity.
+    """
 
     def all_or_none(catalog: Catalog) -> list[Preference]:
         if problems := catalog.problems("preference"):
@@ -87,16 +105,46 @@ def preferences(workspace: Workspace, *, every: bool = False) -> list[Preference
         return _readable(catalog)
 
     found = [preference for layer in workspace.stack for preference in layer.read(all_or_none)]
-    return [preference for preference in found if every or not preference.expired(workspace.today())]
+    found = [preference for preference in found if every or not preference.expired(workspace.today())]
+    if not any(preference.kind == "block" for preference in found):
+        return found
+    curation = Curation(entry for layer in workspace.stack for entry in layer.read(_entities))
+    found = [_with_aliases(each, curation) if each.kind == "block" else each for each in found]
+    return [_with_surname(each, workspace) if surnames and each.kind == "block" else each for each in found]
 
 
-def in_force(workspace: Workspace, persona: str | None = None, channel: str | None = None) -> list[Preference]:
-    return [preference for preference in preferences(workspace) if preference.applies(persona, channel)]
+def _entities(catalog: Catalog) -> list[Mapping[str, Any]]:
+    if problems := catalog.problems("entities"):
+        raise Invalid(problems)
+    return [entry for document in catalog.documents("entities").values() for entry in document["entities"]]
 
 
-def unblocked(workspace: Workspace, facts: Sequence[Fact]) -> list[Fact]:
+def _with_aliases(block: Preference, curation: Curation) -> Preference:
+    names = entry.names if (entry := curation.find(block.text)) else ()
+    return block._replace(aliases=tuple(name for name in names if key_of(name) != key_of(block.text)))
+
+
+def _with_surname(block: Preference, workspace: Workspace) -> Preference:
+    names = [block.text, *block.aliases]
+    if not any(" " in name for name in names):
+        return block
+    from knowledge_lake.lake import aliases, log
+
+    surname, namesakes = log.read(
+        workspace, lambda view: aliases.surname(view.ledger, view.curation("entities"), names)
+    )
+    return block._replace(surname=surname, namesakes=namesakes)
+
+
+def in_force(
+    workspace: Workspace, persona: str | None = None, channel: str | None = None, *, surnames: bool = True
+) -> list[Preference]:
+    return [each for each in preferences(workspace, surnames=surnames) if each.applies(persona, channel)]
+
+
+def unblocked(workspace: Workspace, facts: Sequence[Fact], *, surnames: bool = False) -> list[Fact]:
     """Those of `facts` that no block keeps from every agent. Raises Invalid rather than miss a block."""
-    blocks = [preference for preference in in_force(workspace) if preference.kind == "block"]
+    blocks = [preference for preference in in_force(workspace, surnames=surnames) if preference.kind == "block"]
     if not blocks or not facts:
         return [*facts]
     rules = BoostsAndBlocks(blocks)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from knowledge_lake.decay import faded
+from knowledge_lake.lake import topic_names
 from knowledge_lake.lake.curation import Curated, Curation, key_of
 from knowledge_lake.lake.ledger import Ledger, Total
 from knowledge_lake.lake.model import DAY, Current, Move, Moves, Subject
@@ -59,7 +60,8 @@ class Scores:
     def history(self, name: str, moments: Sequence[datetime]) -> list[float]:
         """The score of one name at each of `moments`."""
         curated = self.curation.find(name)
-        keys = {*map(key_of, curated.names if curated else [name])}
+        found = topic_names.called(self._ledger.db, name) if self._current == "topics" else None
+        keys = {*map(key_of, [*curated.names, *curated.ids] if curated else [found[0] if found else name])}
         seconds = [moment.timestamp() for moment in moments]
         times = self._ledger.times(self._current, keys, min(seconds, default=0) - self._ledger.fades_in())
         return [self._scaled(self._ledger.weight(times[: bisect_right(times, at)], at)) for at in seconds]
@@ -77,7 +79,7 @@ class Scores:
         for total in self._ledger.totals(self._current, keys=self.curation.by_key):
             parts[self.curation.by_key[total.key]].append(total)
         for entry, totals in parts.items():
-            if not entry.ignore:
+            if not entry.ignore and max((total.last for total in totals), default=0) >= since:
                 joined = self._joined(totals)
                 yield joined._replace(name=entry.name, kind=entry.kind or joined.kind), [t.key for t in totals], entry
 

@@ -73,6 +73,17 @@ class Terms(Generic[T]):
                         yield Occurrence(owner, " ".join(run))
 
 
+def has_surname(text: str, surname: str, namesakes: Iterable[str]) -> bool:
+    """A surname that is also a word counts only with its capital, so that a block on Tim Cook leaves cooks alone."""
+    others = "".join(f"(?<!{re.escape(visible(name))} )" for name in namesakes)
+    pattern = rf"(?<![^\W_])(?i:{others}{re.escape(visible(surname))})(?![a-z])"
+    if not (found := re.findall(pattern, visible(text))):
+        return False
+    from knowledge_lake.lake.lexicon import is_ordinary
+
+    return not all(word.islower() for word in found) or not is_ordinary(surname)
+
+
 def _run(words: tuple[str, ...], tokens: list[str], start: int) -> list[str]:
     """The tokens from `start` that spell `words`, if they do."""
     run = tokens[start : start + len(words)]

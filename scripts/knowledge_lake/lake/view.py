@@ -8,6 +8,7 @@ from typing import Any
 from knowledge_lake.decay import faded
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.lake import aliases, topic_names
 from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.lake.ledger import Ledger
 from knowledge_lake.lake.lists import entries
@@ -29,9 +30,30 @@ class View:
         self.index, self.catalog, self.now = index, catalog, now
         self.settings: dict[str, Any] = catalog.settings["lake"]
         self.ledger = Ledger(index.db, self.settings["decay"])
+        self._curations: dict[Current, Curation] = {}
 
     def curation(self, current: Current) -> Curation:
-        return Curation(entries(self.catalog, current))
+        """The curated names, with what the log adds to them."""
+        if current not in self._curations:
+            listed = entries(self.catalog, current)
+            if current == "topics":
+                self._curations[current] = Curation(aliases.with_ids(self.ledger, listed))
+            else:
+                self._curations[current] = Curation([*listed, *aliases.surnames(self.ledger, Curation(listed))])
+        return self._curations[current]
+
+    def topic_id(self, name: str) -> str | None:
+        """What the log has for the topic that is shown as `name`."""
+        if curated := self.curation("topics").find(name):
+            return curated.id
+        found = topic_names.called(self.index.db, name)
+        return found[0] if found else None
+
+    def topic_ids(self, names: Sequence[str]) -> list[str]:
+        """All that the log has for the topics that are shown under `names`."""
+        curated = [each for entry in filter(None, map(self.curation("topics").find, names)) for each in entry.ids]
+        others = (topic_names.called(self.index.db, name) for name in names if not self.curation("topics").find(name))
+        return [*dict.fromkeys([*curated, *(found[0] for found in others if found)])]
 
     def scores(self, current: Current) -> Scores:
         return Scores(self.ledger, current, self.curation(current), self.settings)
@@ -41,14 +63,14 @@ class View:
         since = 0 if days is None else self.now.timestamp() - days * DAY
         own = [item for item in map(Item.of, self._own("note")) if item.at.timestamp() >= since]
         items = [*own, *map(Item.of, self.ledger.latest(since=since, limit=limit))]
-        return self._curated(sorted(items, key=lambda item: item.at, reverse=True)[:limit])
+        return self.named(sorted(items, key=lambda item: item.at, reverse=True)[:limit])
 
     def item(self, item_id: str) -> Item:
         wanted = one_line(item_id)
         record = self.ledger.get(wanted) or next((own for own in self._own("note") if own["id"] == wanted), None)
         if record is None or record["kind"] == "outcome":
             raise NotFound(f"The lake has no item {item_id!r}. `knowledge lake show items` lists their ids.")
-        return self._curated([Item.of(record)])[0]
+        return self.named([Item.of(record)])[0]
 
     def fresh(self) -> list[Item]:
         """What flowed in lately on a topic with momentum, scored, the best first."""
@@ -94,11 +116,13 @@ class View:
     def _own(self, kind: str) -> list[Record]:
         return [record for record in self._unshared() if record["kind"] == kind]
 
-    def _curated(self, items: Sequence[Item]) -> list[Item]:
+    def named(self, items: Sequence[Item]) -> list[Item]:
+        """`items` with the names that their topics and entities have now."""
         entities, topics = self.curation("entities"), self.curation("topics")
+        names = topic_names.names(self.index.db, {item.topic for item in items if item.topic})
         return [
             item._replace(
-                topic=item.topic and topics.shown(item.topic),
+                topic=item.topic and (topics.shown(item.topic) if topics.find(item.topic) else names[item.topic]),
                 entities=tuple(dict.fromkeys(filter(None, map(entities.shown, item.entities)))),
             )
             for item in items

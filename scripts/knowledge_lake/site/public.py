@@ -11,6 +11,8 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact, path_of
 from knowledge_lake.lake import log, personas
+from knowledge_lake.lake.curation import Curation
+from knowledge_lake.lake.lists import entries
 from knowledge_lake.lake.model import CURRENTS, Outcome, Record, digest
 from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, preferences, wording
 from knowledge_lake.lake.view import View
@@ -61,8 +63,8 @@ def _files(workspace: Workspace, view: View) -> Files:
             files[persona.path] = dump(persona.carried() | shown)
     if "templates" in parts:
         store = workspace.store
-        entries = [it for it in store.changes(None, catalog.commit, ["lake"]) if kind_of(it.path) == "template"]
-        files |= {path: data for path, data in store.contents(entries) if isinstance(data, bytes)}
+        templates = [it for it in store.changes(None, catalog.commit, ["lake"]) if kind_of(it.path) == "template"]
+        files |= {path: data for path, data in store.contents(templates) if isinstance(data, bytes)}
     return files | (_lake(view, blocks) if "lake" in parts else {})
 
 
@@ -94,11 +96,11 @@ def _lake(view: View, blocks: Sequence[Preference]) -> Files:
     unblocked, files, aliases = BoostsAndBlocks(blocks), {}, list[Preference]()
     for current in CURRENTS:
         listed = []
-        for entry in view.curation(current).entries:
-            if unblocked.allows(" ; ".join(entry.names)):
+        for entry in Curation(entries(view.catalog, current)).entries:
+            if unblocked.allows(" ; ".join([*entry.names, *entry.ids])):
                 listed.append({name: value for name, value in entry._asdict().items() if value})
             else:
-                aliases += [Preference(name, "block", name) for name in entry.names]
+                aliases += [Preference(name, "block", name) for name in (*entry.names, *entry.ids)]
         files[f"lake/{current}.yaml"] = dump({current: listed})
     unblocked = BoostsAndBlocks([*blocks, *aliases])
     records = [*view.ledger.latest(), *map(_verdict, view.ledger.latest(outcomes=True))]

@@ -1,19 +1,17 @@
 """The natural language inference model of the `judge` extra."""
 
 import os
-import threading
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
 from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.facts.similarity.relations import LONGEST, Inference, Judged
+from knowledge_lake.text import pretrained
 
 NAME = "cross-encoder/nli-deberta-v3-base"
 _LABELS = ("contradiction", "entailment")
 _MOST_TOKENS = 512
 _BATCH = 16
-_running = threading.Lock()  # A tokenizer cannot be used by two threads at once.
+_MEND = "Try again when you are online, set KNOWLEDGE_JUDGE_MODEL to a folder that holds one, or leave out --judge."
 
 
 def infer(pairs: Sequence[tuple[str, str]]) -> list[Judged]:
@@ -26,8 +24,13 @@ def infer(pairs: Sequence[tuple[str, str]]) -> list[Judged]:
     # Texts of like length run together, so little time goes on padding.
     ways = sorted({way for pair in pairs for way in (pair, pair[::-1])}, key=lambda way: (len("".join(way)), way))
     found: dict[tuple[str, str], Inference] = {}
-    with _running, torch.inference_mode():
-        tokenizer, network, columns = _load(os.environ.get("KNOWLEDGE_JUDGE_MODEL") or NAME)
+    with pretrained.running, torch.inference_mode():
+        name = os.environ.get("KNOWLEDGE_JUDGE_MODEL") or NAME
+        tokenizer, network = pretrained.load("inference", name, _MEND)
+        labels = {label.lower(): column for column, label in network.config.id2label.items()}
+        if not labels.keys() >= {*_LABELS}:
+            raise KnowledgeError(f"{name} is no inference model. {_MEND}")
+        columns = [labels[label] for label in _LABELS]
         for start in range(0, len(ways), _BATCH):
             batch = ways[start : start + _BATCH]
             sides = [_readable(first) for first, _ in batch], [_readable(second) for _, second in batch]
@@ -39,19 +42,3 @@ def infer(pairs: Sequence[tuple[str, str]]) -> list[Judged]:
 
 def _readable(text: str) -> str:
     return text[:LONGEST].encode(errors="replace").decode()
-
-
-@cache
-def _load(name: str) -> tuple[Any, Any, list[int]]:
-    import transformers
-
-    transformers.logging.disable_progress_bar()
-    try:
-        network = transformers.AutoModelForSequenceClassification.from_pretrained(name, use_safetensors=True)
-        columns = {label.lower(): column for column, label in network.config.id2label.items()}
-        return transformers.AutoTokenizer.from_pretrained(name), network, [columns[label] for label in _LABELS]
-    except (OSError, ValueError, KeyError) as error:
-        raise KnowledgeError(
-            f"Could not load the inference model {name} ({type(error).__name__}). Try again when you are online, "
-            "set KNOWLEDGE_JUDGE_MODEL to a folder that holds one, or leave out --judge."
-        ) from error

@@ -5,8 +5,18 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knowledge_lake.lake.curation import Curation, key_of
-from knowledge_lake.lake.intake.names import LONGEST, Token, candidates, counted_words, is_plural, kind_of, words_of
-from knowledge_lake.lake.lexicon import is_ordinary
+from knowledge_lake.lake.intake.names import (
+    LONGEST,
+    Token,
+    candidates,
+    is_junk,
+    is_plural,
+    kind_of,
+    standing_alone,
+    words_of,
+)
+from knowledge_lake.lake.intake.recogniser import Recognised, head
+from knowledge_lake.lake.lexicon import is_ordinary, is_proper
 from knowledge_lake.text.words import is_unspaced
 
 PER_TEXT = 12
@@ -24,19 +34,29 @@ class _Phrase(NamedTuple):
 
 
 Names = dict[str, Named]  # By key.
-Known = Callable[[Collection[str]], Mapping[str, Named]]  # Those of some keys that the lake has seen.
+Known = Callable[[Collection[str]], Mapping[str, Named]]  # What the lake has seen under some keys, or ending in them.
 
 
-def extract(texts: Sequence[str], curation: Curation, known: Known) -> list[dict[str, str]]:
-    """For each text, the names that it mentions, in order, with their kinds."""
+def extract(
+    texts: Sequence[str], curation: Curation, known: Known, recognised: Sequence[Recognised] | None = None
+) -> list[dict[str, str]]:
+    """For each text, the names that it mentions, in order, with their kinds. `recognised` is what the model found."""
     parsed = [words_of(text) for text in texts]
-    names = _vouched_for(parsed)
-    names |= known({phrase.key for words in parsed for at in range(len(words)) for phrase in _phrases(words, at)})
-    names = _without_common_nouns(names, parsed)
-    names |= _surnames(names)
+    unread = parsed if recognised is None else [words_of(text[len(head(text)) :]) for text in texts]
+    guessed = [(name, kind_of(name)) for words in unread for name in candidates(words)]
+    names = _vouched_for([*(each for found in recognised or () for each in found), *guessed], parsed)
+    keys = {phrase.key for words in parsed for at in range(len(words)) for phrase in _phrases(words, at)}
+    for key, (name, kind) in known(keys).items():
+        remembered = kind if recognised and kind in ("person", "organisation") else ""
+        names[key] = Named(name, (key in names and names[key].kind) or remembered)
+    names = _without_junk(names, parsed)
+    names |= _people(names, parsed, known)
     curated: Names = {}
     for entry in curation.entries:
-        curated |= {key_of(name): Named(name, entry.kind or kind_of(entry.name)) for name in entry.names}
+        curated |= {
+            key: Named(name, entry.kind or (names[key].kind if key in names else ""))
+            for key, name in _keyed(entry.names)
+        }
     longest = max([LONGEST, *(len(name.split()) for name, _ in curated.values())])
     found = []
     for text, words in zip(texts, parsed, strict=True):
@@ -44,51 +64,59 @@ def extract(texts: Sequence[str], curation: Curation, known: Known) -> list[dict
         unspaced = [named for named in curated.values() if is_unspaced(named.name[0]) and named.name in text]
         kinds = dict([*unspaced, *_mentions(words, names, curated, longest)])
         wanted = sorted(filter(curation.shown, kinds), key=lambda name: not curation.find(name))
-        found.append({name: kinds[name] for name in wanted[:PER_TEXT]})
+        found.append({name: kinds[name] or "other" for name in wanted[:PER_TEXT]})
     return found
 
 
 def with_given(given: Sequence[str], found: Mapping[str, str], known: Known) -> dict[str, str]:
     """The `given` names, spelt as given, then the others that were `found`; each with its kind."""
-    spellings = {key_of(name): name for name in given}
-    kinds = {key_of(name): kind for name, kind in found.items()}
-    kinds |= {key: named.kind for key, named in known(spellings).items()}
-    first = {name: kinds.get(key) or kind_of(name) for key, name in spellings.items()}
+    spellings = dict(_keyed(given))
+    kinds = {key: named.kind for key, named in known(spellings).items()}
+    kinds |= {key_of(name): kind for name, kind in found.items()}
+    first = {name: kinds.get(key) or "other" for key, name in spellings.items()}
     return first | {name: kind for name, kind in found.items() if key_of(name) not in spellings}
 
 
-def _vouched_for(parsed: Sequence[Sequence[Token]]) -> Names:
-    """The names that the batch itself gives good evidence of."""
+def _keyed(names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    return ((key_of(name), name) for name in names)
+
+
+def _vouched_for(seen: Recognised, parsed: Sequence[Sequence[Token]]) -> Names:
+    """The names that the batch itself gives good evidence of, each in its commonest spelling and kind."""
     in_lower_case = Counter(word.text for words in parsed for word in words if word.text.islower())
-    sure = [candidate for words in parsed for candidate in candidates(words) if candidate.sure]
-    versioned = {key_of(candidate.name) for candidate in sure if candidate.versioned}
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for candidate in sure:
-        spellings[key_of(candidate.name)][candidate.name] += 1
+    by_key: dict[str, Recognised] = defaultdict(list)
+    for name, kind in seen:
+        by_key[key_of(name)].append((name, kind))
     names = {}
-    for key, seen in spellings.items():
-        name = max(seen, key=lambda spelling: (seen[spelling], not spelling.isupper(), spelling))
+    for key, found in by_key.items():
+        spellings, kinds = Counter(name for name, _ in found), Counter(kind for _, kind in found if kind)
+        name = max(spellings, key=lambda spelling: (spellings[spelling], not spelling.isupper(), spelling))
         # People capitalise ordinary words for stress; a name is seldom written without its capital.
-        if not (name.istitle() and is_ordinary(name) and in_lower_case[key] >= seen.total()):
-            names[key] = Named(name, kind_of(name, versioned=key in versioned and not name.isupper()))
-    plurals = {key for key, (name, _) in names.items() if key[-1] == "s" and key[:-1] in names and not name.istitle()}
-    return {key: named for key, named in names.items() if len(named.name) <= 100 and key not in plurals}
+        if not (is_ordinary(name) and not name.isupper() and in_lower_case[key] >= len(found)):
+            names[key] = Named(name, max(kinds, key=kinds.__getitem__, default=""))
+    plurals = {key for key, (name, _) in names.items() if is_plural(name) and key[:-1] in names}
+    return {key: named for key, named in names.items() if key not in plurals}
 
 
-def _without_common_nouns(names: Names, parsed: Sequence[Sequence[Token]]) -> Names:
-    """An acronym of which there can be one or several, as of `CPU` and not of `NASA`, names no one thing."""
-    counted = {key_of(word) for words in parsed for word in counted_words(words)}
-    acronyms = {key for key, (name, _) in names.items() if name.isupper() and name.isalpha()}
-    return {key: named for key, named in names.items() if key not in acronyms or key not in counted}
+def _without_junk(names: Names, parsed: Sequence[Sequence[Token]]) -> Names:
+    """An acronym of which there can be several, as of `CPU` and not of `NASA`, names no one thing."""
+    texts = {word.text for words in parsed for word in words}
+    counted = {key_of(text[:-1]) for text in texts if text[-1] == "s" and (is_plural(text) or not is_ordinary(text))}
+    return {key: it for key, it in names.items() if not (is_junk(it.name) or (it.name.isupper() and key in counted))}
 
 
-def _surnames(names: Names) -> Names:
-    """Each surname that only one person has, and that is no ordinary word."""
-    bearers = defaultdict(set)
-    for named in names.values():
-        if named.kind == "person" and " " in named.name:
-            bearers[key_of(named.name.split()[-1])].add(named)
-    return {key: people.pop() for key, people in bearers.items() if len(people) == 1 and not is_ordinary(key)}
+def _people(names: Names, parsed: Sequence[Sequence[Token]], known: Known) -> Names:
+    """A name of two words is a person's if it is also cut to its second, and never to its first."""
+    pairs = {key: it.name.split() for key, it in names.items() if it.name.istitle() and it.name.count(" ") == 1}
+    alone = {*names, *known({key_of(word) for pair in pairs.values() for word in pair})}
+    lone = {word for words in parsed for word in standing_alone(words)}
+    people = {}
+    for key, (first, last) in pairs.items():
+        fits = is_proper(first) or (not is_ordinary(first) and (is_proper(last) or not is_ordinary(last)))
+        fits = fits and not is_junk(first) and not is_junk(last)
+        if fits and (key_of(last) in alone or last in lone) and key_of(first) not in alone:
+            people |= {key: Named(names[key].name, "person"), key_of(last): Named(last, "person")}
+    return people
 
 
 def _mentions(words: Sequence[Token], names: Names, curated: Names, longest: int) -> Iterator[Named]:
@@ -132,4 +160,4 @@ def _is_mention(phrase: str, name: str, first: Token, curated: bool) -> bool:
         return True
     if " " in name:
         return curated or not phrase.islower()
-    return phrase == name
+    return phrase == name and not first.edition
