@@ -1,64 +1,12 @@
-"""The review page, driven by keys in Chromium. Screenshots go to build/screenshots/."""
-
-import json
-import shutil
-import subprocess
-from contextlib import contextmanager
+"""The review page's cards, driven by keys in Chromium."""
 
 import httpx2
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import KNOWLEDGE, PROJECT, TOKEN, ids
+from tests.services.review_page import at, browser, keys, opened, press, propose, review, shot
+from tests.support import TOKEN, ids
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@contextmanager
-def review(store, undo):
-    command = [KNOWLEDGE, "review", "--store", store.root, "--json", "--undo", str(undo)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        try:
-            yield json.loads(process.stdout.readline())["url"]
-        finally:
-            process.terminate()
-
-
-@contextmanager
-def opened(browser, store, undo=600, **look):
-    """With the default `undo`, decisions are carried out when the review stops, at the end of the block."""
-    with review(store, undo) as url, browser.new_context(**{"viewport": {"width": 1280, "height": 800}, **look}) as tab:
-        page, errors = tab.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(url)
-        yield page
-        page.evaluate("import('./page.js').then((page) => page.work)")  # Its last decision has then been sent.
-        assert not errors
-
-
-def at(page, claim):
-    expect(page.locator(".finding .claim").first).to_have_text(claim)
-
-
-def keys(page, *names):
-    for name in names:
-        page.keyboard.press(name)
-
-
-def shot(page, name):
-    page.screenshot(path=PROJECT / "build" / "screenshots" / f"review-{name}.png")
-
-
-def propose(store, monkeypatch, *texts):
-    for minute, (topic, text, *evidence) in enumerate(texts):
-        monkeypatch.setenv("KNOWLEDGE_NOW", f"2026-06-10T12:{minute:02}:00Z")
-        store.proposals.propose(text, topic=topic, evidence=evidence, source="agent session")
+__all__ = ["browser"]
 
 
 def test_a_whole_queue_is_decided_with_keys(browser, store, monkeypatch, with_model):
@@ -76,26 +24,26 @@ def test_a_whole_queue_is_decided_with_keys(browser, store, monkeypatch, with_mo
     with opened(browser, store) as page:
         at(page, "Logs are kept 90 days.")
         expect(page.locator("#count")).to_have_text("4 to decide")
-        expect(page.locator(".row.conflict mark")).to_have_text("30")
+        expect(page.locator(".other.conflict mark")).to_have_text("30")
         shot(page, "conflict")
         keys(page, "s")
         shot(page, "supersede")
-        keys(page, "Enter")
+        press(page, "Enter")
 
         at(page, "The payments team owns the billing service.")
         keys(page, "2")
         at(page, "The billing service is owned by the payments team.")
         shot(page, "duplicates")
-        keys(page, "a")
+        press(page, "A")
 
         at(page, "Deploys are frozen on Thursdays.")
         keys(page, "e", "Control+a")
         page.keyboard.type("Deploys are frozen on Fridays.")
         shot(page, "edit")
-        keys(page, "Enter", "a")
+        press(page, "Enter", "A")
 
         at(page, "The build was slow this morning.")
-        keys(page, "a")
+        press(page, "A")
         expect(page.get_by_text("Nothing awaits review")).to_be_visible()
         keys(page, "u")
         at(page, "The build was slow this morning.")
@@ -103,7 +51,7 @@ def test_a_whole_queue_is_decided_with_keys(browser, store, monkeypatch, with_mo
         page.keyboard.type("A passing state.")
         shot(page, "reject")
         keys(page, "Enter")
-        expect(page.get_by_text("3 approved, 1 rejected.")).to_be_visible()
+        expect(page.get_by_text("0 approved, 0 rejected, 4 under way.")).to_be_visible()
         shot(page, "done")
         assert len(store.proposals.pending()) == 5
     assert store.proposals.pending() == []
@@ -123,7 +71,7 @@ def test_grouped_wordings_can_be_told_apart(browser, store, monkeypatch, with_mo
     propose(store, monkeypatch, *(("billing", text) for text in texts))
     with opened(browser, store, undo=0) as page:
         at(page, texts[0])
-        keys(page, "x", "a")
+        press(page, "X", "A")
         expect(page.locator("#status")).to_contain_text("is approved")
         assert [fact.body for fact in store.facts.list()] == [texts[0]]
     assert [proposal.facts[0].body for proposal in store.proposals.pending()] == [texts[1]]
@@ -135,7 +83,7 @@ def test_a_decision_that_fails_comes_back_with_the_cause(browser, store):
         at(page, "The deploy key is in the vault.")
         keys(page, "e")
         page.keyboard.insert_text(f" It is {TOKEN}")
-        keys(page, "Enter", "a")
+        press(page, "Enter", "A")
         expect(page.get_by_role("alert")).to_contain_text("holds a secret")
         expect(page.locator("#count")).to_have_text("1 to decide")
     assert store.facts.list() == []
@@ -154,7 +102,7 @@ def test_markup_stays_text(browser, store):
 def test_only_the_page_itself_can_decide(store):
     proposal = store.proposals.propose("Logs are kept 90 days.", topic="logs")
     steps = [{"id": proposal.id, "commit": proposal.commit}]
-    with review(store, 0) as address, httpx2.Client(trust_env=False) as client:
+    with review(store, 0) as (address, _), httpx2.Client(trust_env=False) as client:
         url, token = address.split("#")
         assert url.startswith("http://127.0.0.1:")
         assert client.get(f"{url}cards").status_code == 401
@@ -165,7 +113,7 @@ def test_only_the_page_itself_can_decide(store):
     assert ids(store.proposals.pending()) == [proposal.id]
 
 
-def test_a_long_queue_comes_in_portions(browser, store):
+def test_a_long_queue_can_be_decided_to_its_end(browser, store):
     names = [f"f{number:02}" for number in range(52)]
     for name in names:
         store.proposals.propose(f"Claim {name}", topic="ops", id=name, scope=name)
@@ -174,5 +122,5 @@ def test_a_long_queue_comes_in_portions(browser, store):
             at(page, f"Claim {name}")
             expect(page.locator("#count")).to_have_text(f"{52 - number} to decide")
             keys(page, "r", "Enter")
-        expect(page.get_by_text("0 approved, 52 rejected.")).to_be_visible()
+        expect(page.get_by_text("52 under way.")).to_be_visible()
     assert store.proposals.pending() == []

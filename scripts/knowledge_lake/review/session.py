@@ -1,19 +1,24 @@
-"""One sitting of review: the cards to decide on, and decisions held back for a moment so that they can be undone."""
+"""One sitting of review: what awaits a decision at this moment, and what the reviewer decides."""
 
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError, NotFound
-from knowledge_lake.review.cards import Card, grouped
-from knowledge_lake.review.model import Proposal
+from knowledge_lake.review import records
+from knowledge_lake.review.branching import Edits, edited_facts
+from knowledge_lake.review.comparing import Compared, compare
+from knowledge_lake.review.held import Decision, HeldDecisions
+from knowledge_lake.review.model import CLAIMS, Proposal
+from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.report.findings import Report
 from knowledge_lake.review.report.reporter import Reporter
+from knowledge_lake.review.upkeep import UPKEEP, Care, Upkeep
 from knowledge_lake.workspace.workspace import Workspace
 
-_AT_ONCE = 50  # Comparing claims takes time, and the first card should not wait for the five hundredth.
+_REFRESH_SECONDS = 30
 
 
 class Step(NamedTuple):
@@ -22,100 +27,103 @@ class Step(NamedTuple):
     id: str
     commit: str
     reason: str | None = None
-    edits: Mapping[str, Mapping[str, Any] | None] | None = None
-
-
-class Progress(NamedTuple):
-    state: str  # held, working, done, failed or undone
-    message: str = ""
-
-
-class _Held(NamedTuple):
-    due: float
-    steps: Sequence[Step]
+    edits: Edits | None = None
 
 
 class ReviewSession:
+    """Only carrying out a decision waits for the remote. Its news is fetched in the background."""
+
     def __init__(self, workspace: Workspace, grace: float, report_failure: Callable[[str], None]) -> None:
         self.name, self.grace = workspace.settings["name"], grace
-        self.outcomes: list[Progress] = []
-        self._workspace, self._proposals, self._report_failure = workspace, Proposals(workspace), report_failure
-        self._shown: dict[str, tuple[Proposal, Reporter]] = {}
-        self._held: dict[int, _Held] = {}
-        self._changed, self._closing = threading.Condition(), False
-        self._worker = threading.Thread(target=self._work, daemon=True)
-        self._worker.start()
+        self.decisions, self.upkeep = HeldDecisions(grace, report_failure), Upkeep(workspace)
+        self.warning = "Asking the remote for news…" if workspace.remote else None  # Why the list may be out of date.
+        self._workspace, self._proposals = workspace, Proposals(workspace)
+        self._notes, self._closed = Notes(workspace.local_dir), threading.Event()
+        threading.Thread(target=self._follow_remote, daemon=True).start()
 
-    def cards(self) -> tuple[list[Card], int, str | None]:
-        """The oldest undecided cards, how many proposals wait behind them, and why this may be out of date."""
-        warning = self._proposals.refresh()
-        with self._changed:
-            held = {step.id for decision in self._held.values() for step in decision.steps}
-        pending = self._proposals.pending()
-        undecided = [proposal for proposal in pending if proposal.id not in held]
-        first = undecided[:_AT_ONCE]
-        reporter = Reporter(self._workspace, first, pending)
-        self._shown |= {proposal.commit: (proposal, reporter) for proposal in first}
-        return grouped(first, reporter), len(undecided) - len(first), warning
+    def pending(self) -> list[Proposal]:
+        return self._proposals.pending()
 
-    def report(self, commit: str) -> Report:
-        if commit not in self._shown:
-            raise NotFound("This proposal is not on the page. Reload it.")
-        proposal, reporter = self._shown[commit]
-        return reporter.report(proposal)
+    def trunk(self) -> str:
+        return self._workspace.trunk.commit
+
+    def report(self, proposal_id: str, commit: str) -> Report:
+        """Without the nearest facts, which take longer: see `compare`."""
+        return Reporter(self._workspace, [], []).report(_as_shown(self.pending(), proposal_id, commit))
+
+    def compare(self, proposal_id: str, commit: str, edits: Edits, fact_ids: Sequence[str]) -> dict[str, Compared]:
+        """These facts as edited, beside all others as they will be once the decisions under way are carried out."""
+        under_way, pending = self.decisions.under_way(), self.pending()
+        if proposal_id == UPKEEP:
+            return compare(self._workspace, self.upkeep.facts(pending), edits, fact_ids, pending, under_way)
+        proposal = _as_shown(pending, proposal_id, commit)
+        others = [each for each in pending if each is not proposal]
+        return compare(self._workspace, proposal.claims(), edits, fact_ids, others, under_way)
+
+    def unfinished(self) -> dict[str, Any]:
+        """What the page kept of the work on each card. That on decided ones is forgotten."""
+        kept, wanted = self._notes.recall("unfinished"), {UPKEEP, *(each.id for each in self.pending())}
+        self._notes.remember("unfinished", dict.fromkeys(kept.keys() - wanted))
+        return {name: work for name, work in kept.items() if name in wanted}
+
+    def keep_unfinished(self, work: Mapping[str, Any]) -> None:
+        wanted = {UPKEEP, *(each.id for each in self.pending())}
+        self._notes.remember("unfinished", {name: work[name] for name in work.keys() & wanted})
 
     def decide(self, steps: Sequence[Step]) -> int:
-        """Carry these out in order once the grace is over, stopping at a failure. Returns their outcome's number."""
-        with self._changed:
-            number = len(self.outcomes)
-            self.outcomes.append(Progress("held"))
-            self._held[number] = _Held(time.monotonic() + self.grace, steps)
-            self._changed.notify()
-        return number
+        """Hold the first step, and the rejections of its other wordings that follow it. Returns a number for `undo`."""
+        first, pending, ids = steps[0], self.pending(), [step.id for step in steps]
+        proposal = _as_shown(pending, first.id, first.commit)
+        if first.reason is not None:
+            return self._hold(Decision(ids, "rejected", partial(self._carry_out, steps)))
+        used = records.fact_ids([each for each in pending if each is not proposal])
+        edited = edited_facts(self._workspace, proposal, first.edits or {}, used)
+        kept = [(new, proposal.actions[old.id]) for old in proposal.facts if (new := edited.get(old.id, old))]
+        adds = [fact for fact, action in kept if action in CLAIMS]
+        retires = {old for fact, _ in kept for old in fact.supersedes}
+        retires |= {fact.id for fact, action in kept if action == "invalidate"}
+        return self._hold(Decision(ids, "approved", partial(self._carry_out, steps), adds, retires))
+
+    def care_for(self, care: Care) -> int:
+        return self._hold(Decision([UPKEEP], "saved", partial(self.upkeep.carry_out, care), (), set(care.invalidate)))
 
     def undo(self, number: int) -> None:
-        with self._changed:
-            if number not in self._held or self.outcomes[number].state != "held":
-                raise KnowledgeError("That has been carried out. To take back a fact, use `knowledge invalidate`.")
-            del self._held[number]
-            self.outcomes[number] = Progress("undone")
+        if not self.decisions.undo(number):
+            raise KnowledgeError("It is too late to undo that. To take back a fact, use `knowledge invalidate`.")
 
     def close(self) -> None:
-        """Carry out whatever is still held."""
-        with self._changed:
-            self._closing = True
-            self._changed.notify()
-        self._worker.join()
+        self._closed.set()
+        self.decisions.close()
 
-    def _work(self) -> None:
-        while (number := self._next_due()) is not None:
-            steps = self._held[number].steps
+    def _hold(self, decision: Decision) -> int:
+        if any(decision.ids[0] in each.ids for each in self.decisions.under_way()):
+            raise KnowledgeError("A decision on this is under way already.")
+        return self.decisions.hold(decision)
+
+    def _follow_remote(self) -> None:
+        while not self._closed.is_set():
+            self.warning = self._proposals.refresh()
+            self._closed.wait(_REFRESH_SECONDS)
+
+    def _carry_out(self, steps: Sequence[Step]) -> tuple[str, str]:
+        first, *others = steps
+        if first.reason is None:
+            verdict = self._proposals.approve(first.id, commit=first.commit, edits=first.edits)
+        else:
+            verdict = self._proposals.reject(first.id, reason=first.reason, commit=first.commit)
+        if verdict.status == "queued":
+            return "queued", verdict.note or ""
+        notes = [verdict.note]
+        for step in others:  # What becomes of these does not take back the first.
             try:
-                notes = [self._carry_out(step) for step in steps]
-                outcome = Progress("done", " ".join(dict.fromkeys(filter(None, notes))))
-            except Exception as error:  # noqa: BLE001  (Whatever it is, later decisions must still be carried out.)
-                outcome = Progress("failed", str(error))
-                self._report_failure(f"{steps[0].id}: {error}")
-            with self._changed:
-                del self._held[number]
-                self.outcomes[number] = outcome
+                notes.append(self._proposals.reject(step.id, reason=str(step.reason), commit=step.commit).note)
+            except KnowledgeError as error:
+                notes.append(f"Of its other wording: {error}")
+        self._notes.remember("unfinished", {step.id: None for step in steps})
+        return "done", " ".join(dict.fromkeys(filter(None, notes)))
 
-    def _next_due(self) -> int | None:
-        with self._changed:
-            while self._held or not self._closing:
-                if not self._held:
-                    self._changed.wait()
-                    continue
-                number = min(self._held)
-                wait = self._held[number].due - time.monotonic()
-                if wait <= 0 or self._closing:
-                    self.outcomes[number] = Progress("working")
-                    return number
-                self._changed.wait(wait)
-        return None
 
-    def _carry_out(self, step: Step) -> str | None:
-        if step.reason is not None:
-            return self._proposals.reject(step.id, reason=step.reason, commit=step.commit).note
-        commit = self._proposals.amend(step.id, step.edits, commit=step.commit).commit if step.edits else step.commit
-        return self._proposals.approve(step.id, commit=commit).note
+def _as_shown(pending: Sequence[Proposal], proposal_id: str, commit: str) -> Proposal:
+    if found := next((each for each in pending if (each.id, each.commit) == (proposal_id, commit)), None):
+        return found
+    raise NotFound(f"{proposal_id} has changed since it was shown, or was decided.")

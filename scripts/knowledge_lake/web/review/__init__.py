@@ -1,31 +1,45 @@
 """The review page, and the few routes behind it."""
 
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request
+from fastapi import Body, FastAPI, Request
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.review.cards import Card
-from knowledge_lake.review.model import Proposal
-from knowledge_lake.review.report.findings import COMPARED, Finding
+from knowledge_lake.review import cards
+from knowledge_lake.review.held import Decision
+from knowledge_lake.review.model import Proposal, digest
+from knowledge_lake.review.report.findings import Report
 from knowledge_lake.review.session import ReviewSession, Step
-from knowledge_lake.text import one_line, plain
+from knowledge_lake.review.upkeep import UPKEEP, Care
+from knowledge_lake.store.layout import kind_of
+from knowledge_lake.text import counted, one_line, plain
 from knowledge_lake.web.guard import Guard
 
-_FILES = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/view.js": "view.js"}
+_HERE = Path(__file__).parent
+_FILES = {"/": "index.html", "/page.css": "page.css"} | {f"/{file.name}": file.name for file in _HERE.glob("*.js")}
 _POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'"
+_UPKEEP_ROWS = 300  # The next ones come when these are dealt with.
 
 
-class _PostedStep(BaseModel):
+class _Shown(BaseModel):
     id: str
     commit: str
+    edits: dict[str, dict[str, Any] | None] = {}
+
+
+class _PostedStep(_Shown):
     reason: str | None = None
-    edits: dict[str, dict[str, Any] | None] | None = None
+
+
+class _Comparison(_Shown):
+    facts: list[str]
 
 
 def create_app(session: ReviewSession, token: str) -> FastAPI:
@@ -45,56 +59,85 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
 
     def file(request: Request) -> FileResponse:
         headers = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer"}
-        return FileResponse(Path(__file__).with_name(_FILES[request.scope["path"]]), headers=headers)
+        return FileResponse(_HERE / _FILES[request.scope["path"]], headers=headers)
 
     for path in _FILES:
         app.get(path)(file)
-
-    @app.get("/cards")
-    def cards() -> object:
-        found, later, warning = session.cards()
-        about = {"store": session.name, "grace": session.grace, "later": later, "warning": warning}
-        return about | {"cards": list(map(_card, found))}
-
-    @app.get("/reports/{commit}")
-    def report(commit: str) -> object:
-        found = session.report(commit)
-        problems = [*map(str, found.problems), *(f"{path} is not a knowledge file." for path in found.proposal.outside)]
-        findings = list(map(_finding, found.findings[:COMPARED]))
-        unseen = len(found.findings) - len(findings)
-        return {
-            "findings": findings,
-            "more": unseen,
-            "problems": problems,
-            "diffs": found.diffs,
-            "bundles": found.bundles,
-        }
-
-    @app.post("/decisions")
-    def decide(steps: list[_PostedStep]) -> int:
-        return session.decide([Step(**step.model_dump()) for step in steps])
-
-    @app.get("/decisions")
-    def outcomes() -> object:
-        return plain(session.outcomes)
-
-    @app.delete("/decisions/{number}")
-    def undo(number: int) -> None:
-        session.undo(number)
-
+    _add_reading(app, session)
+    _add_deciding(app, session)
     return app
 
 
-def _card(card: Card) -> dict[str, object]:
-    return {"proposals": list(map(_wording, card.proposals)), "flag": card.flag}
+def _add_reading(app: FastAPI, session: ReviewSession) -> None:
+    @app.get("/cards")
+    def listed(known: str = "") -> object:
+        """The cards are left out while `known` is their version."""
+        warning, decisions = session.warning, list(session.decisions.all)  # First, so that the rest is no older.
+        pending = session.pending()
+        held = [number for number, each in enumerate(decisions) if each.under_way]
+        version = digest(str([session.trunk(), held, [(each.commit, each.id) for each in pending]]))
+        about = {"store": session.name, "warning": warning, "version": version, "decisions": _decisions(decisions)}
+        return about if version == known else about | {"proposals": _proposals(session, pending)}
+
+    @app.post("/rows")
+    def rows(shown: _Shown) -> JSONResponse:
+        if shown.id == UPKEEP:
+            facts = session.upkeep.facts(session.pending())[:_UPKEEP_ROWS]
+            return JSONResponse({"rows": [cards.upkeep_row(fact)._asdict() for fact in facts], "problems": []})
+        report = session.report(shown.id, shown.commit)
+        found = [row._asdict() for row in cards.rows(report.findings)]
+        changes = {"diffs": report.diffs, "bundles": report.bundles}
+        return JSONResponse({"rows": found, "problems": _problems(report)} | changes)
+
+    @app.post("/comparisons")
+    def compare(asked: _Comparison) -> JSONResponse:
+        return JSONResponse(plain(session.compare(asked.id, asked.commit, asked.edits, asked.facts)))
+
+    app.get("/unfinished")(session.unfinished)
+
+    @app.put("/unfinished")
+    def keep(work: dict[str, dict[str, Any]]) -> None:
+        session.keep_unfinished(work)
 
 
-def _wording(proposal: Proposal) -> dict[str, object]:
-    text = proposal.facts[0].body if len(proposal.facts) == len(proposal.files) == 1 else proposal.title
-    about = {name: plain(getattr(proposal, name)) for name in ("id", "commit", "author", "created_at", "where")}
-    return about | {"text": one_line(text, 400)}
+def _add_deciding(app: FastAPI, session: ReviewSession) -> None:
+    @app.post("/decisions")
+    def decide(steps: Annotated[list[_PostedStep], Body(min_length=1)]) -> object:
+        session.decide([Step(**step.model_dump()) for step in steps])
+        return _decisions(session.decisions.all)
+
+    @app.post("/upkeep")
+    def care_for(care: Annotated[Care, Body()]) -> object:
+        session.care_for(care)
+        return _decisions(session.decisions.all)
+
+    @app.delete("/decisions/{number}")
+    async def undo(number: int) -> object:
+        session.undo(number)
+        return _decisions(session.decisions.all)
 
 
-def _finding(finding: Finding) -> object:
-    details = list(finding.details())
-    return plain({"fact": finding.fact, "action": finding.action, "nearest": finding.nearest, "details": details})
+def _decisions(decisions: Sequence[Decision]) -> list[dict[str, object]]:
+    told = ("ids", "verb", "state", "message")
+    now = time.monotonic()
+    return [{name: getattr(each, name) for name in told} | {"left": max(ceil(each.due - now), 0)} for each in decisions]
+
+
+def _proposals(session: ReviewSession, pending: Sequence[Proposal]) -> list[dict[str, object]]:
+    twins, found = cards.twins(pending), []
+    for each in pending:
+        text = each.facts[0].body if len(each.facts) == len(each.files) == 1 else each.title
+        about = {name: plain(getattr(each, name)) for name in ("id", "commit", "author", "created_at", "where")}
+        found.append(about | {"text": one_line(text, 2000), "twin": twins.get(each.id), "size": len(each.facts)})
+    if facts := session.upkeep.facts(pending):
+        found.append({"id": UPKEEP, "commit": "", "text": "Stale and drifted facts", "size": len(facts)})
+    return found
+
+
+def _problems(report: Report) -> list[str]:
+    proposal = report.proposal
+    problems = [*map(str, report.problems), *(f"{path} is not a knowledge file." for path in proposal.outside)]
+    if unshown := sum(kind_of(path) != "fact" and path not in report.diffs for path in proposal.files):
+        mend = f"Read them with git, then run: knowledge approve {proposal.id}"
+        problems.append(f"The changes to {counted(unshown, 'more file')} are not shown here. {mend}")
+    return problems

@@ -1,235 +1,225 @@
-// The review page's state, and what each key does to it.
+// What each key does, and the decisions. Nothing is decided before it has been on the screen.
 
-import { $, draw, neighbours, say, shown } from "./view.js";
+import { $, counted } from "./dom.js";
+import { ask, commands, enter, moveTo, onScreen, open } from "./marking.js";
+import { change, complete, follow, forget, save } from "./server.js";
+import { cards, editsOf, inView, keyOf, state, underWay, UPKEEP, workOn } from "./state.js";
+import { draw, isReady } from "./view.js";
 
 const REASONS = ["Not worth remembering.", "Not true.", "Only true for a short while.", "There is no evidence for it."];
+const GLANCE = 400; // Milliseconds for which a card must have been as it is, so that a doubled key approves one card.
+const WIDER = { row: "heading", heading: "file", file: "row" };
 
-const state = { store: "", cards: [], at: 0, mode: "read", reports: new Map(), fates: new Map(), targets: [], reasons: [] };
-const decisions = [];
-const asked = new Map();
-export let work = Promise.resolve();
+export let work = Promise.resolve(); // The last decision or undo, until the server has it.
+let looked = { at: "", since: 0 };
+const forgotten = new Set();
 
-const card = () => state.cards[state.at];
-const report = () => card() && state.reports.get(shown(card()).commit);
-const render = () => draw(state, actions(), go, choose);
-const newCard = (fields) => ({ chosen: 0, edits: {}, ...fields });
-const claims = () => report()?.findings.filter((finding) => ["add", "rewrite"].includes(finding.action)) ?? [];
+const say = (text, bad = true) => (state.said = { text, bad });
 
-async function call(method, path, body) {
-  const headers = { Authorization: `Bearer ${location.hash.slice(1)}`, "Content-Type": "application/json" };
-  const answer = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The review has stopped. Run `knowledge review` again.");
-  });
-  if (answer.status === 401) throw new Error("Open the whole address that `knowledge review` printed.");
-  if (!answer.ok) throw new Error((await answer.json().catch(() => ({}))).detail ?? answer.statusText);
-  return answer.json();
-}
-
-// Calls that change something go one at a time, so that an undo cannot overtake its decision.
-function inTurn(task) {
-  work = work.then(task).catch((error) => say(error.message, true));
-}
-
-async function load() {
-  const { warning, cards, ...about } = await call("GET", "cards");
-  const had = new Set(state.cards.flatMap((each) => each.proposals.map(({ id }) => id)));
-  const fresh = cards.map((each) => ({ ...each, proposals: each.proposals.filter(({ id }) => !had.has(id)) }));
-  const first = state.cards.length;
-  const idle = !card();
-  Object.assign(state, about);
-  state.cards.push(...fresh.filter((each) => each.proposals.length).map(newCard));
-  if (warning) say(warning, true);
-  if (idle) go(first);
-}
-
-function fetchReport(each) {
-  const commit = each && shown(each).commit;
-  if (!commit || asked.has(commit)) return;
-  const failed = (error) => ({ findings: [], problems: [error.message] });
-  const arrived = (found) => {
-    state.reports.set(commit, found);
-    if (each === card() && state.mode === "read") render();
-  };
-  asked.set(commit, call("GET", `reports/${commit}`).catch(failed).then(arrived));
-}
-
-function go(at) {
-  Object.assign(state, { at, mode: "read" });
-  state.cards.slice(at, at + 3).forEach(fetchReport);
-  render();
-  $("card").scrollTop = 0;
-}
-
-function goToUndecided() {
-  const open = state.cards.flatMap((each, at) => (each.decision ? [] : [at]));
-  go(open.find((at) => at > state.at) ?? open[0] ?? state.cards.length);
-}
-
-function enter(mode, more = {}) {
-  Object.assign(state, { mode }, more);
-  render();
-}
-
-function choose(at) {
-  if (state.mode === "supersede" && state.targets[at]) {
-    state.targets[at].picked = !state.targets[at].picked;
-    render();
-  } else if (state.mode === "read" && card()?.proposals[at] && !card().decision) {
-    Object.assign(card(), { chosen: at, edits: {} });
-    go(state.at);
+function render() {
+  if (!state.current && cards().length) open(cards()[0].id);
+  const card = inView();
+  if (!card && !cards().length) state.current = null;
+  look(card);
+  draw(card, actions(card));
+  const [row, main] = [$("card").querySelector(".current, .editor"), document.querySelector("main")];
+  if (state.scroll === "card") {
+    main.scrollTop = 0;
+    $("queue").querySelector(".current")?.scrollIntoView({ block: "nearest" });
+  } else if (state.scroll) row?.scrollIntoView({ block: state.scroll });
+  state.scroll = null;
+  const field = document.querySelector("textarea, #field");
+  if (field && !field.focused) {
+    field.focused = true;
+    field.focus();
+    field.setSelectionRange(field.id ? 0 : field.value.length, field.value.length);
   }
+  noteSeen(card);
+  state.decisions.forEach(({ ids, state: outcome }, number) => {
+    if (outcome === "done" && !forgotten.has(number) && !ids.includes(UPKEEP)) ids.forEach(forget);
+    if (outcome === "done") forgotten.add(number);
+  });
+  complete(card);
 }
 
-function decide(verb, steps) {
-  const decision = { verb, steps, card: card(), id: shown(card()).id };
-  Object.assign(card(), { decision, failure: null });
-  for (const { id, where } of card().proposals) state.fates.set(where, id === decision.id ? verb : "rejected");
-  decisions.push(decision);
-  say(`${verb === "approved" ? "Approving" : "Rejecting"} ${decision.id}. Undo within ${state.grace} seconds.`);
-  goToUndecided();
-  inTurn(async () => {
-    try {
-      decision.number = await call("POST", "decisions", steps);
-    } catch (error) {
-      reopen(decision, error.message);
+// Starts the glance anew when the card, or what is said against its claim, changes.
+function look(card) {
+  const proposal = card ? keyOf(card.shown) : "";
+  const at = JSON.stringify([proposal, card?.proposals.length, card?.batch || card?.row?.flags.map(({ id }) => id).join() || ""]);
+  if (at === looked.at) return;
+  const rewritten = card && looked.id === card.shown.id && looked.proposal !== proposal;
+  if (rewritten) say(`${card.shown.id} has just been changed elsewhere. Read it again.`);
+  if (looked.proposal !== proposal && state.mode !== "read") enter("read");
+  looked = { at, proposal, id: card?.shown.id, until: Math.max(performance.now() + GLANCE * (rewritten ? 5 : 1), looked.until ?? 0) };
+  setTimeout(render, looked.until - performance.now() + 5);
+}
+
+function noteSeen(card) {
+  const fresh = card?.batch && !document.hidden ? onScreen(card).filter((row) => !row.seen) : [];
+  for (const sight of fresh.flatMap((row) => row.sights)) workOn(card.shown.id).seen[sight] = 1;
+  if (fresh.length) save(card.shown.id);
+}
+
+function send(task) {
+  work = work.then(task).catch((error) => say(error.message)).then(render);
+}
+
+function decide(card, path, body) {
+  const all = cards();
+  const at = all.findIndex(({ id }) => id === card.id);
+  state.sending = card.proposals.map(({ id }) => id);
+  state.compared.clear();
+  open((all[at + 1] ?? all.find(({ id }) => id !== card.id))?.id ?? null);
+  send(() =>
+    change("POST", path, body).catch((error) => {
+      open(card.id);
       throw error;
-    }
-    if (state.later && state.cards.every((each) => each.decision)) await load();
-  });
-}
-
-function reopen(decision, failure = null) {
-  decisions.splice(decisions.indexOf(decision), 1);
-  Object.assign(decision.card, { decision: null, failure });
-  for (const { where } of decision.card.proposals) state.fates.delete(where);
-  if (!failure || !card()) go(state.cards.indexOf(decision.card));
-  else if (state.mode === "read") render();
-}
-
-function approve(edits = card().edits) {
-  const kept = shown(card());
-  const rest = card().proposals.filter((proposal) => proposal !== kept);
-  const rejections = rest.map(({ id, commit }) => ({ id, commit, reason: `Duplicate of ${kept.id}.` }));
-  decide("approved", [{ id: kept.id, commit: kept.commit, edits }, ...rejections]);
-}
-
-function startRejecting() {
-  const twin = claims().flatMap((each) => neighbours(state, card(), each)).find((fact) => fact.relation === "duplicate");
-  enter("reject", { reasons: [...(twin ? [`Duplicate of ${twin.id}.`] : []), ...REASONS] });
-}
-
-function reject() {
-  const reason = $("reason").value.trim();
-  if (reason) decide("rejected", card().proposals.map(({ id, commit }) => ({ id, commit, reason })));
-}
-
-function saveEdits() {
-  card().edits = {};
-  for (const { fact } of claims()) {
-    const typed = (name) => document.getElementsByName(`${name} ${fact.id}`)[0]?.value.trim();
-    const changed = ["body", "topic"].filter((name) => typed(name) && typed(name) !== fact[name]);
-    if (changed.length) card().edits[fact.id] = Object.fromEntries(changed.map((name) => [name, typed(name)]));
-    if (!typed("body") && report().findings.length > 1) card().edits[fact.id] = null;
-  }
-  enter("read");
-}
-
-function supersedable() {
-  const kept = claims().filter(({ fact }) => card().edits[fact.id] !== null);
-  return kept.flatMap((each) =>
-    neighbours(state, card(), each)
-      .filter((other) => !other.pending)
-      .map((other) => ({ by: each.fact.id, id: other.id, had: each.fact.supersedes, picked: other.relation !== "related" })),
+    }),
   );
 }
 
-function supersede() {
-  const edits = structuredClone(card().edits);
-  for (const { by, id, had } of state.targets.filter((target) => target.picked)) {
-    edits[by] = { ...edits[by], supersedes: [...(edits[by]?.supersedes ?? had), id] };
+function approve(card) {
+  const wrong = card.rows.find((row) => row.problem);
+  const unseen = card.batch ? card.rows.filter((row) => !row.seen && !row.dropped && (row.kept || !card.upkeep)) : [];
+  if (wrong || unseen.length) {
+    moveTo(card, (wrong ?? unseen[0]).at, "start");
+    return say(wrong?.problem ?? `Not yet: ${counted(unseen.length, "fact")} from here on did not come on the screen, or had no conflict beside it then.`);
   }
-  approve(edits);
+  if (card.upkeep) return decide(card, "upkeep", careOf(card));
+  const { id, commit } = card.shown;
+  const rest = card.proposals.filter((each) => each.id !== id);
+  decide(card, "decisions", [{ id, commit, edits: editsOf(card) }, ...rejections(rest, `Duplicate of ${id}.`)]);
 }
 
-function split() {
-  state.cards.splice(state.at, 1, ...card().proposals.map((one) => newCard({ proposals: [one], flag: card().flag })));
-  go(state.at);
+const rejections = (proposals, reason) => proposals.map(({ id, commit }) => ({ id, commit, reason }));
+
+function careOf({ rows }) {
+  const by = (some, value) => Object.fromEntries(some.map((row) => [row.id, value(row)]));
+  const edited = rows.filter((row) => !row.dropped && Object.keys(row.edits).length);
+  const [kept, dropped] = [rows.filter((row) => row.kept), rows.filter((row) => row.dropped)];
+  const shown = by([...kept, ...dropped, ...edited], (row) => row.fingerprint);
+  return [shown, kept.map(({ id }) => id), by(dropped, (row) => row.dropped), by(edited, (row) => row.edits)];
 }
 
-function undo() {
-  inTurn(async () => {
-    const last = decisions.at(-1);
-    if (!last) return;
-    await call("DELETE", `decisions/${last.number}`);
-    say(`Undone: ${last.id} awaits a decision again.`);
-    reopen(last);
+function reject(card) {
+  const twin = !card.batch && card.row?.nearest.find(({ relation }) => relation === "duplicate");
+  const label = card.batch ? `Reject all ${card.rows.length}` : "Reject";
+  ask("Reason", [...(twin ? [`Duplicate of ${twin.id}.`] : []), ...REASONS], label, (reason) => {
+    if (reason) decide(card, "decisions", rejections(card.proposals, reason));
   });
 }
 
-async function poll() {
-  const sent = decisions.filter((decision) => decision.number !== undefined);
-  const outcomes = sent.length ? await call("GET", "decisions") : [];
-  for (const decision of sent) {
-    const { state: outcome, message } = outcomes[decision.number];
-    if (outcome === "failed") {
-      say(`${decision.id} was not ${decision.verb}. ${message}`, true);
-      await renew(decision.card);
-      reopen(decision, message);
-    } else if (outcome === "done") {
-      decisions.splice(decisions.indexOf(decision), 1);
-      if (!decisions.length && !$("status").className) say(`${decision.id} is ${decision.verb}. ${message}`);
-      if (!decisions.length && state.mode === "read") render();
-    }
-  }
+function undo() {
+  send(async () => {
+    const number = state.decisions.findLastIndex(underWay);
+    if (number < 0) return;
+    await change("DELETE", `decisions/${number}`);
+    open(state.decisions[number].ids[0]);
+  });
 }
 
-// A failure may mean that the proposal has changed; the card then shows what it is now.
-async function renew(failed) {
-  const now = (await call("GET", "cards")).cards.flatMap((each) => each.proposals);
-  const before = shown(failed).commit;
-  failed.proposals = failed.proposals.map((old) => now.find((proposal) => proposal.id === old.id) ?? old);
-  if (shown(failed).commit !== before) failed.edits = {};
-  fetchReport(failed);
+function startSuperseding({ row }) {
+  const targets = row.nearest.filter((other) => other.replaceable);
+  const likely = [({ picked }) => picked, ({ relation }) => ["conflict", "duplicate"].includes(relation), (other) => other === targets[0] && other.relation !== "related"];
+  const picks = likely.map((test) => targets.filter(test)).find((some) => some.length) ?? [];
+  enter("supersede", { picks: picks.map(({ id }) => id) });
 }
 
-function actions() {
-  const cancel = { name: "Esc", keys: ["Escape"], label: "Cancel", run: () => enter("read") };
-  const confirm = (label, run, kind = "primary", off = false) => ({ name: "Enter", label, run, kind, off });
-  if (state.mode === "edit") return [confirm("Keep the edit", saveEdits), cancel];
-  if (state.mode === "supersede") {
-    return [confirm("Approve and supersede", supersede, "primary", !state.targets.some((target) => target.picked)), cancel];
+function canApprove(card) {
+  if (!card || !isReady(card) || card.report.failed || state.trouble || performance.now() < looked.until) return false;
+  const changed = Object.keys(editsOf(card)).length > 0;
+  if (card.upkeep) return changed || card.rows.some((row) => row.kept);
+  const nothingLeft = card.batch && card.rows.every((row) => row.dropped) && !Object.keys(card.report.diffs).length;
+  return !nothingLeft && (changed || !card.report.problems.length);
+}
+
+function modeActions(card) {
+  const leave = (label) => ({ name: "Esc", keys: ["Escape"], label, run: () => enter("read") });
+  const confirm = (label, run, off = false) => ({ name: "Enter", label, run, kind: "primary", off });
+  if (state.mode === "edit") return [{ ...confirm("Keep the edit", () => enter("read")), keys: ["Enter", "Escape"] }];
+  if (state.mode === "ask") {
+    const next = () => ask(state.field.label, [...state.suggestions.slice(1), state.suggestions[0]], state.confirm, state.then);
+    const suggest = state.suggestions.length > 1 ? [{ name: "↓", keys: ["ArrowDown"], label: "Suggest", run: next }] : [];
+    return [...suggest, confirm(state.confirm, () => state.then($("field").value.trim())), leave("Cancel")];
   }
-  if (state.mode === "reject") {
-    const next = () => enter("reject", { reasons: [...state.reasons.slice(1), state.reasons[0]] });
-    return [{ name: "↓", keys: ["ArrowDown"], label: "Suggest", run: next }, confirm("Reject", reject, "danger"), cancel];
-  }
-  // Nothing can be decided before it has been shown.
-  const closed = !report() || Boolean(card().decision);
-  const invalid = closed || (report().problems.length > 0 && !Object.keys(card().edits).length);
-  const targets = closed ? [] : supersedable().slice(0, 9);
+  const run = () => {
+    commands.supersede(card, state.picks);
+    if (!card.batch) approve(inView());
+  };
+  const picked = card.row.nearest.some(({ id, replaceable }) => replaceable && state.picks.includes(id));
+  const off = !card.batch && !(picked && isReady(card) && performance.now() >= looked.until);
+  return [confirm(card.batch ? "Supersede on approval" : "Approve and supersede", run, off), leave("Cancel")];
+}
+
+function rowActions(card) {
+  const { row, rows, batch, upkeep } = card;
+  const does = (name, label, command, off = false) => ({ name, label, off, run: () => commands[command](card, {}) });
+  const step = (name, key, label, by) => ({ name, keys: [key], label, repeats: true, run: () => moveTo(card, row.at + by) });
+  const flagged = rows.filter((each) => each.flags.length || each.problem);
+  const twin = row.nearest.find((other) => other.joinable && other.relation !== "related");
   return [
-    { name: "A", label: "Approve", run: () => approve(), off: invalid, kind: "primary" },
-    { name: "E", label: "Edit", run: () => enter("edit"), off: closed || !claims().length },
-    { name: "R", label: "Reject", run: startRejecting, off: closed },
-    { name: "S", label: "Supersede", run: () => enter("supersede", { targets }), off: !targets.length },
-    ...(!closed && card().proposals.length > 1 ? [{ name: "X", label: "Not the same", run: split }] : []),
-    { name: "U", label: "Undo", run: undo, off: !decisions.length, kind: "apart" },
-    { name: "K", keys: ["k", "ArrowLeft"], label: "Back", run: () => go(state.at - 1), off: state.at === 0 },
-    { name: "J", keys: ["j", "ArrowRight"], label: "Next", run: () => go(state.at + 1), off: state.at >= state.cards.length - 1 },
+    batch && step("↓", "ArrowDown", "", 1),
+    batch && step("↑", "ArrowUp", "", -1),
+    batch && does("Y", upkeep ? "Verify" : "Keep", "keep"),
+    batch && does("D", upkeep ? "Invalidate" : "Drop", "drop"),
+    batch && !upkeep && { ...does("Space", "Keep the screenful", "keepScreen"), keys: [" "] },
+    batch && !upkeep && { name: "G", label: `For the ${state.reach}`, run: () => (state.reach = WIDER[state.reach]) },
+    does("E", "Edit", "edit", !row.editable),
+    does("P", row.pinned && state.reach === "row" ? "Unpin" : "Pin", "pin", !row.editable),
+    does("F", "Paths", "paths", !row.editable),
+    !upkeep && { name: "S", label: "Supersede", run: () => startSuperseding(card), off: !row.nearest.some((other) => other.replaceable) },
+    does("Z", "Restore", "restore"),
+    batch && { name: "N", label: "Next flagged", off: !flagged.length, run: () => moveTo(card, (flagged.find(({ at }) => at > row.at) ?? flagged[0]).at, "center") },
+    twin && { name: "M", label: "Join", run: () => commands.join(card, { other: twin }) },
+    card.proposals.length > 1 && does("X", "Not the same", "split"),
+  ].filter(Boolean).map((action) => ({ ...action, forRow: true }));
+}
+
+function actions(card) {
+  if (card && state.mode !== "read") return modeActions(card);
+  const all = cards();
+  const at = all.findIndex(({ id }) => id === card?.id);
+  const turn = (name, key, label, to) => ({ name, keys: [name, key], label, repeats: true, off: !to, run: () => open(to.id) });
+  const kept = card?.rows.filter((row) => !row.dropped).length;
+  return [
+    ...(card?.row ? rowActions(card) : []),
+    { name: "A", label: card?.upkeep ? "Save" : card?.batch ? `Approve ${kept}` : "Approve", run: () => approve(card), off: !canApprove(card), kind: "primary" },
+    { name: "R", label: "Reject", run: () => reject(card), off: !card?.report || card.upkeep },
+    { name: "U", label: "Undo", run: undo, off: !state.sending && !state.decisions.some((each) => each.state === "held"), kind: "apart" },
+    turn("K", "ArrowLeft", "Back", all[at - 1]),
+    turn("J", "ArrowRight", "Next", all[at + 1]),
   ];
 }
 
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.key === "Enter" && (event.shiftKey || event.target.matches("button, a"))) return;
-  const pressed = event.key.toLowerCase();
-  const action = actions().find(({ name, keys }) => (keys ?? [name]).some((key) => key.toLowerCase() === pressed));
+  if (["Enter", " "].includes(event.key) && (event.shiftKey || event.target.matches("button, a, summary"))) return;
+  const [card, pressed] = [inView(), event.key.toLowerCase()];
+  const action = actions(card).find(({ name, keys }) => (keys ?? [name]).some((key) => key.toLowerCase() === pressed));
+  const number = /^[1-9]$/.test(pressed) ? pressed - 1 : null;
+  const target = state.mode === "supersede" && card.row.nearest.filter((other) => other.replaceable)[number];
   if (action) {
     event.preventDefault();
+    state.said = null;
     // A key that is held down moves on, but never decides.
-    if (!action.off && (!event.repeat || action.keys)) action.run();
-  } else if (/^[1-9]$/.test(pressed)) choose(pressed - 1);
+    if (!action.off && (!event.repeat || action.repeats)) action.run();
+    else if (action.name === "A" && card && !isReady(card)) say("Not yet: its claims are still being compared.");
+  } else if (target) commands.pick(card, { other: target });
+  else if (card && number !== null && state.mode === "read") commands.choose(card, { number });
+  else return;
+  render();
 });
 
-inTurn(load);
-setInterval(() => inTurn(poll), 500);
+addEventListener("command", ({ detail: command }) => {
+  state.said = null;
+  if (command.at !== undefined && !(command.name === "pick" && command.at === state.cursor)) {
+    enter("read", { cursor: command.at, reach: command.reach ?? "row" });
+  }
+  const card = inView();
+  if (command.name !== "press") commands[command.name](card, command);
+  else actions(card).find(({ name, off }) => name === command.key && !off)?.run();
+  render();
+});
+
+document.querySelector("main").addEventListener("scroll", () => noteSeen(inView()), { passive: true });
+follow(render);

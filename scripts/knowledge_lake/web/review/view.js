@@ -1,156 +1,135 @@
-// Draws the page from its state. People's words only ever become text nodes.
+// Draws the page from its state.
 
-export const $ = (id) => document.getElementById(id);
-export const shown = (card) => card.proposals[card.chosen];
+import { $, button, chip, counted, el, fill, key } from "./dom.js";
+import { rowParts } from "./rows.js";
+import { cards, state, underWay, UPKEEP } from "./state.js";
 
-const RELATIONS = { conflict: "Conflict", duplicate: "Duplicate", related: "Related" };
-const ACTIONS = { add: "New fact", rewrite: "Rewrite", invalidate: "Invalidate", verify: "Verify", edit: "Edit" };
+const DOING = { approved: "Approving", rejected: "Rejecting", saved: "Saving" };
+const nameOf = ({ ids }) => (ids[0] === UPKEEP ? "your work on stale facts" : ids[0]);
 
-function el(spec, properties, ...children) {
-  const [tag, ...classes] = spec.split(".");
-  const node = Object.assign(document.createElement(tag), properties);
-  node.classList.add(...classes.filter(Boolean));
-  node.append(...children.flat(2).filter(Boolean));
-  return node;
-}
-
-const chip = (kind, text) => el(`span.chip.${kind}`, {}, text);
-const key = (name) => el("kbd", {}, name);
-const section = (title, ...children) => el("section", {}, el("h3", {}, title), children);
-
-// The facts near a claim, less those on its own card and those rejected in this sitting.
-export function neighbours(state, card, finding) {
-  const here = card.proposals.map((proposal) => proposal.where);
-  return finding.nearest
-    .filter((fact) => !here.includes(fact.proposal) && state.fates.get(fact.proposal) !== "rejected")
-    .map((fact) => ({ ...fact, pending: Boolean(fact.proposal) && state.fates.get(fact.proposal) !== "approved" }));
-}
-
-export function draw(state, actions, go, choose) {
-  const card = state.cards[state.at];
-  const left = state.cards.filter((each) => !each.decision).length + state.later;
-  const total = state.cards.length + state.later;
-  document.title = `Review (${left}) · ${state.store}`;
+export function draw(card, actions) {
+  const open = cards();
+  const decided = state.decisions.filter((each) => underWay(each) || each.state === "done");
+  document.title = `Review (${open.length}) · ${state.store}`;
   $("store").textContent = state.store;
-  $("count").textContent = `${left} to decide`;
-  Object.assign($("progress"), { max: total || 1, value: total - left });
-  $("queue").replaceChildren(...state.cards.map((each, at) => queueItem(each, each === card, () => go(at))));
-  $("queue").querySelector(".current")?.scrollIntoView({ block: "nearest" });
-  $("card").replaceChildren(card ? article(state, card, choose) : finished(state));
-  $("keys").replaceChildren(...(state.mode === "reject" ? [reasonField(state)] : []), ...actions.filter((action) => action.label).map(button));
-  const field = document.querySelector("textarea, #reason");
-  field?.focus();
-  if (field?.id === "reason") field.select();
-  else field?.setSelectionRange(field.value.length, field.value.length);
+  $("count").textContent = state.proposals ? `${open.length} to decide` : "";
+  Object.assign($("progress"), { max: open.length + decided.length || 1, value: decided.length });
+  fill($("queue"), [
+    ...open.map((each) => [queueItem, each.shown, each.proposals.length, each.id === card?.id, outcomeOf(each)?.state]),
+    ...decided.toReversed().map((each) => [decidedItem, nameOf(each), each.verb, underWay(each)]),
+  ]);
+  Object.assign($("card"), { className: card ? (card.batch ? "batch" : "one") : "", ariaBusy: String(Boolean(card && !isReady(card))) });
+  fill($("card"), card ? cardParts(card) : [[notice, ...noCard(open, decided)]]);
+  fill($("tally"), card?.batch ? tally(card).map((each) => [count, ...each]) : []);
+  fill($("keys"), [state.field && [field, state.field], ...actions.map(({ run, ...action }) => [actionButton, action])]);
+  const [text, bad] = status();
+  if ($("status").textContent !== text) Object.assign($("status"), { textContent: text, className: bad ? "bad" : "" });
 }
 
-export function say(text, bad = false) {
-  Object.assign($("status"), { textContent: text, className: bad ? "bad" : "" });
+export const isReady = (card) => Boolean(card.report) && card.rows.every((row) => row.compared);
+const outcomeOf = (card) => state.decisions.findLast(({ ids }) => card.proposals.some(({ id }) => ids.includes(id)));
+
+// Says only what the server has confirmed.
+function status() {
+  const waiting = state.decisions.filter(underWay).length;
+  if (state.trouble) return [state.trouble + (waiting ? ` It will show what became of your last ${counted(waiting, "decision")}.` : ""), true];
+  if (state.said) return [state.said.text, state.said.bad];
+  const last = state.decisions.at(-1);
+  const failed = state.decisions.findLast((each, at) => each.state === "failed" && !state.decisions.slice(at + 1).some(({ ids }) => ids.includes(each.ids[0])));
+  if (failed && (failed === last || last.state !== "held")) return [`Your decision on ${nameOf(failed)} was not carried out. ${failed.message}`, true];
+  const words = last && {
+    held: `${DOING[last.verb]} ${nameOf(last)}. Undo within ${counted(last.left, "second")}.`,
+    working: `${DOING[last.verb]} ${nameOf(last)}…`,
+    done: `${nameOf(last)} is ${last.verb}. ${last.message}`,
+    queued: `${nameOf(last)} is queued, and not served yet. ${last.message}`,
+    undone: `Undone: ${nameOf(last)} awaits a decision again.`,
+  }[last.state];
+  return [[words, state.warning].filter(Boolean).join(" "), false];
 }
 
-function button({ name, label, run, off, kind }) {
-  return el(`button.${kind ?? ""}`, { onclick: run, disabled: Boolean(off) }, key(name), label);
+function noCard(open, decided) {
+  if (!state.proposals) return ["Loading…", ""];
+  if (open.length) return [`${state.current} was decided elsewhere`, "Press J for the next card."];
+  if (state.warning) return ["Nothing awaits review here", state.warning];
+  const done = (verb) => decided.filter((each) => each.verb === verb && !underWay(each)).length;
+  const waiting = decided.filter(underWay).length;
+  return ["Nothing awaits review", `${done("approved")} approved, ${done("rejected")} rejected${waiting ? `, ${waiting} under way` : ""}. New proposals appear here as they come.`];
 }
 
-function queueItem(card, current, onclick) {
-  const mark = card.decision?.verb ?? (card.failure ? "failed" : card.flag);
-  const count = card.proposals.length > 1 && chip("duplicate", `${card.proposals.length} wordings`);
-  return el(
-    `button.${current ? "current" : ""}.${card.decision ? "decided" : ""}`,
-    { onclick, tabIndex: -1 },
-    el("span.text", { dir: "auto" }, Object.values(card.edits)[0]?.body ?? shown(card).text),
-    count && !card.decision && mark === "duplicate" ? count : [mark && chip(mark, mark), !card.decision && count],
-  );
+function cardParts(card) {
+  const { report, shown } = card;
+  const outcome = outcomeOf(card);
+  const untouched = card.rows.every((row) => !row.dropped && !row.wanted.length && !Object.keys(row.edits).length);
+  const alerts = [["failed", "queued"].includes(outcome?.state) && outcome.message, ...(report?.problems ?? [])];
+  return [
+    [meta, shown, card.batch],
+    ...alerts.filter(Boolean).map((text) => [alert, text]),
+    ...(report ? rowParts(card) : [[waitingClaim, shown.text]]),
+    card.upkeep && report && shown.size > card.rows.length && [note, `${shown.size - card.rows.length} more come after these.`],
+    card.proposals.length > 1 && [wordings, card.proposals, shown.id],
+    ...Object.entries(report?.diffs ?? {}).map(([path, text]) => [change, path, text, true]),
+    // They were rendered without the reviewer's edits.
+    ...Object.entries((untouched && report?.bundles) || {}).map(([name, text]) => [change, `Change to the ${name} bundle`, text, !card.rows.length]),
+  ];
 }
 
-function finished(state) {
-  if (state.later) return el("p.empty", {}, "Comparing the next proposals…");
-  const tally = (verb) => state.cards.filter((card) => card.decision?.verb === verb).length;
-  const text = state.cards.length ? `${tally("approved")} approved, ${tally("rejected")} rejected.` : "New proposals appear when you reload.";
-  return el("div.empty", {}, el("h2", {}, "Nothing awaits review"), el("p", {}, text));
+function tally({ rows, upkeep }) {
+  const of = (test) => rows.filter(test).length;
+  const left = of((row) => !row.compared);
+  const always = [
+    ["approved", of((row) => row.kept), upkeep ? "to verify" : "kept"],
+    ["rejected", of((row) => row.dropped), upkeep ? "to invalidate" : "dropped"],
+    ["", of((row) => !row.kept && !row.dropped), "to go"],
+  ];
+  const sometimes = [
+    ["edited", of((row) => !row.dropped && Object.keys(row.edits).length), "edited"],
+    ["pinned", of((row) => !row.dropped && row.pinned), "pinned"],
+    ["conflict", of((row) => row.flags.length || row.problem), "flagged"],
+    ["", left, "to compare…"],
+  ];
+  return [...always, ...sometimes.filter(([, number]) => number)];
 }
 
-function article(state, card, choose) {
-  const proposal = shown(card);
-  const report = state.reports.get(proposal.commit);
-  const day = new Date(proposal.created_at).toLocaleDateString(undefined, { dateStyle: "medium" });
-  const link = /^https?:/.test(proposal.where) && el("a", { href: proposal.where, target: "_blank" }, "pull request");
-  const alerts = [card.failure, ...(card.decision ? [] : (report?.problems ?? []))].filter(Boolean);
-  return el(
-    "article",
-    { ariaBusy: String(!report) },
-    el("p.meta", {}, el("code", {}, proposal.id), el("span", {}, `${proposal.author}, ${day}`), link, card.decision && chip(card.decision.verb, card.decision.verb)),
-    alerts.map((text) => el("p.alert", { role: "alert" }, text)),
-    report ? report.findings.map((each) => finding(state, card, each, choose)) : el("p.claim", {}, proposal.text),
-    report?.more > 0 && el("p.more", {}, `And ${report.more} more facts, which knowledge report ${proposal.id} lists.`),
-    card.proposals.length > 1 && wordings(card, choose),
-    Object.entries(report?.diffs ?? {}).map(([path, text]) => section(path, diff(text))),
-    Object.entries(report?.bundles ?? {}).map(([name, text]) =>
-      el("details", { open: !report.findings.length }, el("summary", {}, `Change to the ${name} bundle`), diff(text)),
-    ),
-  );
+const count = (kind, number, label) => chip(kind, `${number} ${label}`);
+const notice = (title, text) => el("div.empty", {}, el("h2", {}, title), el("p", {}, text));
+const alert = (text) => el("p.alert", { role: "alert" }, text);
+const note = (text) => el("p.about.all", {}, text);
+const waitingClaim = (text) => el("div.single", {}, el("h2", {}, chip("", "Reading…")), el("p.claim", { dir: "auto" }, text));
+const decidedItem = (name, verb, waiting) => el("div.decided", {}, el("span.text", {}, name), chip(waiting ? "" : verb, waiting ? `${DOING[verb]}…` : verb));
+const field = ({ label, value }) => el("label", {}, label, el("input", { id: "field", value, maxLength: label === "Reason" ? 1000 : 100000, autocomplete: "off" }));
+
+function actionButton({ name, label, off, kind, forRow }) {
+  return button(`button.${kind ?? ""}.${forRow ? "small" : ""}`, { name: "press", key: name }, { name, disabled: Boolean(off) }, key(name), label && el("span", {}, label));
 }
 
-function finding(state, card, each, choose) {
-  const fact = { ...each.fact, ...card.edits[each.fact.id] };
-  const editing = state.mode === "edit" && ["add", "rewrite"].includes(each.action);
-  const edited = each.fact.id in card.edits;
-  const dropped = card.edits[fact.id] === null;
-  const near = neighbours(state, card, each);
-  const topic = editing && each.action === "add" ? el("input", { value: fact.topic, name: `topic ${fact.id}`, ariaLabel: "Topic" }) : chip("topic", fact.topic);
-  return el(
-    "div.finding",
-    {},
-    el("h2", {}, chip(each.action, ACTIONS[each.action]), topic, edited && chip("edited", dropped ? "left out" : "edited")),
-    editing
-      ? el("textarea.claim", { value: dropped ? "" : fact.body, name: `body ${fact.id}`, ariaLabel: "Claim", dir: "auto" })
-      : el(`p.claim.${dropped || each.action === "invalidate" ? "struck" : ""}`, { dir: "auto" }, fact.body),
-    el("dl", {}, each.details.map(([name, text]) => [el("dt", {}, name), el("dd", { dir: "auto" }, text)])),
-    near.length > 0 && section("Nearest facts", near.map((other) => neighbour(state, fact, other, choose))),
-  );
+function queueItem({ id, text, size }, wordings, current, outcome) {
+  const chips = [size > 1 && chip("", counted(size, "fact")), wordings > 1 && chip("duplicate", `${wordings} wordings`), ["failed", "queued"].includes(outcome) && chip(outcome, outcome)];
+  return button(`button.${current ? "current" : ""}`, { name: "open", id }, { tabIndex: -1 }, el("span.text", { dir: "auto" }, text), chips);
 }
 
-function neighbour(state, fact, other, choose) {
-  const at = state.mode === "supersede" ? state.targets.findIndex((t) => t.by === fact.id && t.id === other.id) : -1;
-  const picked = state.targets[at]?.picked;
-  const about = [other.id, other.pending ? "also pending" : `verified ${other.last_verified_at}`];
-  return el(
-    `div.row.${other.relation}.${picked ? "picked" : ""}`,
-    at < 0 ? {} : { onclick: () => choose(at) },
-    at >= 0 && key(String(at + 1)),
-    el("div", {}, el(`p.${picked ? "struck" : ""}`, { dir: "auto" }, marked(other, fact.body)), el("small", {}, about.join(" · "))),
-    chip(other.relation, picked ? "Will be superseded" : RELATIONS[other.relation]),
-  );
+function meta({ id, text, author, created_at, where }, batch) {
+  if (id === UPKEEP) return el("p.meta", {}, el("strong", {}, text), "Only the rows that you mark are changed.");
+  const day = new Date(created_at).toLocaleDateString(undefined, { dateStyle: "medium" });
+  const link = /^https?:/.test(where) && el("a", { href: where, target: "_blank" }, "pull request");
+  return el("p.meta", {}, batch && el("strong", { dir: "auto" }, text), el("code", {}, id), el("span", {}, `${author}, ${day}`), link);
 }
 
-// Marks the words in which a conflicting fact differs, if they are few enough to help.
-function marked({ body, relation }, claim) {
-  const words = (text) => text.split(/([\p{L}\p{N}]+)/u);
-  const ours = new Set(words(claim.toLowerCase()));
-  const differs = (word, at) => at % 2 === 1 && !ours.has(word.toLowerCase());
-  const parts = words(body);
-  if (relation !== "conflict" || parts.filter(differs).length > parts.length / 4) return body;
-  return parts.map((word, at) => (differs(word, at) ? el("mark", {}, word) : word));
-}
-
-function wordings(card, choose) {
-  const rows = card.proposals.map((proposal, at) =>
-    el(
-      `div.row.${at === card.chosen ? "picked" : ""}`,
-      { onclick: () => choose(at) },
+function wordings(proposals, chosen) {
+  const rows = proposals.map(({ id, text, author }, at) =>
+    button(
+      `button.other.wording.${id === chosen ? "picked" : ""}`,
+      { name: "choose", number: at },
+      { tabIndex: -1 },
       key(String(at + 1)),
-      el("div", {}, el("p", { dir: "auto" }, proposal.text), el("small", {}, `${proposal.id} · ${proposal.author}`)),
-      at === card.chosen && chip("topic", "Keep this one"),
+      el("div", {}, el("span", { dir: "auto" }, text), el("small", {}, ` ${id} · ${author}`)),
+      id === chosen && chip("topic", "Keep this one"),
     ),
   );
-  return section("The same, in other words. Approving one rejects the rest", rows);
+  return el("section", {}, el("h3", {}, "The same, in other words. Approving one rejects the rest"), rows);
 }
 
-function diff(text) {
+function change(title, text, open) {
   const kinds = { "+": "added", "-": "removed" };
-  return el("pre", {}, text.split("\n").map((line) => el(`span.${kinds[line[0]] ?? ""}`, {}, line)));
-}
-
-function reasonField(state) {
-  return el("label", {}, "Reason", el("input", { id: "reason", value: state.reasons[0], maxLength: 1000, autocomplete: "off" }));
+  const lines = text.split("\n").map((line) => el(`span.${kinds[line[0]] ?? ""}`, {}, line));
+  return el("details", { open }, el("summary", {}, title), el("pre", {}, lines));
 }
