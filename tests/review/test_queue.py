@@ -48,8 +48,8 @@ def test_what_was_served_is_pending_or_was_rejected_cannot_be_proposed(store):
 )
 def test_a_correction_is_queued_and_shown_as_a_conflict(store, cli, correction, label):
     old = store.facts.add("Logs are kept 30 days.", topic="logs")
-    assert f"conflicts with {old.id}" in cli("propose", correction, "--topic", "logs").stdout
-    assert f"conflicts with {old.id}" in cli("pending").stdout
+    assert f"may conflict with {old.id}" in cli("propose", correction, "--topic", "logs").stdout
+    assert f"may conflict with {old.id}" in cli("pending").stdout
     assert f"{label} [{old.id}]" in cli("report").stdout
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -67,6 +68,15 @@ class Gitea:
     def stop(self):
         self._process.terminate()
         self._process.wait()
+
+    @contextmanager
+    def paused(self):
+        """It takes connections, and answers them afterwards."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
 
     def call(self, user, method, path, **body):
         headers = {"Authorization": f"token {self.tokens[user]}"}

@@ -35,7 +35,7 @@ def imported(store):
 def numbered(store, count):
     files = {}
     for number in range(count):
-        files |= fact_file(f"f{number:03}", f"Claim f{number:03}", f"paths: [d{number}/**]\n")
+        files |= fact_file(f"f{number:03}", f"Jobs are retried {number} times.", f"paths: [d{number}/**]\n")
     store.proposals.submit("Notes", {path: text.encode() for path, text in files.items()}, "notes")
 
 
@@ -60,7 +60,7 @@ def test_a_batch_is_worked_through_with_keys(browser, store):
         expect(page.locator(".line .claim")).to_contain_text(TEXTS)
         expect(page.locator(".file h2")).to_have_text("AGENTS.md")
         expect(page.locator(".heading h3")).to_contain_text(["Testing", "Logging", "Archive"])
-        expect(page.locator(".other.conflict")).to_contain_text([TEXTS[5], TEXTS[3]])
+        expect(page.locator(".other.unsure")).to_contain_text([TEXTS[5], TEXTS[3]])
         shot(page, "batch")
         keys(page, "g", "f", "Control+a")
         page.keyboard.type("tests/**, *.{a,b}")
@@ -68,7 +68,7 @@ def test_a_batch_is_worked_through_with_keys(browser, store):
         reword(page, "Fixtures come from `make seed`.")
         counts(page, "2 kept", "1 dropped", "3 to go")
         keys(page, "n", "n", "d")
-        expect(page.locator(".other.conflict")).to_have_count(0)
+        expect(page.locator(".other")).to_have_count(0)
         page.reload()
         counts(page, "2 kept", "2 dropped", "2 to go")
         expect(button(page, "A")).to_contain_text("Approve 4")
@@ -101,7 +101,7 @@ def test_a_batch_is_worked_through_with_the_mouse(browser, store):
 
 
 def test_every_row_has_been_on_the_screen_and_can_supersede(browser, store):
-    old = store.facts.add("Claim f229", topic="ops", id="old", scope="elsewhere", paths=["d229/**"])
+    old = store.facts.add("Jobs are retried 3 times.", topic="ops", id="old", paths=["d229/**"])
     numbered(store, 230)
     with opened(browser, store, undo=0) as page:
         loaded(page, 230)

@@ -39,9 +39,7 @@ def test_a_doubled_approval_leaves_the_next_card_alone(browser, two, how):
         at(page, LOGS)
         expect(button(page, "A")).to_be_enabled()
         if how == "two keys":
-            page.evaluate(
-                "for (const key of 'aa') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
-            )
+            page.evaluate("for (const key of 'aa') dispatchEvent(new KeyboardEvent('keydown', {key}))")
         else:  # However slowly the second click follows.
             button(page, "A").click()
             at(page, FRIDAYS)

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,7 +52,7 @@ def _offer(make: Callable[[], "Proposal"]) -> None:
 
     proposal = conversations.here(knowledge().workspace).propose(make)
     knowledge().proposals.mark_shown([proposal])
-    conflicts = (f"It conflicts with {other}, which its reviewer will be shown." for other in proposal.conflicts)
+    conflicts = (f"It may conflict with {other}, which its reviewer will be shown." for other in proposal.conflicts)
     show(proposal, filter(None, [f"Proposed {proposal.id}: {proposal.where}", *conflicts, proposal.note]))
 
 
@@ -79,7 +80,7 @@ def _lines(proposal: "Proposal") -> Iterator[str]:
         place = f", for {', '.join(fact.paths)}" if fact.paths else ""
         pinned = ", pinned" if fact.pinned else ""
         yield "  " + one_line(f"{action} in {fact.topic}{place}{pinned}: {fact.body}{why}")
-    yield from (click.style(f"  conflicts with {other}", fg="yellow") for other in proposal.conflicts)
+    yield from (click.style(f"  may conflict with {other}", fg="yellow") for other in proposal.conflicts)
     others = [*sorted({*proposal.files} - {fact.path for fact in proposal.facts}), *proposal.outside]
     yield from (f"  change {one_line(path)}" for path in others[:5])
     if more := len(proposal.facts[5:]) + len(others[5:]):
@@ -160,15 +161,19 @@ def review(port: int, launch: bool, grace: float) -> None:
 
     The page is on this machine only. Decisions that are still waiting when you stop it are carried out.
     """
+    from knowledge_lake import Knowledge
     from knowledge_lake.review.session import ReviewSession
+    from knowledge_lake.review.stale import StaleFacts
 
     _refuse_agent("review")  # Its address holds the token that approves.
     with needs_extra("server"):
         from knowledge_lake.web import server
         from knowledge_lake.web.review import create_app
 
-    token, session = os.urandom(16).hex(), ReviewSession(knowledge().workspace, grace, report_failure=warn)
-    with server.listen("127.0.0.1", port) as listener:
+    workspace, token = knowledge().workspace, os.urandom(16).hex()
+    own = Knowledge(workspace.alone())  # The facts of a layer cannot be changed here.
+    stale = StaleFacts(own.facts, own.upkeep.stale)
+    with server.listen("127.0.0.1", port) as listener, closing(ReviewSession(workspace, stale, grace, warn)) as session:
         url = f"{server.url_of(listener)}/#{token}"
         show({"url": url}, f"Review at {url}\nPress Ctrl-C to stop.")
         if launch and sys.stdout.isatty():

@@ -14,7 +14,7 @@ from knowledge_lake.review.model import Place, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store import commits
 from knowledge_lake.store.changes import Change
-from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, stem
+from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, kind_of, stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.yaml_writer import edit
 from knowledge_lake.text import slug
@@ -135,13 +135,18 @@ def _edited_files(workspace: Workspace, proposal: Proposal, edits: Edits, used: 
     for fact_id, new in edited.items():
         old = facts[fact_id]
         if new is None:
-            files[old.path] = store.read(proposal.base, old.path)
+            files |= {path: store.read(proposal.base, path) for path in proposal.files if _is_of(path, old)}
         elif proposal.actions[fact_id] == "add":
             files |= {old.path: None, new.path: file_of(new)}
         else:
             data, typed = store.read(proposal.commit, old.path) or b"", new.fields()
             files[old.path] = edit(data, {name: typed.get(name) for name in edits[fact_id] or ()})
     return files
+
+
+def _is_of(path: str, fact: Fact) -> bool:
+    """A fact that moves to another topic has two files."""
+    return kind_of(path) == "fact" and stem(path) == stem(fact.path)
 
 
 def _redrafted(workspace: Workspace, old: Fact, fields: Mapping[str, Any], taken: set[str]) -> Fact:

@@ -13,7 +13,8 @@ from knowledge_lake.facts.similarity.relations import is_certain, may_repeat
 from knowledge_lake.review.branching import Edits
 from knowledge_lake.review.held import Decision
 from knowledge_lake.review.model import Proposal
-from knowledge_lake.review.report.reporter import _beside as beside
+from knowledge_lake.review.report.reporter import beside
+from knowledge_lake.review.screening import rival_successors
 from knowledge_lake.workspace.workspace import Workspace
 
 _NEAREST = 6  # With the claim itself, and what the decisions under way retire.
@@ -59,7 +60,8 @@ def compare(
     compared = dict.fromkeys(wanted, Compared())
     for fact, nearest in zip(claims, found, strict=True):
         gone = {fact.id, *fact.supersedes, *retired}
-        news = (other for other in nearest if other.status == "pending" or other.id not in gone)
+        rivals = [other for other in others if rival_successors(fact, other)] if fact.supersedes else []
+        news = (other for other in (*rivals, *nearest) if other.status == "pending" or other.id not in gone)
         # One that is being merged may be both served and approved.
         distinct = {(each.id, each.proposal): each for each in (_neighbour(fact, other) for other in news)}
         ranked = enumerate(sorted(distinct.values(), key=lambda each: _ORDER.index(each.relation)))
@@ -81,6 +83,14 @@ def _edited(facts: Sequence[Fact], edits: Edits) -> tuple[dict[str, Fact], Mappi
 
 
 def _neighbour(fact: Fact, other: Fact) -> Neighbour:
+    state = other.status if other.status in ("here", "approved", "pending") else "served"
+    proposal = other.proposal if state == "pending" else None
+    return Neighbour(other.id, other.body, _relation(fact, other), state, proposal, other.source)
+
+
+def _relation(fact: Fact, other: Fact) -> str:
+    if other.status in ("approved", "pending") and rival_successors(fact, other):
+        return "conflict"
     like = other._replace(status=fact.status) if other.status in ("here", "pending") else other
     relation = str(beside(fact, like).relation)
     # The items of one file, and above all those of one list, read alike though their author meant them all.
@@ -88,12 +98,18 @@ def _neighbour(fact: Fact, other: Fact) -> Neighbour:
     one_list = one_file and _heading(fact) is not None and _heading(fact) == _heading(other)
     if relation == "conflict" and not is_certain(fact.body, other.body):
         relation = "related" if one_list and not one_edit(read(fact.body), read(other.body)) else "unsure"
+    elif relation == "related" and is_certain(_bare(fact), _bare(other)):
+        relation = "unsure"  # Their headings may or may not set them apart.
     elif relation == "related" and not one_file and may_repeat(fact.body, other.body, other.score):
         relation = "near"
-    state = other.status if other.status in ("here", "approved", "pending") else "served"
-    proposal = other.proposal if state == "pending" else None
-    return Neighbour(other.id, other.body, relation, state, proposal, other.source)
+    return relation
 
 
 def _heading(fact: Fact) -> object:
     return (fact.extra or {}).get("heading")
+
+
+def _bare(fact: Fact) -> str:
+    """Its text without the headings that an import put before it."""
+    start, _, rest = fact.body.partition(": ")
+    return rest if rest and start.rpartition(" > ")[2] in str(_heading(fact) or "").split(" > ") else fact.body

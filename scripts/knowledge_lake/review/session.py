@@ -15,7 +15,7 @@ from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.report.findings import Report
 from knowledge_lake.review.report.reporter import Reporter
-from knowledge_lake.review.upkeep import UPKEEP, Care, Upkeep
+from knowledge_lake.review.stale import UPKEEP, Care, StaleFacts
 from knowledge_lake.workspace.workspace import Workspace
 
 _REFRESH_SECONDS = 30
@@ -33,9 +33,11 @@ class Step(NamedTuple):
 class ReviewSession:
     """Only carrying out a decision waits for the remote. Its news is fetched in the background."""
 
-    def __init__(self, workspace: Workspace, grace: float, report_failure: Callable[[str], None]) -> None:
+    def __init__(
+        self, workspace: Workspace, upkeep: StaleFacts, grace: float, report_failure: Callable[[str], None]
+    ) -> None:
         self.name, self.grace = workspace.settings["name"], grace
-        self.decisions, self.upkeep = HeldDecisions(grace, report_failure), Upkeep(workspace)
+        self.decisions, self.upkeep = HeldDecisions(grace, report_failure), upkeep
         self.warning = "Asking the remote for news…" if workspace.remote else None  # Why the list may be out of date.
         self._workspace, self._proposals = workspace, Proposals(workspace)
         self._notes, self._closed = Notes(workspace.local_dir), threading.Event()

@@ -17,7 +17,7 @@ from knowledge_lake.review.held import Decision
 from knowledge_lake.review.model import Proposal, digest
 from knowledge_lake.review.report.findings import Report
 from knowledge_lake.review.session import ReviewSession, Step
-from knowledge_lake.review.upkeep import UPKEEP, Care
+from knowledge_lake.review.stale import UPKEEP, Care
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted, one_line, plain
 from knowledge_lake.web.guard import Guard

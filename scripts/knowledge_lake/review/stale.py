@@ -1,7 +1,6 @@
 """Working through the served facts that are stale or have drifted."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
@@ -10,8 +9,6 @@ from knowledge_lake.facts.operations import Facts
 from knowledge_lake.review import records
 from knowledge_lake.review.cards import fingerprint
 from knowledge_lake.review.model import Proposal
-from knowledge_lake.review.writing import write
-from knowledge_lake.workspace.workspace import Workspace
 
 UPKEEP = ":upkeep"  # The id of their card, which no branch can have.
 
@@ -25,14 +22,14 @@ class Care(NamedTuple):
     edits: Mapping[str, Mapping[str, Any]]
 
 
-class Upkeep:
-    def __init__(self, workspace: Workspace) -> None:
-        self._facts = Facts(workspace.alone(), partial(write, workspace))
+class StaleFacts:
+    def __init__(self, facts: Facts, stale: Callable[[], Sequence[Fact]]) -> None:
+        self._facts, self._stale = facts, stale
 
     def facts(self, pending: Sequence[Proposal]) -> list[Fact]:
         """Most pressing first, less those that a proposal already deals with."""
         proposed = records.fact_ids(pending)
-        return [fact for fact in self._facts.stale() if fact.id not in proposed]
+        return [fact for fact in self._stale() if fact.id not in proposed]
 
     def carry_out(self, care: Care) -> tuple[str, str]:
         for name, shown in care.shown.items():
