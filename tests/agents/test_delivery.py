@@ -122,6 +122,32 @@ def test_words_that_the_agent_loads_by_itself_are_not_said(hook, top, files, tol
     assert bool(read(hook, top / "web/api/client.ts")) == told
 
 
+def test_a_fact_that_restates_the_file_or_the_command_is_held_back(hook, top):
+    write(top, {"pay/refund.py": "def refund_order(card): ...", "pay/rates.py": "x = 1"})
+    commit(
+        top,
+        placed("sign", "`refund.py` - Refunds an order to a card")
+        | placed("news", "`rates.py` - Overwritten each night by the bank's feed")
+        | placed("how", "Lint with `make lint`")
+        | placed("trap", "Never run `make seed`")
+        | placed("flag", "Run `make docs --strict`"),
+    )
+    assert (read(hook, top / "pay/refund.py"), run(hook, "make lint | tail")) == (None, None)
+    assert "[news]" in read(hook, top / "pay/rates.py")
+    assert "[trap]" in run(hook, "make seed")
+    assert "[flag]" in run(hook, "make docs")
+
+
+def test_a_shared_heading_and_place_are_said_once_unless_the_heading_forbids(hook, top):
+    facts = {}
+    for name, heading in (("a", "Style"), ("b", "Style"), ("c", "Never"), ("d", "Never")):
+        facts |= placed(name, f"{heading}: Use {name}.", "db/**", more=f"extra: {{heading: {heading}}}\n")
+    commit(top, facts)
+    said = read(hook, top / "db/x.py")
+    assert "\n### Style (in db/**)\n- [a] Use a.\n- [b] Use b." in said
+    assert "\n### (in db/**)\n- [c] Never: Use c.\n- [d] Never: Use d." in said
+
+
 def test_a_subagent_gets_its_own_pins_and_facts(hook, top):
     commit(top, placed("main", PIN, more="pinned: true\n"))
     assert PIN in hook.start()

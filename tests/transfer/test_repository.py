@@ -135,6 +135,39 @@ def test_a_renamed_file_is_still_followed(shop):
     assert [body for body in served(shop) if "Deploys" in body] == ["Deploys go out on Fridays at noon"]
 
 
+@pytest.mark.parametrize(("folder", "heading"), [("web", "Habits"), ("site", "Duties"), ("site", "Habits")])
+def test_what_reviewers_decided_outlasts_a_renamed_folder_or_heading(shop, folder, heading):
+    lines = RULES + "- Use tabs\n- Be brief\n"
+    commit(".", {"web/AGENTS.md": f"## Duties\n{lines}- Soon gone\n", "web/app.ts": ""})
+    shop.transfer.import_(".")
+    (proposal,) = shop.proposals.pending()
+    linter, deploys, logs, tabs = (named(proposal.facts, word) for word in ("linter", "Deploys", "Logs", "tabs"))
+    Cli()("amend", proposal.id, json.dumps({deploys.id: {"body": "We ship on Tuesday."}}))
+    shop.proposals.approve(proposal.id, without=[linter.id])
+    shop.facts.invalidate(logs.id, reason="Wrong.")
+    commit(shop.root, {tabs.path: None})
+    commit(".", {"web/AGENTS.md": None, "web/app.ts": None})
+    write(".", {"web/cache.tmp": ""})
+    (shop.root.parent / ".git/info/exclude").write_text("*.tmp\n")
+    move_in(shop, {f"{folder}/AGENTS.md": f"## {heading}\n{lines}"})
+    assert served(shop) == [f"{heading}: Be brief", "We ship on Tuesday."]
+    assert [fact.paths for fact in shop.facts.list()] == [[f"{folder}/**"]] * 2
+    assert shop.transfer.import_(".").proposals == []
+
+
+def test_a_copy_of_a_deleted_file_takes_nothing_from_its_folder(shop):
+    move_in(shop, {"web/AGENTS.md": RULES, "web/app.ts": ""})
+    done = move_in(shop, {"web/AGENTS.md": None, "site/AGENTS.md": RULES})
+    assert (len(done.proposed), done.superseded, done.retired) == (3, [], [])
+
+
+def test_a_rejected_line_does_not_return_under_a_new_heading(shop):
+    commit(".", {"AGENTS.md": f"## Duties\n{RULES}"})
+    shop.transfer.import_(".")
+    shop.proposals.reject(shop.proposals.pending()[0].id, reason="No.")
+    assert move_in(shop, {"AGENTS.md": f"## Habits\n{RULES}"}).proposals == []
+
+
 OURS = "See the facts below.\n<!-- knowledge:rules start -->\n- [a] Served.\n<!-- knowledge:rules end -->\n"
 
 

@@ -82,6 +82,15 @@ class Fact(NamedTuple):
         indented = ("  " + " " * (len(line) - len(line.lstrip())) + one_line(line) for line in rest if line.strip())
         return "\n".join([self._noted(first), *indented])
 
+    def without_heading(self) -> str:
+        """The body, less the headings that an import put in front of it."""
+        rest = self.body
+        for heading in str((self.extra or {}).get("heading", "")).split(" > "):
+            if (name := heading.rstrip(":：")) and rest.startswith(f"{name}:"):
+                return rest[len(name) + 1 :].lstrip() or self.body
+            rest = rest.removeprefix(f"{name} > ")
+        return self.body
+
     def _noted(self, text: str) -> str:
         place = [f"in {', '.join(self.paths)}"] if self.paths else []
         notes = [*place, *([f"held by {self.holder}"] if self.holder else []), *self.marks]

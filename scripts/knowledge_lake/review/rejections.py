@@ -69,11 +69,12 @@ class Rejections:
 
     def add(self, proposal: Proposal, reason: str, blobs: Iterable[str] = ()) -> None:
         record = {"id": proposal.id, "commit": proposal.commit, "reason": reason, "digests": proposal.digests()}
-        self._queue(_wordless(record) | {"places": proposal.places(), "blobs": sorted(blobs)})
+        bare = {"left_out": places} if (places := _without_headings(proposal.claims())) else {}
+        self._queue(_wordless(record) | {"places": proposal.places(), "blobs": sorted(blobs), **bare})
 
     def leave_out(self, facts: Sequence[Fact]) -> None:
         if facts:
-            self._queue({"left_out": [Place.of(fact) for fact in facts]})
+            self._queue({"left_out": [*map(Place.of, facts), *_without_headings(facts)]})
 
     def overrule(self, rejection: Rejection) -> None:
         self._queue({"overrules": rejection.commit})
@@ -111,6 +112,11 @@ class Rejections:
         head = f"tree {self._git('mktree')}\nauthor {nobody}\ncommitter {nobody}"
         text = f"{head}\n\n{_TITLE}\n\n{json.dumps(record)}\n"
         return self._git("hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode())
+
+
+def _without_headings(facts: Sequence[Fact]) -> list[Place]:
+    """By these, an imported line is known again when its heading has been renamed."""
+    return [Place.of(fact._replace(body=text)) for fact in facts if (text := fact.without_heading()) != fact.body]
 
 
 def _wordless(record: Mapping[str, Any]) -> dict[str, Any]:

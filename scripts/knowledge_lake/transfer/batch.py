@@ -14,6 +14,8 @@ from knowledge_lake.progress import progress
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import canonical
 from knowledge_lake.transfer.following import Earlier, digest_of, retired
+from knowledge_lake.transfer.instructions import id_ending
+from knowledge_lake.transfer.origin import Origin
 from knowledge_lake.transfer.records import Passed, Record, fact_fields
 
 _DEFAULT_TOPIC = "imported"
@@ -25,7 +27,7 @@ class History(NamedTuple):
     pending: Sequence[Fact]
     known_among: Callable[[list[Fact]], Container[str]]  # The ids of those pending, rejected or left out before.
     deleted: Container[str]  # Ids.
-    is_there: Callable[[str], bool]  # Whether an instruction file still has text of its own.
+    origin: Origin
 
 
 class Batch:
@@ -40,6 +42,7 @@ class Batch:
         self._by_id: dict[str, tuple[Record, Fact]] = {}
         self._said: dict[str, list[Fact]] = defaultdict(list)
         self._leaving: set[str] = set()
+        self._before: dict[str, list[Fact]] = defaultdict(list)  # By file, the facts from under its earlier names.
 
     def __contains__(self, fact_id: object) -> bool:
         return fact_id in self._by_id or fact_id in self._catalog
@@ -77,12 +80,14 @@ class Batch:
             if pending - now:
                 self.passed.append(Passed("it has changed since an import that is pending; decide on that first", path))
                 continue
-            renamed = earlier.renamed(records, self._history.is_there)
+            renamed = earlier.renamed(records, self._history.origin)
+            self._before[path] = renamed
             new, gone = earlier.compare(records, [*earlier.of(records[0]), *renamed])
             fresh = (record for record in new if record.fields["extra"]["passage"] not in pending)
             changed += [record for record in fresh if "supersedes" in record.fields or record.name not in echoes]
             if not records[0].emptied:
-                self.retired += [retired(fact, self._catalog.today) for fact in gone if fact.source == path]
+                lost = (fact for fact in gone if fact.source == path or earlier.has_moved(fact))
+                self.retired += [retired(fact, self._catalog.today) for fact in lost]
         self._leaving = {fact.id for fact in self.retired}
         self._leaving.update(old for record in changed for old in record.fields.get("supersedes", ()))
         return changed
@@ -111,15 +116,26 @@ class Batch:
             return bool(fact.invalidated_at) or not any(_covers(o, fact) for o in live if o.id not in fact.supersedes)
         if record.name:
             replaced = map(self._catalog.get, fact.supersedes)
-            if fact.id in self._history.deleted or any(old.status not in ("active", "upcoming") for old in replaced):
-                return False
             if fact.supersedes:
-                return True
+                is_live = all(old.status in ("active", "upcoming") for old in replaced)
+                return is_live and fact.id not in self._history.deleted
+            sources = {str(old.source) for old in self._before[record.path]}
+            ids = (record.name[:-4] + id_ending(source, record.fields["extra"]) for source in sources)
+            if any(name in self._history.deleted for name in (fact.id, *ids)):
+                return False
             same = [old for old in same if old.id not in self._leaving and (old in live or not digest_of(old))]
         return not any(_covers(old, fact) for old in (*same, *self._said[canonical(fact.body)]))
 
     def _never_proposed(self, facts: list[Fact]) -> list[Fact]:
-        known = self._history.known_among(facts) if facts else ()
+        """Nor as an imported line was before its heading or its folder was renamed."""
+        forms = list(facts)
+        earlier = {path: {tuple(old.paths) for old in before} for path, before in self._before.items()}
+        for fact in facts:
+            if digest_of(fact) and not (fact.supersedes or fact.invalidated_at):
+                wheres = [fact.paths, *map(list, earlier.get(str(fact.source), ()))]
+                bodies = {fact.body, fact.without_heading()}
+                forms += [fact._replace(body=body, paths=paths) for body in bodies for paths in wheres]
+        known = self._history.known_among(forms) if facts else ()
         return [fact for fact in facts if fact.id not in known]
 
     def _pin(self) -> None:

@@ -5,13 +5,14 @@ A fact keeps a digest of the passage that it came from, so it is recognised howe
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import product
 from typing import Any
 
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.transfer.records import Record
+from knowledge_lake.transfer.origin import Origin
+from knowledge_lake.transfer.records import Record, digest
 
 _GONE = "It is no longer in "  # How the reason for a retirement starts.
 _ALIKE = 0.4  # The share of their words that a changed line has in common with the line that it was.
@@ -32,6 +33,7 @@ class Earlier:
     def __init__(self, facts: Sequence[Fact]) -> None:
         self._by_file: dict[tuple[str | None, ...], list[Fact]] = defaultdict(list)
         self._by_name: dict[str, list[Fact]] = defaultdict(list)
+        self._moved: set[str | None] = set()
         self._replaced = {old for fact in facts if digest_of(fact) for old in fact.supersedes}
         for fact in facts:
             if digest_of(fact):
@@ -44,15 +46,28 @@ class Earlier:
         fields = record.fields
         return self._by_file.get((fields.get("repo"), fields["extra"].get("folder"), fields["source"]), [])
 
-    def renamed(self, records: Sequence[Record], is_there: Callable[[str], bool]) -> list[Fact]:
-        """Those from a file for the same place that is there no more, if most of its passages are in this one."""
-        fields, now = records[0].fields, {record.fields["extra"]["passage"] for record in records}
+    def renamed(self, records: Sequence[Record], origin: Origin) -> list[Fact]:
+        """Those from a file that is there no more, if most of its lines are in this one.
+
+        Files are deleted after moving in, so one for another place counts only if its whole folder is gone.
+        """
+        fields, now = records[0].fields, {record.fields["extra"]["text"] for record in records}
         found: list[Fact] = []
         for (repo, folder, source), facts in self._by_file.items():
             if (repo, folder) == (fields.get("repo"), fields["extra"].get("folder")) and source != fields["source"]:
-                moved = [digest_of(fact) in now for fact in facts if not self._followed(fact)]
-                found += facts if 2 * sum(moved) > len(moved) and not is_there(str(source)) else []
+                moved = [_text_of(fact) in now for fact in facts if not self._followed(fact)]
+                if 2 * sum(moved) <= len(moved) or origin.is_there(str(source)):
+                    continue
+                if any(_same_place(fact, records[0]) for fact in facts):
+                    found += facts
+                elif not (found or source in self._moved or origin.has_folder(str(source))):
+                    self._moved.add(source)
+                    found += facts
         return found
+
+    def has_moved(self, fact: Fact) -> bool:
+        """Whether `renamed` found its file in another folder."""
+        return fact.source in self._moved
 
     def compare(self, records: Sequence[Record], facts: Sequence[Fact]) -> tuple[list[Record], list[Fact]]:
         """One file's new passages, each superseding what it was before, and the facts whose passages are gone."""
@@ -61,10 +76,22 @@ class Earlier:
         had = {digest_of(fact) for fact in facts if not self._followed(fact)}
         new = [record for digest, record in reversed(now.items()) if digest not in had]
         gone = [fact for fact in facts if digest_of(fact) not in now and fact.status in ("active", "upcoming")]
-        was = dict(_pairs(new, gone)) | dict(self._bare_bullets(new))
+        # A line that has only a new heading or place keeps what was decided about it.
+        before = defaultdict(list)
+        for fact in facts:
+            if digest_of(fact) not in now and not self._followed(fact):
+                before[_text_of(fact)].append(fact)
+        changed, unknown = [], []
+        for record in new:
+            if not (same := before[record.fields["extra"]["text"]]):
+                unknown.append(record)
+            elif (old := same.pop(0)) in gone:
+                gone.remove(old)
+                changed += _following(record, old)
+        was = dict(_pairs(unknown, gone)) | dict(self._bare_bullets(unknown))
         kept = {fact.id for fact in was.values()}
-        changed = [_succeeding(record, was[at]) if at in was else record for at, record in enumerate(new)]
-        return changed, [fact for fact in gone if fact.id not in kept]
+        changed += [_succeeding(record, was[at]) if at in was else record for at, record in enumerate(unknown)]
+        return sorted(changed, key=lambda record: record.line), [fact for fact in gone if fact.id not in kept]
 
     def _followed(self, fact: Fact) -> bool:
         return (fact.invalidation_reason or "").startswith(_GONE) if fact.invalidated_at else fact.id in self._replaced
@@ -94,12 +121,29 @@ def _pairs(new: Sequence[Record], gone: Sequence[Fact]) -> Iterator[tuple[int, F
             yield at, gone[old]
 
 
+def _following(record: Record, old: Fact) -> list[Record]:
+    """The same line under a new heading or in a new place. A reviewer's own words stay, and follow it to the place."""
+    successor = _succeeding(record, old)
+    if str(digest_of(old)).startswith(digest(old.body)):
+        return [successor]
+    return [] if _same_place(old, record) else [successor._replace(fields=successor.fields | {"body": old.body})]
+
+
+def _text_of(fact: Fact) -> str:
+    return str((fact.extra or {}).get("text"))
+
+
+def _same_place(fact: Fact, record: Record) -> bool:
+    """By the file's folder or globs, whatever paths a reviewer gave the fact."""
+    return str(digest_of(fact)).endswith(record.fields["extra"]["passage"][-4:])
+
+
 def _succeeding(record: Record, old: Fact) -> Record:
     """With what reviewers gave the old fact: its topic, pin and checks, and its paths unless the file's changed."""
     fields: dict[str, Any] = {**record.fields, "supersedes": [old.id]}
-    if not (digest := digest_of(old)):
+    if not digest_of(old):
         return record._replace(fields=fields | {"checks": list(old.checks)})
-    if digest[-4:] == fields["extra"]["passage"][-4:]:
+    if _same_place(old, record):
         fields["paths"] = list(old.paths)
     inherited = {"topic": old.topic, "scope": old.scope, "pinned": old.pinned, "checks": list(old.checks)}
     return record._replace(fields=fields | inherited, pin=None)

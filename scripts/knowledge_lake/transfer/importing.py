@@ -109,8 +109,8 @@ class Transfer:
 
 def _history(workspace: Workspace, proposals: Proposals, origin: Origin, records: Sequence[Record]) -> History:
     if not any(record.name for record in records):
-        return History([], proposals.known_facts, (), origin.is_there)
+        return History([], proposals.known_facts, (), origin)
     deletions = ("log", "-z", "--format=", "--name-only", "--diff-filter=D", "--no-renames", "--full-history")
     deleted = workspace.store.git(*deletions, workspace.trunk.commit, "--", "facts").split("\0")
     pending = [fact for proposal in proposals.pending() for fact in proposal.facts]
-    return History(pending, partial(proposals.known_facts, left_out=True), set(map(stem, deleted)), origin.is_there)
+    return History(pending, partial(proposals.known_facts, left_out=True), set(map(stem, deleted)), origin)

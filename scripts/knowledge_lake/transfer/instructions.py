@@ -1,7 +1,7 @@
 """One instruction file, such as AGENTS.md or a Cursor rule, as facts with a place. It needs no store and no disk."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from knowledge_lake.transfer import blocks, scopes, wording
@@ -36,12 +36,17 @@ def read_instructions(source: str, text: str, place: str | None = None) -> Itera
         body = wording.body_of(passage, title if scope.paths or not scope.name else None)
         # The last four digits tell of its paths. As one plain hash, it is never taken for a credential.
         mark = digest(body) + digest(" ".join(scope.paths))[:4]
-        extra = {"line": passage.line, "passage": mark}
+        extra = {"line": passage.line, "passage": mark, "text": wording.text_digest(passage)}
         extra = {"heading": " > ".join(passage.headings), **extra} if passage.headings else extra
         fields = {"body": body, "source": source, "paths": scope.paths, "extra": extra}
         pin = wording.pin_rank(passage, body, always=scope.always) if scope.standing else None
-        name = f"{wording.name_of(passage)}-{digest(f'{source} {mark}')[:4]}"
+        name = f"{wording.name_of(passage)}-{id_ending(source, extra)}"
         yield Record(source, passage.line, fields, False, topic, name, pin, emptied)
+
+
+def id_ending(source: str, extra: Mapping[str, object]) -> str:
+    """The same under any heading, so that a fact that was deleted is known by its id."""
+    return digest(f"{source} {extra['text']}")[:4]
 
 
 def _says_nothing(passage: Passage, title: str | None, is_note: bool) -> str | None:

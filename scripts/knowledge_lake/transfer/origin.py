@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from knowledge_lake import config
@@ -53,6 +54,16 @@ class Origin:
         """Whether an instruction file is more than a link, or a line that includes another."""
         file = self._top / path
         return file.is_file() and not file.is_symlink() and file.stat().st_size > 40
+
+    def has_folder(self, path: str) -> bool:
+        """Whether the folder of a file is still there. Moving one can leave ignored files behind."""
+        folder = (self._top / path).parent
+        return folder.is_dir() and (not self._is_checkout or folder in self._tracked_folders)
+
+    @cached_property
+    def _tracked_folders(self) -> set[Path]:
+        folders = {file.parent for file in finding.tracked(self._top)}
+        return folders.union(*(folder.parents for folder in folders))
 
     def _is_personal(self, record: Record) -> bool:
         for_every_project = self._is_home and record.path.startswith((".claude/", ".codex/", ".gemini/"))

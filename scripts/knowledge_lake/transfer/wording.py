@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from knowledge_lake.text import slug
 from knowledge_lake.transfer.passages import Passage
-from knowledge_lake.transfer.records import topic_from
+from knowledge_lake.transfer.records import digest, topic_from
 
 # Words that tell what kind of section this is, and nothing of its subject.
 _FILLER = re.compile(
@@ -59,13 +59,19 @@ def body_of(passage: Passage, title: str | None) -> str:
     return f"{start}{gap}{passage.text}".strip()
 
 
+def text_digest(passage: Passage) -> str:
+    """The same under a renamed heading, unless that now forbids or sets a condition, or no longer does."""
+    is_bound = any(map(_BINDING.search, passage.headings))
+    return digest(" ".join([str(is_bound), *passage.leads, passage.text]))[:8]
+
+
 def name_of(passage: Passage) -> str:
     """The start of its id, which is short since agents are given it with the fact."""
     text = re.sub(r"\]\([^)]*\)|(```|~~~)\w*|^\([^)]*\|[^)]*\)|^[\w ]{1,10}: (?=.*; [^:;]+: )", " ", passage.text[:300])
     name = ""
     for word in dict.fromkeys(slug(text).split("-")):
         if word and not _SMALL(word) and not _FILLER(word):
-            if len(name) > 8 and len(name) + len(word) > 20:
+            if len(name) > 8 and len(name) + len(word) > 16:
                 break
             name += f"{word[:20]}-"
     return name.rstrip("-") or "fact"

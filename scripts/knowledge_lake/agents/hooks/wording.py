@@ -48,16 +48,15 @@ def listed(facts: Sequence[Fact]) -> list[str]:
             alone += [f"- {fact.entry()}" for fact in group]
             continue
         place = f"(in {', '.join(paths)})" if paths else ""
-        under.append(one_line(f"### {lead.removesuffix(':')} {place}"))
+        under.append(one_line(f"### {lead.removesuffix(': ')} {place}"))
         under += [f"- {fact._replace(body=fact.body.removeprefix(lead), paths=[]).entry()}" for fact in group]
     return alone + under
 
 
 def _lead(fact: Fact) -> str:
     """The heading that an import put in front. One that forbids stays on each line, so that none is read without it."""
-    lead, _, rest = fact.body.partition(": ")
-    is_heading = rest and lead.split(" > ")[-1] in str((fact.extra or {}).get("heading", "")).split(" > ")
-    return f"{lead}:" if is_heading and lead.isascii() and not is_rule(lead) else ""
+    lead = fact.body.removesuffix(fact.without_heading())
+    return lead if lead.endswith(" ") and lead.isascii() and not is_rule(lead) else ""
 
 
 def nudge(most: int) -> str:
