@@ -46,6 +46,8 @@ def pull(sources: tuple[str, ...]) -> None:
     ]
     show(pulled, lines if pulled.sources else "There are no sources. Add one with `knowledge lake follow URL`.")
     for report in pulled.sources:
+        for note in report.notes:
+            warn(f"{report.source}: {note}.")
         if report.error:
             warn(f"Could not read {report.source}: {report.error.rstrip('.')}.")
     if pulled.sources and not read:
@@ -56,7 +58,7 @@ def pull(sources: tuple[str, ...]) -> None:
 @click.argument("urls", nargs=-1, required=True)
 @click.option("--name", help="What to call it; the feed's title if left out.")
 def follow(urls: tuple[str, ...], name: str | None) -> None:
-    """Add feeds, trends or weather to the sources.
+    """Add feeds, trends or weather, or all that an OPML file lists.
 
     \b
     Example:

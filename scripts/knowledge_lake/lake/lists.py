@@ -61,7 +61,7 @@ def sources_of(urls: Sequence[str], name: str | None, root: Path, known: Contain
     names: dict[str, str | None] = {}
     for url in urls:
         if (feeds := listed_in(url, root)) is None:
-            check_source(url, root)
+            _check_source(url, root)
             names[url] = name
         elif name:
             raise KnowledgeError(f"{url} is a list of feeds, which have their own names. Leave out the name.")
@@ -70,7 +70,7 @@ def sources_of(urls: Sequence[str], name: str | None, root: Path, known: Contain
     return [{"name": title, "url": url} for url, title in names.items()]
 
 
-def check_source(url: str, root: Path) -> None:
+def _check_source(url: str, root: Path) -> None:
     if "://" in url and url.partition("://")[0].lower() not in ("http", "https", "file"):
         raise KnowledgeError("Only http, https and files can be read. Give such a URL, or a path.")
     if re.match(r"[\w-]+(\.[\w-]+)+/", url) and not (root / url).exists():

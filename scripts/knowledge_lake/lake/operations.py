@@ -134,13 +134,13 @@ class Lake:
         return self._add(current, [entry], f"{verb} {name}")
 
     def follow(self, *urls: str, name: str | None = None) -> Written:
-        """Add URLs, or files' paths from the store's folder, to the sources. Only a single one can have a `name`."""
+        """Add URLs, files' paths from the store's folder, or an OPML file's feeds. A `name` needs a single one."""
         if not urls or (name and len(urls) > 1):
             raise KnowledgeError("Give one source with its name, or any number of them without.")
-        for url in urls:
-            lists.check_source(url, self._workspace.store.root)
-        what = name or (urls[0] if len(urls) == 1 else f"{urls[0]} and {len(urls) - 1} more")
-        return self._add("sources", [{"name": name, "url": url} for url in dict.fromkeys(urls)], f"Follow {what}")
+        wanted = lists.sources_of(urls, name, self._workspace.store.root, {each.url for each in self.sources()})
+        first = wanted[0]["url"] if wanted else ""
+        what = name or (f"{first} and {len(wanted) - 1} more" if wanted[1:] else first)
+        return self._add("sources", wanted, f"Follow {what}")
 
     def check(
         self, text: str, *, persona: str | None = None, channel: str | None = None, draft: str | None = None
