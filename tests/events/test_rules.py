@@ -272,6 +272,14 @@ def test_common_fields_make_a_thread(type, opening, closing, another, severity):
     assert (last.key, last.state) == (first.key, "resolved")
 
 
+@given(st.dictionaries(st.sampled_from(["job", "id", "title", "key", "host", "level", "other"]), values, max_size=4))
+def test_any_data_with_a_state_makes_a_thread_whose_key_can_be_sent_again(data):
+    events = Events()
+    key = events.ingest("any", {**data, "status": "firing"}).key
+    events.ingest("reply", key=key, state="resolved")
+    assert [event.superseded for event in events.recent()] == [False, True]
+
+
 def test_a_job_that_passes_closes_its_failure_and_a_test_closes_only_its_own():
     events = Events()
     events.ingest("ci", {"job": "unit", "result": "failed", "test": "a"})

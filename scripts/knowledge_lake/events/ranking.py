@@ -157,7 +157,7 @@ class Ranking:
         """The best events when all are equally similar. Asked what is wrong, only those that tell of trouble."""
         if not self._slots:
             return []
-        troubled = 1.0 * (self._importance(question) > 1)
+        troubled = (self._importance(question) > 1).astype(np.float64)
         hits = self.best(troubled, question, limit, only, now) if question.standing else []
         return hits or self.best(np.ones(len(self.seqs)), question, limit, only, now)
 

@@ -108,7 +108,8 @@ def _key(family: str, roles: dict[str, list[str]], values: dict[str, str]) -> st
         # A field that we do not know may tell two things apart, and joining them would hide one that is open.
         others = (name for name in values if _bare(name) not in _ROLES and not _MEASURE.fullmatch(values[name]))
         names = titles + places if titles else places + sorted(others)
-    return " ".join(" ".join([family, *(values[name][:100] for name in names)]).replace("\0", "").split())[:MAX_KEY]
+    key = " ".join([family, *(values[name][:100] for name in names)])[:MAX_KEY]
+    return key if key.isprintable() else "".join(filter(str.isprintable, key))
 
 
 @lru_cache(maxsize=1 << 10)
