@@ -24,7 +24,7 @@ class Gitea(PullsForge):
             # GitHub's `sha` would be ignored here, and whatever the branch holds by now merged.
             self.call("POST", f"/pulls/{number}/merge", Do=_style(settings), head_commit_id=commit)
         except ForgeError as error:
-            if "is behind" in str(error) or "diverging" in str(error).lower():
+            if "is behind" in str(error) or (error.status == 500 and self._cannot_fast_forward(number, settings)):
                 raise Behind(str(error)) from None
             if "status check" in str(error) and self.get(f"/commits/{commit}/status")["state"] not in (
                 "failure",
@@ -33,6 +33,10 @@ class Gitea(PullsForge):
                 raise ChecksRunning(str(error)) from None
             raise
         return True
+
+    def _cannot_fast_forward(self, number: int, settings: Json) -> bool:
+        pull = self.get(f"/pulls/{number}")
+        return _style(settings) == "fast-forward-only" and bool(pull["merge_base"] != pull["base"]["sha"])
 
     def _update(self, number: int, commit: str) -> None:
         linear = _style(self.get("")) == "fast-forward-only"
