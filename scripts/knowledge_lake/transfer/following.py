@@ -126,7 +126,7 @@ def _following(record: Record, old: Fact) -> list[Record]:
     successor = _succeeding(record, old)
     if str(digest_of(old)).startswith(digest(old.body)):
         return [successor]
-    return [] if _same_place(old, record) else [successor._replace(fields=successor.fields | {"body": old.body})]
+    return [] if _same_place(old, record) else [successor._replace(fields={**successor.fields, "body": old.body})]
 
 
 def _text_of(fact: Fact) -> str:
