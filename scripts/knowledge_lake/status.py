@@ -6,6 +6,7 @@ from typing import NamedTuple
 from knowledge_lake.agents.status import AgentStatus, agent_status
 from knowledge_lake.errors import Problem
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.search import model
 from knowledge_lake.store.layout import KNOWLEDGE, kind_of
@@ -35,6 +36,7 @@ class Status(NamedTuple):
 def status(workspace: Workspace) -> Status:
     git = workspace.store.git
     layers = [layer.store.root for layer in workspace.stack if layer is not workspace]
+    notice_drift(workspace)
     pending = len(Proposals(workspace).pending())
 
     def gather(catalog: Catalog) -> Status:

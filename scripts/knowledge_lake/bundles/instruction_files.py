@@ -53,7 +53,10 @@ def render(
     git = Git(top)
     name = _repo_name(repo or git.url_of("origin") or top.name)
     # Without the mark "stale", or the files would go out of date from one day to the next.
-    timeless = (fact._replace(marks=[mark for mark in fact.marks if not mark.startswith(("stale", "drifted"))]) for fact in facts)
+    timeless = (
+        fact._replace(marks=[mark for mark in fact.marks if not mark.startswith(("stale", "drifted"))])
+        for fact in facts
+    )
     ours = [fact for fact in timeless if not fact.repo or _repo_name(fact.repo) == name]
     tracked = git("ls-files", "-z").split("\0")
     present = {*tracked, *git("ls-files", "-z", "--others", "--exclude-standard").split("\0")}

@@ -10,6 +10,7 @@ from knowledge_lake.bundles.model import Bundle, Reason, tokens
 from knowledge_lake.bundles.variables import Request, Variables
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.files import write_atomically
 from knowledge_lake.store.repository import Store
 from knowledge_lake.templates.confined import confined
@@ -41,6 +42,7 @@ def bundle(workspace: Workspace, request: Request) -> Bundle:
 
 def guarded(workspace: Workspace, request: Request) -> Bundle:
     """`bundle`, in a process with limited memory at a commit whose templates are not the trunk's."""
+    notice_drift(workspace, fully=request.portable)  # A written bundle is the same in every clone.
     store, commit = workspace.store, workspace.past_commit
     changed = store.changes(Workspace(store, layered=False).trunk.commit, commit, [FOLDER]) if commit else []
     if not changed:

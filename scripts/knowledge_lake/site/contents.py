@@ -7,6 +7,7 @@ from knowledge_lake.bundles import rendering
 from knowledge_lake.bundles.model import Bundle
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.lake.model import Current, Subject
 from knowledge_lake.lake.operations import Lake
 from knowledge_lake.lake.preferences import Preference
@@ -22,6 +23,7 @@ _CHARTED, _MOVERS, _MOVE_DAYS = 12, 8, 14
 
 def gather(workspace: Workspace, *, private: bool) -> tuple[Contents, list[str]]:
     """The contents, and why anything was left out."""
+    notice_drift(workspace, fully=True)
     lake = Lake(workspace, partial(write, workspace))
 
     def read(catalog: Catalog) -> tuple[Contents, list[str]]:

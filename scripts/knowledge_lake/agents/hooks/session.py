@@ -28,6 +28,7 @@ def bundle(workspace: Workspace) -> tuple[str, list[str]]:
 
     def look(catalog: Catalog) -> tuple[list[str], str | None]:
         key = [str(catalog.today), *(layer.trunk.commit for layer in workspace.stack)]
+        key += [layer.read(lambda each: each.compared or "") for layer in workspace.stack]  # For the marks of drift.
         if catalog.settings["protected"] and catalog.documents("template"):  # The built-in one does not read the lake.
             from knowledge_lake.lake import branch as lake_branch
 
