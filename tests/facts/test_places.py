@@ -125,7 +125,7 @@ def test_a_place_on_disk_becomes_a_pattern_from_the_top(store, cli, monkeypatch)
 def test_facts_of_different_places_are_no_repeat_and_no_conflict(store):
     store.facts.add("Lines are 80 columns wide.", topic="ops", id="web", paths="web/**")
     store.facts.add("Lines are 80 columns wide.", topic="ops", id="api", paths="api/**")
-    with pytest.raises(KnowledgeError, match=r"repeats the fact web\..* --supersedes web"):
+    with pytest.raises(KnowledgeError, match=r"repeats the fact web\..* knowledge edit web"):
         store.facts.add("Lines are 80 columns wide.", topic="ops", paths="web/src/**")
     found = similar(store.workspace, ["Lines are 99 columns wide."] * 2, paths=[["docs/**"], ["api/v1/**"]])
     assert list(map(ids, found)) == [[], ["api"]]

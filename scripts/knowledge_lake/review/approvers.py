@@ -33,7 +33,8 @@ def _merge_of(workspace: Workspace, queue: Queue, number: int) -> Approval | Non
     found, url = queue.recall("mergers").get(str(number)), workspace.store.git.url_of(workspace.trunk.remote)
     with suppress(KnowledgeError, OSError, KeyError, TypeError):
         if not found and url and (forge := Remote(workspace, queue, url).forge):
-            pull = forge.call("GET", f"/pulls/{number}").json()
-            found = [one_line(pull["merged_by"]["login"], 100), one_line(pull["merged_at"])]
+            pull = forge.get(f"{forge.folder}/{number}")
+            name = pull["merge_user"]["username"] if "merge_user" in pull else pull["merged_by"]["login"]
+            found = [one_line(name, 100), one_line(pull["merged_at"])]
             queue.remember("mergers", {str(number): found})
     return Approval(found[0], datetime.fromisoformat(found[1]).astimezone(UTC), number) if found else None
