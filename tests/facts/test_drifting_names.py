@@ -114,3 +114,10 @@ def test_uncommitted_work_is_compared_and_nothing_is_written(repo):
         git, commit = uncommitted(repo.top, staged=staged)
         assert [drift.name for drift in drifts(git, claims, commit)] == expected
     assert sorted(repo.top.rglob("*")) == before
+
+
+def test_a_file_is_not_gone_while_a_linked_folder_leads_to_it(repo):
+    repo.git("mv", "api", "core")
+    (repo.top / "api").symlink_to("core")
+    repo.commit({"core/config.py": None})
+    assert repo.reasons("See api/client.py and api/config.py.") == ["`api/config.py` is gone"]

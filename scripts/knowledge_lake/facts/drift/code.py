@@ -1,6 +1,8 @@
 """A repository's files and symbols at one commit, and how they differed at earlier ones."""
 
 import json
+import os
+import posixpath
 import re
 import zlib
 from collections import defaultdict
@@ -29,8 +31,17 @@ class Code:
         self._wanted = {name.encode(errors="replace"): name for name in wanted}
         self.unreadable: set[str] = set()  # Blobs that are too large, or that this clone lacks. They prove nothing.
         self._found: dict[tuple[str, str], tuple[str, ...]] = {}
-        rows = (row.partition("\t") for row in git("ls-tree", "-rz", "--full-tree", commit).split("\0")[:-1])
+        rows = [row.partition("\t") for row in git("ls-tree", "-rz", "--full-tree", commit).split("\0")[:-1]]
         self.files = {path: head.rpartition(" ")[2] for head, _, path in rows if not path.startswith(self.skip)}
+        self._links = {path: head.rpartition(" ")[2] for head, _, path in rows if head.startswith("120000")}
+
+    def is_linked(self, file: str) -> bool:
+        """Whether a path still leads to a file, because one of its folders has become a link."""
+        link = next((link for link in self._links if file.startswith(f"{link}/")), None)
+        (target,) = self.git.blobs([self._links[link]], limit=4096) if link else [None]
+        if not link or not isinstance(target, bytes):
+            return False
+        return posixpath.normpath(f"{link}/../{os.fsdecode(target)}{file.removeprefix(link)}") in self.files
 
     @cached_property
     def symbols(self) -> dict[str, list[str]]:

@@ -42,7 +42,7 @@ class Then:
 
     def lost(self, name: str, claim: Claim) -> list[str]:
         """The deleted files that a name meant, if it now means none. A namesake elsewhere is no stand-in."""
-        if not (deleted := named(name, self.deleted_by_part)):
+        if not (deleted := named(name, self.deleted_by_part)) or self._code.is_linked(deleted[0]):
             return []
         if not (left := self._code.named(name)):
             return deleted

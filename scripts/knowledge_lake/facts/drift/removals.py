@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from knowledge_lake.facts.drift.code import Code
 
+_PLAIN = ("--first-parent", "--no-renames", "--no-textconv", "--no-show-signature", "--no-follow")
+
 
 class Removal(NamedTuple):
     """`file` and `line` are where the name stood just before `commit`; a whole file has line 0."""
@@ -28,11 +30,12 @@ class Removals:
     def __init__(self, code: Code) -> None:
         self._code, self._git = code, code.git
         self._logs: dict[tuple[str, ...], str] = {}
+        self._deleted: dict[str, str] = {}
         self._steps: dict[str, dict[str, _Step]] = {}
 
     def of_files(self, name: str, files: Sequence[str], base: str) -> Removal:
         """`files` are those that the name meant at `base`."""
-        commit = self._last(base, files, "--diff-filter=D")
+        commit = self._last(base, files, "--diff-filter=D") if files[1:] else self._deleting(files[0], base)
         steps = self._changed(commit)
         files = [file for file in files if file in steps] or files
         return Removal(commit, files[0], 0, _new_path(name, {file: self.moved(file, base) for file in files[:20]}))
@@ -40,10 +43,22 @@ class Removals:
     def moved(self, file: str, base: str) -> str:
         """Where git shows that a file of `base` is now, through any number of renames; empty if nowhere."""
         while file and file not in self._code.files:
-            commit = self._last(base, [file], "--diff-filter=D")
+            commit = self._deleting(file, base)
             step = self._changed(commit).get(file)
             file, base = step.path if step and step.new and commit != base else "", commit
         return file
+
+    def _deleting(self, file: str, base: str) -> str:
+        """One log finds all deletions since `base`, as a folder that moved has hundreds."""
+        if file not in self._deleted:
+            options = ("--format=/%H", "--name-only", "-z", "--diff-filter=D", "--no-relative", *_PLAIN)
+            commit = ""
+            for field in self._git("log", *options, self._code.commit, f"^{base}").split("\0"):
+                if field.startswith("/"):
+                    commit = field[1:]
+                else:
+                    self._deleted.setdefault(field.removeprefix("\n"), commit)
+        return self._deleted.setdefault(file, self._code.commit)
 
     def of_symbol(self, symbol: str, files: Sequence[str], base: str) -> Removal:
         """`files` had it at `base`. It is followed into the files that it moved to."""
@@ -70,9 +85,8 @@ class Removals:
     def _last(self, base: str, files: Sequence[str], *options: str, default: str | None = None) -> str:
         """On the main line, so a merged branch counts as one commit."""
         paths = [f":(top,literal){file}" for file in files[:200]]
-        plain = ("--first-parent", "--no-renames", "--no-textconv", "--no-show-signature", "--no-follow", "-s")
         if (asked := (*options, self._code.commit, f"^{base}", "--", *paths)) not in self._logs:
-            self._logs[asked] = self._git("log", "-1", "--format=%H", *plain, *asked)
+            self._logs[asked] = self._git("log", "-1", "--format=%H", "-s", *_PLAIN, *asked)
         return self._logs[asked] or (self._code.commit if default is None else default)
 
     def _changed(self, commit: str) -> dict[str, _Step]:
