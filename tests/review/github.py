@@ -37,6 +37,7 @@ class GitHub(ThreadingHTTPServer):
         self.settings = {"allow_merge_commit": False, "allow_squash_merge": True, "allow_rebase_merge": False}
         self.demands, self.methods, self.classic, self.checks = set(), list(METHODS), False, "passed"
         self.queue, self.actions_may_open, self.after_update = [], True, None
+        self.closers = {}
         self._clock = count(int(time.time()))
         git(bare, "config", "http.receivepack", "true")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -66,7 +67,8 @@ class GitHub(ThreadingHTTPServer):
         if comment:
             self.say(number, comment, by)
         labels = [{"name": label}] if label else []
-        self._touch(self.pulls[number - 1], state="closed", closed_by=USERS[by], labels=labels)
+        self.closers[number] = USERS[by]
+        self._touch(self.pulls[number - 1], state="closed", labels=labels)
 
     def squash(self, number, *parents):
         pull = self.pulls[number - 1]
@@ -97,7 +99,7 @@ class GitHub(ThreadingHTTPServer):
             case "GET", "pulls", "N":
                 return 200, pull | {"mergeable_state": "behind" if self._behind(pull) else "unknown"}
             case "GET", "issues", "N":
-                return 200, {"closed_by": pull.get("closed_by"), "labels": pull["labels"]}
+                return 200, {"closed_by": self.closers.get(number), "labels": pull["labels"]}
             case "GET", "pulls", "N", "files":
                 return self._page([{"filename": name} for name in self._files(pull)], query)
             case "GET", "pulls", "N", "merge-async", "a-b":
@@ -118,7 +120,8 @@ class GitHub(ThreadingHTTPServer):
             case "POST", "pulls" if len(body["body"]) <= 65536:
                 return self.open(**body, by=user)
             case "PATCH", "pulls", "N":
-                self._touch(pull, state=body["state"], closed_by=USERS[user])
+                self._touch(pull, state=body["state"])
+                self.closers[number] = USERS[user]
                 return 200, pull
             case "POST", "pulls", "N", "reviews" if pull["user"] != USERS[user]:
                 return 200, self.review(number, "APPROVED", by=user)

@@ -51,7 +51,8 @@ class GitLab(GitHub):
                 return (201, self._shown(made) | {"sha": None}) if status == 201 else (409, {"message": ["Exists"]})
             case "PUT", "MR":
                 state = {"close": "closed", "reopen": "open"}[body["state_event"]]
-                self._touch(pull, state=state, closed_by=USERS[user])
+                self._touch(pull, state=state)
+                self.closers[number] = USERS[user]
                 return 200, self._shown(pull)
             case "POST", "MR", "approve":
                 if pull["user"] == USERS[user]:
@@ -103,7 +104,7 @@ class GitLab(GitHub):
             "target_project_id": 1,
             "sha": pull["head"]["sha"],
             "updated_at": pull["updated_at"],
-            "closed_by": _user(pull.get("closed_by")),
+            "closed_by": _user(self.closers.get(pull["number"])),
             "labels": [label["name"] for label in pull["labels"]],
             "squash_on_merge": True,
             "detailed_merge_status": self._status(pull),

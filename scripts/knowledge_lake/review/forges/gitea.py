@@ -16,7 +16,8 @@ _STYLES = {
 
 
 class Gitea(PullsForge):
-    newest_first = {"sort": "recentupdate", "limit": 50}  # noqa: RUF012
+    page_size = {"limit": 50}  # noqa: RUF012
+    newest_first = {"sort": "recentupdate", **page_size}  # noqa: RUF012
     approval, branch_field = "APPROVED", "label"  # `ref` stops naming the branch once that is deleted.
 
     def _merge(self, number: int, commit: str, settings: Json) -> bool:

@@ -19,7 +19,8 @@ _NO_USE_WAITING = re.compile(r"\b(failing|errored|cancelled|approving review|app
 
 
 class GitHub(PullsForge):
-    newest_first = {"sort": "updated", "direction": "desc", "per_page": 100}  # noqa: RUF012
+    page_size = {"per_page": 100}  # noqa: RUF012
+    newest_first = {"sort": "updated", "direction": "desc", **page_size}  # noqa: RUF012
     approval, branch_field = "APPROVE", "ref"
 
     def _merge(self, number: int, commit: str, settings: Json) -> bool:

@@ -1,7 +1,7 @@
 """What the APIs of GitHub and Gitea have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from knowledge_lake.review.forges.api import Json
@@ -13,6 +13,7 @@ from knowledge_lake.text import one_line
 class PullsForge(Forge):
     approval: str
     branch_field: str
+    page_size: Mapping[str, int]
 
     def close(self, number: int, comment: str) -> None:
         self.call("POST", f"/issues/{number}/comments", body=comment)
@@ -22,7 +23,7 @@ class PullsForge(Forge):
         return self._pull(self.call("PATCH", f"/pulls/{number}", state="open").json())
 
     def files(self, number: int) -> Iterator[str]:
-        for file in self.pages(f"/pulls/{number}/files", {"per_page": 100, "limit": 50}):
+        for file in self.pages(f"/pulls/{number}/files", self.page_size):
             yield from filter(None, (file["filename"], file.get("previous_filename")))
 
     def _path(self, repository: str) -> str:
