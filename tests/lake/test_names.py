@@ -56,6 +56,11 @@ def test_a_surname_that_two_people_share_stands_for_neither(store):
     assert counts(store.lake.entities()) == {"Elon Musk": 1, "Kimbal Musk": 1, "Musk": 1}
 
 
+def test_a_surname_does_not_go_to_the_only_bearer_who_is_known_for_a_person(store):
+    pull(store, "A talk with Sam Altman", "Why Sam left", "A note by Annie Altman", "Why Altman is back")
+    assert counts(store.lake.entities())["Annie Altman"] == 1
+
+
 def test_a_name_that_is_far_commoner_alone_is_no_surname(store):
     pull(store, *(f"Why Tesla recalled {number} cars" for number in range(8)))
     pull(store, "A film about Nikola Tesla")
@@ -64,7 +69,8 @@ def test_a_name_that_is_far_commoner_alone_is_no_surname(store):
 
 
 def test_a_block_on_a_person_covers_the_surname_but_not_a_namesake_or_the_word(store, cli):
-    pull(store, "A talk with Tim Cook", "Why Cook stays", "A book by Robin Cook", "Why Debian stays")
+    for text in ("A talk with Tim Cook", "Why Cook stays", "A book by Robin Cook", "Why Debian stays"):
+        store.lake.observe(text, topic="News")
     store.lake.prefer("block", "tim cook")
     assert 'as "Cook"' in cli("check", "We like Cook's plan.", code=1).stdout
     assert store.lake.check("Robin Cook can cook.").ok

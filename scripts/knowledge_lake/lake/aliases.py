@@ -18,7 +18,9 @@ def surnames(ledger: Ledger, curated: Curation) -> Iterator[Entry]:
         if "person" in (short.kind, full.kind) and {short.kind, full.kind} <= {"person", "other"}:
             bearers[short][curated.find(full.name) or full.key] = full
     for short, found in bearers.items():
-        people = [full for full in found.values() if full.kind == "person"] or [*found.values()]
+        # A name of no known kind may be a person's too. It is passed over only if it is rarer than every person's.
+        least = min((full.mentions for full in found.values() if full.kind == "person"), default=0)
+        people = [full for full in found.values() if full.kind == "person" or full.mentions >= least]
         if len(people) == 1 and not curated.find(short.name) and (short.kind == "person" or may_cut(people[0], short)):
             known = curated.find(people[0].name)
             yield {"name": people[0].name, "aliases": [short.name], "kind": (known and known.kind) or "person"}
@@ -30,7 +32,10 @@ def surname(ledger: Ledger, curation: Curation, names: Sequence[str]) -> tuple[s
     if curated and curated.kind:
         people = [curated.name] if curated.kind == "person" else []
     else:
-        people = [total.name for total in ledger.totals("entities", keys=keys) if total.kind == "person"]
+        seen = ledger.totals("entities", keys=keys)
+        lone = ledger.totals("entities", keys=[key_of(name.split()[-1]) for name in names])
+        by_surname = any(total.kind == "person" for total in lone)
+        people = [total.name for total in seen if total.kind == "person" or (total.kind == "other" and by_surname)]
     for name in people:
         if " " in name:
             last = name.split()[-1]

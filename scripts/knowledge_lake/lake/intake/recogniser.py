@@ -57,7 +57,8 @@ def _names(text: str, spans: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
         # Whole words, since the model may mark only `GPT` of `GPT-4`.
         inside = [word for word in words if word.start() < span["end"] and word.end() > span["start"]]
         if inside and span["score"] >= _IS_NAME:
-            name = undotted(re.sub("^[Tt]he ", "", text[inside[0].start() : inside[-1].end()]))
+            line = text[inside[0].start() : inside[-1].end()].splitlines()[0]  # A title's name ends with the title.
+            name = undotted(re.sub("^[Tt]he ", "", " ".join(line.split())))
             kind = _KINDS.get(span["entity_group"], "other") if span["score"] >= _IS_KIND else "other"
             # To the model, a lone word that it has never met often looks like a surname.
             yield name, "other" if kind == "person" and " " not in name and not is_proper(name) else kind
