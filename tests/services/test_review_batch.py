@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.services.review_page import at, browser, button, keys, opened, press, reword, says, served, shot
-from tests.support import Cli, commit, fact_file, ids
+from tests.support import Cli, commit, fact_file, git, ids
 
 __all__ = ["browser"]
 
@@ -118,6 +118,28 @@ def test_every_row_has_been_on_the_screen_and_can_supersede(browser, store):
         says(page, "notes is approved")
     assert len(store.facts.list()) == 230
     assert store.facts.get("old").status == "superseded"
+
+
+def test_a_row_that_is_taller_than_the_screen_is_paged_through(browser, store):
+    steps = "|\n" + "".join(f"  Step {number}.\n" for number in range(90))
+    files = fact_file("a", "Start here.") | fact_file("b", steps) | fact_file("c", "End here.")
+    store.proposals.submit("Notes", {path: text.encode() for path, text in files.items()}, "notes")
+    with opened(browser, store) as page:
+        loaded(page, 3)
+        keys(page, *" " * 7)
+        counts(page, "3 kept")
+
+
+def test_a_drifted_fact_is_listed_with_the_reason(browser, store):
+    commit(store.root, {"tools/seed_db.py": "print()\n"})
+    store.facts.add("`tools/seed_db.py` fills the database.", topic="ops")
+    git(store.root, "rm", "--quiet", "tools/seed_db.py")
+    git(store.root, "commit", "--quiet", "-m", "Remove the script")
+    with opened(browser, store, undo=0) as page:
+        expect(page.locator(".line .about")).to_contain_text("drifted")
+        press(page, "D", "Enter", "A")
+        says(page, "is saved")
+    assert served(store) == []
 
 
 def test_markup_in_a_batch_stays_text(browser, store):

@@ -56,7 +56,7 @@ def rows(findings: Sequence[Finding]) -> list[Row]:
 
 
 def upkeep_row(fact: Fact) -> Row:
-    details = [("Why", "; ".join(fact.marks) or "stale"), ("Verified", str(fact.last_verified_at))]
+    details = [("Why", "; ".join(fact.marks) or "stale")]
     details += [("Evidence", line) for line in fact.evidence]
     details += [(name, text) for name, text in (("Source", fact.source), ("Scope", fact.scope)) if text]
     return _row(Finding(fact, "upkeep"))._replace(file="", heading="", line=0, details=details)

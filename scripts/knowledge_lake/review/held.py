@@ -18,6 +18,7 @@ class Decision(NamedTuple):
     retires: Collection[str] = ()
     state: str = "held"  # Then working; then done, queued or failed. Or undone.
     message: str = ""
+    made: float = 0.0  # By the wall clock.
     due: float = 0.0
 
     @property
@@ -40,7 +41,7 @@ class HeldDecisions:
 
     def hold(self, decision: Decision) -> int:
         with self._changed:
-            self.all.append(decision._replace(due=time.monotonic() + self._grace))
+            self.all.append(decision._replace(made=time.time(), due=time.monotonic() + self._grace))
             self._changed.notify()
             return len(self.all) - 1
 

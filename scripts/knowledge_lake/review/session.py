@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from knowledge_lake.review import records
 from knowledge_lake.review.branching import Edits, edited_facts
 from knowledge_lake.review.comparing import Compared, compare
 from knowledge_lake.review.held import Decision, HeldDecisions
-from knowledge_lake.review.model import CLAIMS, Proposal
+from knowledge_lake.review.model import CLAIMS, Proposal, Verdict
 from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.report.findings import Report
@@ -87,7 +88,7 @@ class ReviewSession:
         return self._hold(Decision(ids, "approved", partial(self._carry_out, steps), adds, retires))
 
     def care_for(self, care: Care) -> int:
-        return self._hold(Decision([UPKEEP], "saved", partial(self.upkeep.carry_out, care), (), set(care.invalidate)))
+        return self._hold(Decision([UPKEEP], "saved", partial(self._save, care), (), set(care.invalidate)))
 
     def undo(self, number: int) -> None:
         if not self.decisions.undo(number):
@@ -107,10 +108,25 @@ class ReviewSession:
             self.warning = self._proposals.refresh()
             self._closed.wait(_REFRESH_SECONDS)
 
+    def _save(self, care: Care) -> tuple[str, str]:
+        outcome = self.upkeep.carry_out(care)
+        self._notes.remember("unfinished", {UPKEEP: None})
+        return outcome
+
+    def _approve(self, step: Step) -> Verdict:
+        try:
+            return self._proposals.approve(step.id, commit=step.commit, edits=step.edits)
+        except KnowledgeError as error:
+            self.warning = self._proposals.refresh()
+            with suppress(NotFound):  # Someone else was quicker, or the forge merged it and failed only to say so.
+                if (verdict := self._proposals.verdict(step.id)).status == "approved":
+                    return verdict._replace(note=f"Check that it is served as you meant it. {error}")
+            raise
+
     def _carry_out(self, steps: Sequence[Step]) -> tuple[str, str]:
         first, *others = steps
         if first.reason is None:
-            verdict = self._proposals.approve(first.id, commit=first.commit, edits=first.edits)
+            verdict = self._approve(first)
         else:
             verdict = self._proposals.reject(first.id, reason=first.reason, commit=first.commit)
         if verdict.status == "queued":

@@ -118,7 +118,7 @@ def _add_deciding(app: FastAPI, session: ReviewSession) -> None:
 
 
 def _decisions(decisions: Sequence[Decision]) -> list[dict[str, object]]:
-    told = ("ids", "verb", "state", "message")
+    told = ("ids", "verb", "state", "message", "made")
     now = time.monotonic()
     return [{name: getattr(each, name) for name in told} | {"left": max(ceil(each.due - now), 0)} for each in decisions]
 

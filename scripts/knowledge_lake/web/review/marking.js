@@ -22,14 +22,14 @@ export function moveTo(card, at, scroll = "nearest") {
   enter("read", { cursor: Math.max(0, Math.min(at, card.rows.length - 1)), scroll });
 }
 
-// The rows whose last line is on the screen.
-export function onScreen(card) {
+// The rows whose top or bottom is on the screen.
+export function onScreen(card, end) {
   const { top, bottom } = document.querySelector("main").getBoundingClientRect();
   const visible = (node) => {
-    const edge = node.getBoundingClientRect().bottom;
-    return edge > top && edge <= bottom + 1;
+    const edge = node.getBoundingClientRect()[end];
+    return edge >= top - 1 && edge <= bottom + 1;
   };
-  return card.batch ? rowNodes().filter(visible).map((node) => card.rows[node.at]) : card.rows;
+  return rowNodes().filter(visible).map((node) => card.rows[node.at]);
 }
 
 function mark(card, rows, { kept = false, dropped = false }) {
@@ -69,10 +69,12 @@ export const commands = {
     else ask("Reason", ["No longer true."], "Mark to invalidate", (reason) => reason && drop(reason));
   },
   keepScreen(card) {
-    const rows = onScreen(card);
-    if (!rows.length) return document.querySelector("main").scrollBy(0, innerHeight / 2);
-    mark(card, rows.filter((row) => !row.dropped), { kept: true });
-    moveTo(card, rows.at(-1).at + 1, "start");
+    const [rows, main] = [onScreen(card, "bottom"), document.querySelector("main")];
+    mark(card, rows.filter((row) => row.seen && !row.dropped), { kept: true });
+    const next = rows.length ? rows.at(-1).at + 1 : state.cursor;
+    // A row may be taller than the screen.
+    if (next === state.cursor) main.scrollBy(0, main.clientHeight * 0.8);
+    else moveTo(card, next, "start");
   },
   pin(card) {
     const rows = reached(card.rows, card.row, state.reach);

@@ -2,8 +2,8 @@
 
 import { $, counted } from "./dom.js";
 import { ask, commands, enter, moveTo, onScreen, open } from "./marking.js";
-import { change, complete, follow, forget, save } from "./server.js";
-import { cards, editsOf, inView, keyOf, state, underWay, UPKEEP, workOn } from "./state.js";
+import { change, complete, follow, save } from "./server.js";
+import { cards, editsOf, inView, keyOf, state, underWay, workOn } from "./state.js";
 import { draw, isReady } from "./view.js";
 
 const REASONS = ["Not worth remembering.", "Not true.", "Only true for a short while.", "There is no evidence for it."];
@@ -12,7 +12,6 @@ const WIDER = { row: "heading", heading: "file", file: "row" };
 
 export let work = Promise.resolve(); // The last decision or undo, until the server has it.
 let looked = { at: "", since: 0 };
-const forgotten = new Set();
 
 const say = (text, bad = true) => (state.said = { text, bad });
 
@@ -35,10 +34,6 @@ function render() {
     field.setSelectionRange(field.id ? 0 : field.value.length, field.value.length);
   }
   noteSeen(card);
-  state.decisions.forEach(({ ids, state: outcome }, number) => {
-    if (outcome === "done" && !forgotten.has(number) && !ids.includes(UPKEEP)) ids.forEach(forget);
-    if (outcome === "done") forgotten.add(number);
-  });
   complete(card);
 }
 
@@ -55,8 +50,11 @@ function look(card) {
 }
 
 function noteSeen(card) {
-  const fresh = card?.batch && !document.hidden ? onScreen(card).filter((row) => !row.seen) : [];
-  for (const sight of fresh.flatMap((row) => row.sights)) workOn(card.shown.id).seen[sight] = 1;
+  if (!card?.batch || document.hidden) return;
+  const { seen } = workOn(card.shown.id);
+  const sights = [...onScreen(card, "top").map((row) => row.sights[0]), ...onScreen(card, "bottom").flatMap((row) => row.sights.slice(1))];
+  const fresh = sights.filter((sight) => !seen[sight]);
+  for (const sight of fresh) seen[sight] = 1;
   if (fresh.length) save(card.shown.id);
 }
 
@@ -83,7 +81,7 @@ function approve(card) {
   const unseen = card.batch ? card.rows.filter((row) => !row.seen && !row.dropped && (row.kept || !card.upkeep)) : [];
   if (wrong || unseen.length) {
     moveTo(card, (wrong ?? unseen[0]).at, "start");
-    return say(wrong?.problem ?? `Not yet: ${counted(unseen.length, "fact")} from here on did not come on the screen, or had no conflict beside it then.`);
+    return say(wrong?.problem ?? `Not yet: ${counted(unseen.length, "fact")} from here on did not come on the screen as shown now.`);
   }
   if (card.upkeep) return decide(card, "upkeep", careOf(card));
   const { id, commit } = card.shown;

@@ -36,6 +36,7 @@ async function poll() {
     if (!state.proposals) await restore();
     const news = await call("GET", `cards?known=${state.version ?? ""}`);
     if (before === changes && !state.sending) Object.assign(state, news, { trouble: null });
+    forgetDecided();
   } catch (error) {
     state.trouble = error.message;
   }
@@ -109,8 +110,13 @@ async function restore() {
   }
 }
 
-export function forget(id) {
-  delete state.unfinished[id];
-  sessionStorage.removeItem(id);
-  unsaved.delete(id);
+// Forgets the work that a decision has used. An id may come again, with work of its own.
+function forgetDecided() {
+  for (const { ids, made } of state.decisions.filter((each) => each.state === "done")) {
+    for (const id of ids.filter((each) => state.unfinished[each]?.saved <= made * 1000)) {
+      delete state.unfinished[id];
+      sessionStorage.removeItem(id);
+      unsaved.delete(id);
+    }
+  }
 }

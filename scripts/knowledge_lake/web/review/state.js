@@ -80,9 +80,9 @@ function addNeighbours(card, row, byId) {
   // Of the doubtful pairs within a batch, only the likeliest is worth a line.
   const doubtful = row.nearest.filter(({ state, relation }) => state === "here" && ["unsure", "near"].includes(relation));
   row.flags = row.nearest.filter((other) => other.picked || (other.relation !== "related" && doubtful.indexOf(other) < 1));
-  // A row has to be seen again once a conflict or a repeat turns up beside it.
+  // Both ends of a row have to be seen, and again once a conflict or a repeat turns up beside it.
   const grave = row.flags.filter(({ relation }) => ["conflict", "duplicate"].includes(relation));
-  row.sights = [row.fingerprint, ...grave.map(({ id }) => `${row.fingerprint} ${id}`)];
+  row.sights = [`${row.fingerprint}^`, row.fingerprint, ...grave.map(({ id }) => `${row.fingerprint} ${id}`)];
   row.seen = row.sights.every((sight) => workOn(card.shown.id).seen[sight]);
 }
 
