@@ -121,3 +121,10 @@ def test_a_file_is_not_gone_while_a_linked_folder_leads_to_it(repo):
     (repo.top / "api").symlink_to("core")
     repo.commit({"core/config.py": None})
     assert repo.reasons("See api/client.py and api/config.py.") == ["`api/config.py` is gone"]
+
+
+def test_what_an_example_declares_for_itself_is_not_the_codes(repo):
+    repo.commit({"api/client.py": None})
+    example = "```python\ndef show(user_id):\n    print(fetch_user(user_id))\n```"
+    assert repo.reasons(example) == ["`fetch_user` is gone"]
+    assert len(repo.reasons(f"Always pass `user_id`:\n{example}")) == 2

@@ -13,6 +13,8 @@ _INSTRUCTIONS = (
     r"(^|/)((AGENTS?|CLAUDE|GEMINI)(\.\w+)?\.md|[\w.-]*instructions\.md|\.(cursor|windsurf|cline)rules"
     r"|\.(cursor|claude|windsurf)/rules|\.github/instructions)(/|$)"
 )
+_BLOCK = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)"
+_DECLARED = r"\b(?:const|let|var|function|def|fn|func|class|interface)\s[^=\n]*"
 _URL = r"\w+://\S+"
 _CITED = r"(?<![\w/:.@-])([\w.@/()\[\]+$-]{1,300})(?::|#L)(\d{1,7})(?:[-–]L?(\d{1,7}))?"
 
@@ -72,7 +74,15 @@ def _ties(text: str, paths: Sequence[str], evidence: Sequence[str]) -> Ties:
             symbols |= {name: name} if kind == "symbol" or re.search(rf"`([\w.]+\.)?{name}(\(\))?`", text) else {}
         elif runner := RUNNERS.get((words := name.split())[0]):
             symbols |= {f"{runner} {word}": name for word in words[1:] if word != "run"}
+    for name in _examples_own(text):
+        symbols.pop(name, None)
     return Ties(files, [each for each in paths if not each.startswith("!")], symbols, citations(evidence))
+
+
+def _examples_own(text: str) -> set[str]:
+    """The names that its blocks of code declare and its prose leaves out. The code may have had them by chance."""
+    declared = " ".join(re.findall(_DECLARED, "\n".join(re.findall(_BLOCK, text))))
+    return {*re.findall(r"\w+", declared)} - {*re.findall(r"\w+", re.sub(_BLOCK, " ", text))} if declared else set()
 
 
 def is_instructions(path: str) -> bool:
