@@ -54,6 +54,11 @@ def test_lines_that_name_lost_code_are_listed_with_the_commit_and_nothing_is_wri
     assert f"AGENTS.md:4: `api/old.py` is gone since {first[:10]}" in Cli()("audit", top).stdout
 
 
+def test_a_store_that_repeats_a_name_is_not_code(top):
+    commit(top, {"api/old.py": "", "kb/knowledge.yaml": "name: shop\n", "kb/facts/a/b.yaml": "body: fetch_user\n"})
+    assert [each["name"] for each in Cli().json("audit", top)["gone"]] == ["fetch_user"]
+
+
 def test_a_symbol_that_a_rule_forbids_is_not_missed(top):
     commit(top, {"AGENTS.md": "Avoid `fetch_order`.\n\nNever guess. Call `fetch_user`.\n"})
     commit(top, {"api/old.py": None})

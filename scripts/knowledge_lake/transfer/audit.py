@@ -15,6 +15,7 @@ from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.similarity.claims import read
 from knowledge_lake.facts.similarity.relations import LONGEST, is_certain
 from knowledge_lake.store.git import Git
+from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.text import one_line
 from knowledge_lake.text.words import sentences
 from knowledge_lake.transfer import blocks, finding, scopes
@@ -105,7 +106,10 @@ def _gone(git: Git, records: dict[InstructionFile, list[Record]]) -> list[Gone]:
     with ThreadPoolExecutor(4) as pool:
         lines = [each for own in pool.map(lambda file: list(_lines(git, file)), records) for each in own]
     bodies = {file.path: [each.fields["body"] for each in own] for file, own in records.items()}
-    drifted = drifts(git, [claim._replace(id=str(at)) for at, (_, claim) in enumerate(lines)])
+    # A store that has imported these files repeats their names, and is no code.
+    stores = git("ls-files", "-z", f":(glob)**/{SETTINGS}").split("\0")[:-1]
+    skip = [f"{settings.removesuffix(SETTINGS)}facts/" for settings in stores]
+    drifted = drifts(git, [claim._replace(id=str(at)) for at, (_, claim) in enumerate(lines)], skip=skip)
     placed = ((lines[int(drift.id)][0], drift) for drift in drifted)
     found = [
         (said, drift)
