@@ -110,7 +110,7 @@ def _people(names: Names, parsed: Sequence[Sequence[Token]], known: Known) -> Na
     pairs = {key: it.name.split() for key, it in names.items() if it.name.istitle() and it.name.count(" ") == 1}
     alone = {*names, *known({key_of(word) for pair in pairs.values() for word in pair})}
     lone = {word for words in parsed for word in standing_alone(words)}
-    people = {}
+    people: Names = {}
     for key, (first, last) in pairs.items():
         fits = is_proper(first) or (not is_ordinary(first) and (is_proper(last) or not is_ordinary(last)))
         fits = fits and not is_junk(first) and not is_junk(last)
