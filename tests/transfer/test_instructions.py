@@ -133,3 +133,8 @@ def test_no_word_is_lost_or_put_out_of_order(pieces):
         assert said == sorted(said)
         kept.update(said, map(int, re.findall(r"w(\d+)", record.fields["extra"].get("heading", ""))))
     assert kept == set(range(next(numbers)))
+
+
+def test_a_wide_row_keeps_its_words_in_order():
+    table = "| Package | Path | Owner | Tests |\n|-|-|-|-|\n| Worker | `worker/src` | platform | vitest |"
+    assert bodies(table) == ["(Package | Path | Owner | Tests) Worker | `worker/src` | platform | vitest"]

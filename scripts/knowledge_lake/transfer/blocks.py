@@ -123,9 +123,9 @@ def _table(lines: list[str], line: int) -> Block:
     rows = []
     for number, row in enumerate(body, line + 2):
         named = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(names, row) if cell)
-        # A few cells read best as they were written. With more, it is hard to tell which name is whose.
-        is_narrow = len(row) == len(names) <= 3 and all(row) and all(names)
-        text = f"({' | '.join(names)}) {' | '.join(row)}" if is_narrow else "; ".join(named)
+        # A whole row keeps its words as they were written. With gaps, it is hard to tell which name is whose.
+        is_whole = len(row) == len(names) and all(row) and all(names)
+        text = f"({' | '.join(names)}) {' | '.join(row)}" if is_whole else "; ".join(named)
         rows.append(Block("row", number, text))
     rows = rows or [Block("row", line, "; ".join(names))]
     return Block("table", line, "\n".join(row.text for row in rows), tuple(rows))
