@@ -56,6 +56,10 @@ class Gitea:
         made = self._run("admin", "user", "generate-access-token", "--username", name, "--scopes", "all", "--raw")
         self.tokens[name] = made.split()[-1]
 
+    def set_password(self, name, password):
+        account = ["--username", name, "--password", password]
+        self._run("admin", "user", "change-password", *account, "--must-change-password=false")
+
     def start(self):
         quiet = subprocess.DEVNULL
         self._process = subprocess.Popen([*self._command, "web"], stdout=quiet, stderr=quiet, **self._how)

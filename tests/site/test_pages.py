@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from knowledge_lake import Knowledge
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.site import charts, topic_pages
-from knowledge_lake.site.history import editor
+from knowledge_lake.site.history import forge_links
 from knowledge_lake.site.markup import environment
 from tests.site.sample import sample
 from tests.site.support import HOSTILE, Page, broken_links, everything, fact
@@ -39,7 +39,7 @@ def test_a_year_of_a_teams_knowledge(tmp_path):
     assert "https://github.com/example/team-memory/edit/main/facts/billing/refund-window.yaml" in billing.links
     assert "Invoices are sent" not in billing.text
     assert "1 May 2026: Each customer now has" in Page(out / "topics/billing/not-served.html").text
-    assert "Superseded by canary-ten" in Page(out / "topics/deploys/not-served.html").text
+    assert "Superseded by A canary takes 10% of traffic" in Page(out / "topics/deploys/not-served.html").text
 
     lake, leader = Page(out / "lake.html"), knowledge.lake.topics()[0]
     assert f"{leader.name} {leader.score:.1f}" in lake.text
@@ -164,4 +164,5 @@ def test_axes_hold_the_data_with_few_labels(highest, today, days):
 def test_edit_links_follow_the_forge(store, remote, kind, expected):
     configure(store.root, f"forge: {{kind: {kind}}}")
     git(store.root, "remote", "add", "origin", remote)
-    assert editor(store.workspace) == expected
+    links = forge_links(store.workspace)
+    assert (links and links.editor) == expected

@@ -1,6 +1,6 @@
 """Gathering what a site shows, from one store."""
 
-from datetime import datetime
+from contextlib import suppress
 from functools import partial
 
 from knowledge_lake.bundles import rendering
@@ -10,15 +10,16 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.lake.model import Current, Subject
 from knowledge_lake.lake.operations import Lake
-from knowledge_lake.lake.preferences import Preference
+from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, preferences
 from knowledge_lake.review.proposals import Proposals
+from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.writing import write
 from knowledge_lake.site import guide, history
 from knowledge_lake.site.model import Contents, Currents, Private, Series
 from knowledge_lake.text.typed import is_name
 from knowledge_lake.workspace.workspace import Workspace
 
-_CHARTED, _MOVERS, _MOVE_DAYS = 12, 8, 14
+_CHARTED, _MOVE_DAYS, _RECENT_DAYS = 12, 14, 3
 
 
 def gather(workspace: Workspace, *, private: bool) -> tuple[Contents, list[str]]:
@@ -36,12 +37,14 @@ def gather(workspace: Workspace, *, private: bool) -> tuple[Contents, list[str]]
             stale_after_days=catalog.settings["stale_after_days"],
             facts=catalog.facts(every=True),
             bundles=rendered,
-            lake=_currents(lake, workspace.now()),
+            failed_bundles=failures,
+            lake=_currents(lake, workspace),
             preferences=[Preference.of(fields, path) for path, fields in catalog.documents("preference").items()],
             personas=personas,
             private=_private(workspace, catalog.commit, problems) if private else None,
         )
-        return contents, [*map(str, problems), *failures]
+        left_out = (f"The bundle {name} was left out: {why}" for name, why in failures.items())
+        return contents, [*map(str, problems), *left_out]
 
     return workspace.read(read)
 
@@ -63,12 +66,14 @@ def read_guide(workspace: Workspace, *, pages: bool) -> guide.Guide:
 
 def _private(workspace: Workspace, commit: str, problems: list[Problem]) -> Private:
     waiting = None if workspace.past_commit else [proposal.created_at for proposal in Proposals(workspace).pending()]
-    return Private(commit, history.commits(workspace.store, commit), waiting, history.editor(workspace), problems)
+    store = workspace.store
+    unfetched = bool(store.git.url_of(workspace.trunk.remote)) and "usual" not in Queue(store).recall("fetched")
+    return Private(commit, history.commits(store, commit), waiting, unfetched, history.forge_links(workspace), problems)
 
 
-def _bundles(workspace: Workspace, personas: list[str]) -> tuple[list[Bundle], list[str]]:
+def _bundles(workspace: Workspace, personas: list[str]) -> tuple[list[Bundle], dict[str, str]]:
     """Each bundle, and as NAME.PERSONA each that a persona gets otherwise."""
-    found, failures = [], []
+    found, failures = [], {}
     for name in filter(is_name, rendering.names(workspace)):
         try:
             plain = rendering.bundle(workspace, rendering.Request(name, portable=True))
@@ -78,12 +83,13 @@ def _bundles(workspace: Workspace, personas: list[str]) -> tuple[list[Bundle], l
                 if theirs.text != plain.text:
                     found.append(theirs._replace(name=f"{name}.{persona}"))
         except KnowledgeError as error:
-            failures.append(f"The bundle {name} was left out: {error}")
+            failures[name] = str(error)
     return found, failures
 
 
-def _currents(lake: Lake, now: datetime) -> Currents:
-    topics, entities = lake.topics()[:_CHARTED], lake.entities()[:_CHARTED]
+def _currents(lake: Lake, workspace: Workspace) -> Currents:
+    now, all_topics, all_entities = workspace.now(), lake.topics(), lake.entities()
+    topics, entities = all_topics[:_CHARTED], all_entities[:_CHARTED]
     oldest = min((subject.first_seen or now for subject in (*topics, *entities)), default=now)
     days = min(max((now - oldest).days + 1, 14), 365)
 
@@ -92,7 +98,17 @@ def _currents(lake: Lake, now: datetime) -> Currents:
 
     moves = lake.moves("entities", days=_MOVE_DAYS)
     changes = sorted((it for group in moves for it in group), key=lambda move: -abs(move.after - move.before))
-    rising = [move for move in changes if round(move.after, 1) > round(move.before, 1)]
+    lately = {move.name for move in lake.moves("entities", days=_RECENT_DAYS).rose}
+    rising = [move for move in changes if round(move.after, 1) > round(move.before, 1) and move.name in lately]
     fading = [move for move in changes if round(move.after, 1) < round(move.before, 1)]
     series = charted("topics", topics), charted("entities", entities)
-    return Currents(*series, rising[:_MOVERS], fading[:_MOVERS], _MOVE_DAYS, lake.performance())
+    blocked = _blocked(workspace, {it.name for it in topics + entities} | {it.name for it in changes})
+    counts = len(all_topics), len(all_entities)
+    return Currents(*series, *counts, blocked, rising, fading, _MOVE_DAYS, _RECENT_DAYS, lake.performance())
+
+
+def _blocked(workspace: Workspace, names: set[str]) -> set[str]:
+    with suppress(Invalid):  # The file is named among the problems.
+        rules = BoostsAndBlocks([each for each in preferences(workspace) if each.kind == "block"])
+        return {name for name in names if not rules.allows(name)}
+    return set()

@@ -1,12 +1,13 @@
-"""What the repository adds to a site: each fact's commits, and where its file can be edited."""
+"""What the repository adds to a site: each fact's commits, and the forge's pages."""
 
 from datetime import UTC, datetime
 from urllib.parse import quote
 
 from knowledge_lake.errors import KnowledgeError
+from knowledge_lake.facts.approvals import approvals
 from knowledge_lake.review.forges.address import address_of
 from knowledge_lake.review.queue import Queue
-from knowledge_lake.site.model import RecentChange
+from knowledge_lake.site.model import ForgeLinks, RecentChange
 from knowledge_lake.store.layout import stem
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import one_line
@@ -14,24 +15,29 @@ from knowledge_lake.text.typed import as_name
 from knowledge_lake.workspace.workspace import Workspace
 
 _EDIT = {"github": "edit", "gitea": "_edit", "forgejo": "_edit", "gitlab": "-/edit"}
+_PULLS = {"gitlab": "-/merge_requests"}
 
 
 def commits(store: Store, tip: str) -> list[RecentChange]:
-    """Every commit that changed a fact, the latest first, from one walk of the history."""
+    """Every commit that changed a fact, in the order in which they were approved or else made, the latest first."""
     options = ("--no-show-signature", "--no-merges", "--no-renames", "--name-only", "--root", "-z")
-    log = store.git.raw("log", *options, "--format=%x00%at%n%an%n%s", tip, "--", "facts").decode(errors="replace")
-    found = []
+    log = store.git.raw("log", *options, "--format=%x00%H%n%at%n%an%n%s", tip, "--", "facts").decode(errors="replace")
+    found, approved = [], approvals(store.git, tip)
+    mergers = Queue(store).recall("mergers")  # What the forge has told `history`.
     for entry in f"\0{log}".split("\0\0")[1:]:
         head, *paths = entry.strip("\0").split("\0")
-        seconds, author, subject = f"{head}\n".split("\n")[:3]
+        name, seconds, author, subject = f"{head}\n".split("\n")[:4]
         ids = dict.fromkeys(as_name(stem(path)) for path in paths)
-        day = datetime.fromtimestamp(int(seconds), UTC).date()
-        found.append(RecentChange(day, one_line(author, 60), one_line(subject, 100), [*ids]))
-    return found
+        made, approval = datetime.fromtimestamp(int(seconds), UTC), approved.get(name)
+        if approval and not approval.by and str(approval.pull) in mergers:
+            approval = approval._replace(by=mergers[str(approval.pull)][0])
+        change = RecentChange(made.date(), one_line(author, 60), one_line(subject, 100), [*ids], approval)
+        found.append((approval.at if approval else made, change))
+    return [change for _, change in sorted(found, key=lambda each: each[0], reverse=True)]
 
 
-def editor(workspace: Workspace) -> str | None:
-    """The start of the address at which the forge edits a file of the store. The forge is asked nothing."""
+def forge_links(workspace: Workspace) -> ForgeLinks | None:
+    """The forge is asked nothing."""
     store, trunk, forge = workspace.store, workspace.trunk, workspace.settings["forge"]
     remote = store.git.url_of(trunk.remote) or ""
     try:
@@ -46,4 +52,5 @@ def editor(workspace: Workspace) -> str | None:
         kind = named or Queue(store).recall("forge").get(address.home)
     if kind not in _EDIT:
         return None
-    return f"{address.root}/{quote(f'{address.path}/{_EDIT[kind]}/{trunk.name}/{store.prefix}')}"
+    home = f"{address.root}/{quote(address.path)}/"
+    return ForgeLinks(home + quote(f"{_EDIT[kind]}/{trunk.name}/{store.prefix}"), home + _PULLS.get(kind, "pulls"))

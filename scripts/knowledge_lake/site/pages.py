@@ -12,7 +12,8 @@ from markupsafe import Markup, escape
 
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.site import charts, topic_pages
-from knowledge_lake.site.health import SOON_DAYS, expires_soon, health
+from knowledge_lake.site.by_folder import by_folder
+from knowledge_lake.site.health import SOON_DAYS, Outlook
 from knowledge_lake.site.markup import environment
 from knowledge_lake.site.model import Contents, RecentChange
 
@@ -53,10 +54,7 @@ class Pages:
         for commit in contents.private.commits if contents.private else ():
             for fact_id in commit.facts:
                 history[fact_id].append(commit)
-        successors: dict[str, list[str]] = defaultdict(list)
-        for fact in contents.facts:
-            for old in fact.supersedes:
-                successors[old].append(fact.id)
+        outlook = Outlook(contents.facts, today)
         return contents._asdict() | {
             "title": self._title,
             "today": today,
@@ -64,9 +62,8 @@ class Pages:
             "largest": self._largest,
             "by_id": {fact.id: fact for fact in contents.facts},
             "history": history,
-            "successors": successors,
-            "health": lambda facts: health(facts, today),
-            "expires_soon": lambda fact: expires_soon(fact, today),
+            "outlook": outlook,
+            "health": outlook.health,
             "soon_days": SOON_DAYS,
             "url_of": self._url_of,
             "later": self._keep,
@@ -97,6 +94,8 @@ class Pages:
 
     def _facts(self) -> Nav:
         nav = [self._page("topics", "topics", "All topics"), self._page("attention", "attention", "Needs attention")]
+        if folders := by_folder(self._contents.facts):
+            nav.insert(1, self._page("folders", "folders", "By folder", folders=folders))
         largest = {topic.name for topic in self._largest}
         entries = [self._topic(topic, listed=topic.name in largest) for topic in self.topics]
         listed = [entry for topic, entry in zip(self.topics, entries, strict=True) if topic.name in largest]

@@ -7,8 +7,10 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
+from knowledge_lake.facts import tables
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.files import file_of
+from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.facts.model import Fact, path_of
 from knowledge_lake.lake import log, personas
 from knowledge_lake.lake.curation import Curation
@@ -31,6 +33,7 @@ _SETTINGS = ("format", "name", "timezone", "stale_after_days", "budget")
 
 def public_store(workspace: Workspace, folder: Path) -> Workspace:
     """Make the copy in a new `folder`. Raises KnowledgeError if nothing is public, or a private fact is named."""
+    notice_drift(workspace, fully=True)
     files = log.read(workspace, lambda view: _files(workspace, view))
     folder.mkdir()
     git, now = Git(folder), workspace.now()
@@ -38,7 +41,19 @@ def public_store(workspace: Workspace, folder: Path) -> Workspace:
     git("config", "commit.gpgsign", "false")
     store = Store(folder)
     git("-c", "core.hooksPath=/dev/null", "update-ref", "refs/heads/main", commits.build(store, files, "Copy", [], now))
-    return Workspace(store, clock=lambda: now, layered=False)
+    copy = Workspace(store, clock=lambda: now, layered=False)
+    _copy_drift(workspace.read(lambda catalog: catalog.facts()), copy)
+    return copy
+
+
+def _copy_drift(facts: Sequence[Fact], copy: Workspace) -> None:
+    """The copy has no code to compare with. It learns whether each fact's has changed, but never what or where."""
+    tied = (fact for fact in facts if fact.drift or fact.code_unchanged)
+    rows = [("its code has changed" if fact.drift else "", fact.code_unchanged, fact.id) for fact in tied]
+    commit = copy.read(lambda catalog: catalog.commit)
+    with copy.index.transaction("IMMEDIATE"):
+        copy.index.db.executemany(f"INSERT INTO drift SELECT id, {tables.BASIS}, ?, ? FROM facts WHERE id = ?", rows)
+        copy.index.set_note("compared", commit)
 
 
 def _files(workspace: Workspace, view: View) -> Files:
