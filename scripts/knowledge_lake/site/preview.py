@@ -22,7 +22,7 @@ _FAILED = '<p class="kl-failed" role="alert">This page is out of date, because t
 
 
 def server(folder: Path, port: int, refresh: Callable[[], str] = str) -> ThreadingHTTPServer:
-    """A server that already takes connections. It calls `refresh` before it sends a page, and shows any error from it."""
+    """A server that already takes connections. Before each page it calls `refresh`, and shows the error it gives."""
 
     class Handler(SimpleHTTPRequestHandler):
         extensions_map = {".md": _TEXT, ".txt": _TEXT}  # noqa: RUF012
