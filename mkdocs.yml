@@ -6,31 +6,32 @@ site_dir: build/mkdocs  # Or a stray `mkdocs build` would write over site/.
 nav:
   - Manual:
       - index.md
-      - start.md
-      - Facts:
-          - facts.md
+      - Start:
+          - start.md
+          - glossary.md
+      - Guides:
           - import.md
-          - search.md
-          - similar.md
-          - review.md
-          - pull-requests.md
-          - forges.md
-          - checks.md
-          - teams.md
-      - Context:
+          - facts.md
           - agents.md
           - delivery.md
+          - search.md
+          - review.md
+          - similar.md
+          - forges.md
+          - checks.md
+          - pull-requests.md
+          - teams.md
           - bundles.md
-          - lake.md
-          - events.md
-          - poster.md
-      - Other ways in:
           - site.md
+          - lake.md
+          - poster.md
+          - events.md
           - server.md
-          - python.md
       - Reference:
           - cli.md
           - schemas.md
+          - python.md
           - limits.md
+      - Reasons:
           - benchmarks.md
           - design.md
