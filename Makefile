@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-EXTRAS := site,mcp,server,postgres,poster,dev
+EXTRAS := site,mcp,server,postgres,poster,articles,dev
 
 .DEFAULT_GOAL := help
 .PHONY: help demo test test-services lint format validate bundles decay site serve references post bench lock

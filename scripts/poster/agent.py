@@ -81,7 +81,9 @@ class Agent:
         intent = self.knowledge.intents.start(plan.id, "rejected" if problems else "drafted")
         about = {"template": plan.template, "item": plan.item.id, "persona": plan.persona, "channel": channel.name}
         if problems:
-            self.knowledge.lake.outcome("rejected", draft=plan.id, reason="failing the checks", shared=True, **about)
+            # The lake knows a repeat by the objection, and does not hold it against the template.
+            reason = next((each for each in problems if each.startswith("It nearly repeats")), "failing the checks")
+            self.knowledge.lake.outcome("rejected", draft=plan.id, reason=reason, shared=True, **about)
             say(f"{plan.id}: gave up. {' '.join(problems)}")
         else:
             self.knowledge.lake.outcome("generated", draft=plan.id, text=text, shared=True, **about)

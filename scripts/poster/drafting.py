@@ -4,6 +4,7 @@ import json
 from collections.abc import Container, Iterable, Mapping, Sequence
 from hashlib import sha256
 from random import Random
+from textwrap import shorten
 from typing import NamedTuple
 
 import regex
@@ -61,7 +62,8 @@ class Writer(NamedTuple):
         )
         ending, feedback = _ending(plan.item), ""
         # A small model needs the subject said again, or it goes on with the bundle's headings.
-        subject = json.dumps(". ".join(filter(None, [plan.item.text, plan.item.summary])), ensure_ascii=False)
+        gist = shorten(plan.item.summary or "", 200, placeholder="…")
+        subject = json.dumps(". ".join(filter(None, [plan.item.text, gist])), ensure_ascii=False)
         task = (
             f"---\n\nThe subject is {subject}. Write a social media post about it, in your own words and with no link. "
             f"{self.templates[plan.template]} Answer with the post alone: one or two short sentences, "

@@ -21,7 +21,7 @@ def test_a_post_has_every_current(store):
     text = store.bundle("post").text
     assert "- Voice: Plain and curious." in section(text, "Who is writing")
     assert section(text, "Style") == ["- No emoji."]
-    assert section(text, "Names") == ['- "PostgreSQL" (tool, 2.0)']
+    assert section(text, "Names") == ['- "PostgreSQL" (2.0)']
     assert "(2.0)" in section(text, "Topics")[0]
     assert len(section(text, "Fresh items")) == 2
     assert "[vacuum]" in section(text, "Reviewed facts")[0]
@@ -58,7 +58,7 @@ def test_the_chosen_item_is_set_apart_and_old_items_and_topics_fade(store, monke
     pull(store, *VACUUM)
     item = store.lake.fresh()[0]
     text = store.bundle("post", item=item.id).text
-    assert (section(text, "Write about"), len(section(text, "Fresh items"))) == ([f"- {item.line()}"], 1)
+    assert (section(text, "Write about"), len(section(text, "The story"))) == ([f"- {item.line()}"], 1)
     monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-15")
     text = store.bundle("post").text
     assert (section(text, "Fresh items"), len(section(text, "Topics"))) == ([], 1)
@@ -100,3 +100,35 @@ def test_a_bundle_is_the_same_in_every_clone_and_as_of_its_commit(store, tmp_pat
     assert Knowledge.open("copy").bundle("post") == first
     pull(store, "Leaving GraphQL")
     assert Knowledge.open(store.root, at=first.commit).bundle("post") == first
+
+
+def test_the_chosen_item_comes_with_its_story_and_nothing_unrelated(store, monkeypatch):
+    pull(store, VACUUM[0], "Installing OpenBSD")
+    for item in store.lake.items():
+        text = f"Read this. {item.text}"
+        store.lake.outcome("published", template="tip", text=text, item=item.id, persona="other")
+    monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-15")
+    summary = f"{'Vacuum matters. ' * 40}That is all."
+    tallies = "<p>Comments URL: https://example.com/1</p><p>Points: 40</p><p># Comments: 7</p>"
+    pull(store, {"title": "Tuning PostgreSQL vacuum at GitLab", "description": f"<p>{summary}</p>{tallies}"})
+    text = store.bundle("post", item=store.lake.items()[0].id, persona="guide").text
+    assert f': "{summary}" (' in section(text, "Write about")[0]
+    assert section(text, "The story so far") == [f'- 2026-06-10: "{VACUUM[0]}"']
+    assert section(text, "What we already said") == [f'- 2026-06-10: "Read this. {VACUUM[0]}"']
+    assert sorted(section(text, "Names that we used")) == ['- "OpenBSD"', '- "PostgreSQL"']
+    assert re.fullmatch(r'- Take another angle than on 2026-06-10.*mentioned: "GitLab".', section(text, "Angle")[0])
+    assert "Installing" not in text
+
+
+def test_an_older_logs_tallies_are_not_shown(store):
+    record = "{id: a, at: '2026-06-10T09:00:00Z', kind: feed, text: Hi, summary: 'Points: 40 # Comments: 2'}"
+    commit(store.root, {"lake/log/2026-06/10-a.yaml": f"records: [{record}]"})
+    assert section(store.bundle("post", item="a").text, "Write about") == ['- "Hi" (2026-06-10)']
+
+
+def test_a_template_that_is_mostly_rejected_is_pointed_to_a_better_one(store):
+    for _ in range(5):
+        store.lake.outcome("rejected", template="launch", reason="too salesy")
+    store.lake.outcome("approved", template="tip", text="Label your cables.")
+    assert "another angle, closer to tip" in section(store.bundle("post", template="launch").text, "Angle")[0]
+    assert section(store.bundle("post", template="tip").text, "Angle") == []

@@ -111,7 +111,8 @@ def test_the_lake_is_whole(old, monkeypatch):
     assert git(old.root, "rev-parse", "main") == tip
     monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-11T12:00:00Z")
     assert fields(lake.entities(), "name kind aliases mentions score") == [("PostgreSQL", "tool", ["Postgres"], 2, 1)]
-    assert fields(lake.topics(), "name mentions score") == [("Databases", 3, 1.5)]
+    assert fields(lake.topics(), "name mentions score") == [("Databases", 2, 1)]  # The post is no mention.
+    assert [post.topic is not None for post in lake.posts()] == [True]
 
 
 def test_the_journal_is_whole_and_takes_more(journal):

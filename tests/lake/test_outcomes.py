@@ -37,7 +37,7 @@ def test_recent_verdicts_weigh_more():
     assert rated(None, "dull", days_apart=14).approval_rate == pytest.approx(1 / 3, abs=1e-3)
 
 
-def test_a_draft_counts_once_and_flows_back_once_when_published(store):
+def test_a_draft_counts_once_and_moves_no_score(store):
     pull(store, "Tuning PostgreSQL")
     (item,) = store.lake.fresh()
     store.lake.outcome("generated", template="Tip", text="Vacuum PostgreSQL often.", draft="d1", item=item.id)
@@ -47,8 +47,8 @@ def test_a_draft_counts_once_and_flows_back_once_when_published(store):
         store.lake.outcome("published", draft="d1", url=url)
     assert store.lake.performance()[0][:6] == ("tip", 1, 1, 0, 1, 1)
     assert [post.text for post in store.lake.posts()] == ["Vacuum PostgreSQL often."]
-    assert counts(store.lake.entities()) == {"PostgreSQL": 2}
-    assert counts(store.lake.topics()) == {item.topic: 2}
+    assert counts(store.lake.entities()) == {"PostgreSQL": 1}
+    assert counts(store.lake.topics()) == {item.topic: 1}
 
 
 def test_outcomes_from_the_command_line_reach_the_bundle(store, cli):

@@ -24,7 +24,7 @@ def edited(store, drafted):
     return edit
 
 
-def test_the_reviewers_wording_is_published_and_flows_back(services, store, post, edited):
+def test_the_reviewers_wording_is_published_and_its_names_are_remembered(services, store, post, edited):
     edited("channel: Bluesky\r\ntext: |\r\n  Café ☕ runs on Kubernetes: https://example.com/a_(b).\r\n")
     post()
     (record,) = services.records.values()
@@ -32,7 +32,8 @@ def test_the_reviewers_wording_is_published_and_flows_back(services, store, post
     (facet,) = record["facets"]
     linked = record["text"].encode()[facet["index"]["byteStart"] : facet["index"]["byteEnd"]].decode()
     assert linked == facet["features"][0]["uri"] == "https://example.com/a_(b)"
-    assert "Kubernetes" in [entity.name for entity in store.lake.entities()]
+    assert "Kubernetes" in store.lake.posts()[0].entities
+    assert "Kubernetes" not in [entity.name for entity in store.lake.entities()]
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,13 @@ def test_it_gives_an_item_up_after_its_attempts(services, store, post):
     assert (len(services.prompts), store.proposals.pending(), store.lake.drafts()[0].text) == (3, [], None)
 
 
+def test_giving_up_on_a_repeat_is_not_held_against_the_template(services, store, post):
+    store.lake.outcome("published", template="old", text="Previews are here.", persona="other", channel="bluesky")
+    services.write = lambda _: "Previews are here."
+    assert "gave up. It nearly repeats" in post("--persona", store.lake.set_identity("guide", voice="Plain.").persona)
+    assert [(row.drafts, row.rejected) for row in store.lake.performance()] == [(1, 0), (1, 0)]
+
+
 def test_personas_take_turns_until_enough_drafts_wait(services, store, post, later):
     services.items = ["Grafana adds previews", "PostgreSQL vacuum explained", "Redis forks again", "Rust gets faster"]
     for persona in ("guide", "sceptic"):

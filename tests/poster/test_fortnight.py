@@ -80,12 +80,10 @@ def test_a_fortnight(services, hub, runner, post, later):
     )
     assert "plain: approved all of the last" in services.prompts[-1]
 
-    def topics(prompt):
-        return prompt.partition("## Topics, by momentum")[2].partition("##")[0]
-
-    assert "Grafana" in topics(services.prompts[0])
-    assert "Grafana" not in topics(services.prompts[-1])
-    assert "PostgreSQL" in topics(services.prompts[-1])
+    assert "Grafana" in headline(services.prompts[0])
+    assert "PostgreSQL" in headline(services.prompts[-1])
+    topics = knowledge.bundle("post").text.partition("## Topics, by momentum")[2].partition("##")[0]
+    assert ("Grafana" in topics, "PostgreSQL" in topics) == (False, True)
 
     everything = subprocess.check_output(["git", "-C", hub.bare, "cat-file", "--batch-all-objects", "--batch"])
     assert b"of-the-tests" not in everything

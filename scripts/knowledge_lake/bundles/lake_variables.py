@@ -1,22 +1,26 @@
 """The lake as a bundle sees it: ranked, boosted, and without what is blocked."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from knowledge_lake.bundles import story
 from knowledge_lake.bundles.choosing import Why, choose
 from knowledge_lake.bundles.model import BadOption, Ranked
 from knowledge_lake.lake.audience import Audience, item_text
 from knowledge_lake.lake.curation import key_of
+from knowledge_lake.lake.lists import entries
 from knowledge_lake.lake.model import Current, Item, Outcome, Subject
 from knowledge_lake.lake.performance import Performance
 from knowledge_lake.lake.preferences import Weighed
-from knowledge_lake.lake.view import View
+from knowledge_lake.lake.view import FRESH_LIMIT, View
 from knowledge_lake.store.lake_identity import Identity
-from knowledge_lake.text import counted
+from knowledge_lake.text import counted, quoted
 from knowledge_lake.workspace.workspace import Workspace
 
 T = TypeVar("T")
+_STORY = 5
 
 
 class LakeVariables(Audience):
@@ -31,8 +35,9 @@ class LakeVariables(Audience):
         query: str | None = None,
         item: str | None = None,
         explain: bool = False,
+        portable: bool = False,
     ) -> None:
-        super().__init__(workspace, persona, channel)
+        super().__init__(workspace, persona, channel, portable)
         self._query, self._item, self._explain = query, item, explain
         self._settings = workspace.settings["lake"]
 
@@ -73,33 +78,79 @@ class LakeVariables(Audience):
 
     @cached_property
     def items(self) -> Ranked:
-        shown = {key_of(topic.name) for topic in self.topics.items}
-
         def unfit(item: Item) -> str | None:
-            if item.id == self._item:
-                return "it is the item to write about"
-            if item.id in self._drafted:
-                return f"a draft about it was {self._drafted[item.id]}"
-            return None if key_of(item.topic or "") in shown else "its topic is not among those shown"
+            return "it is the item to write about" if item.id == self._item else self._closed(item)
 
-        return self._choose(self._fresh(), "items", 2, lambda item: (item.text, f"fresh on {item.topic}"), unfit)
+        def why(item: Item) -> Why:
+            return item.text, "; ".join([f"fresh on {item.topic}", *self._steered[item.id].why])
+
+        return self._choose(self._fresh(), "items", 2, why, unfit)
 
     def weather(self) -> Ranked:
         ranked = self._rules.rank(self._read(View.weather), item_text, lambda _: 0)
         return choose(ranked, lambda item: (item.text, "the latest reading"), explain=self._explain)
 
     def posts(self) -> Ranked:
-        posts = self._read(lambda view: view.posts(self._drafts))
+        return self._of_posts(self._posts, 3)
+
+    @cached_property
+    def said(self) -> Ranked:
+        """Our posts on the item's topic, or about an item of its story."""
+        told = {self._item, *(each.id for each in self._related)}
+        return self._of_posts(
+            [it for it in self._posts if self.item and (it.item in told or it.topic == self.item.topic)], 8
+        )
+
+    def _of_posts(self, posts: Sequence[Outcome], weight: float) -> Ranked:
         ranked = self._rules.rank(posts, lambda post: post.text or "", lambda _: 0)
+        return self._choose(ranked, "posts", weight, lambda it: (it.text or "", f"{it.status} on {it.at.date()}"))
 
-        def why(post: Outcome) -> Why:
-            return post.text or "", f"{post.status} on {post.at.date()}"
+    @cached_property
+    def _posts(self) -> list[Outcome]:
+        return self._read(lambda view: view.posts(self._drafts))
 
-        return self._choose(ranked, "posts", 3, why)
+    def names_used(self) -> Ranked:
+        used = Counter(name for post in self.posts().items for name in post.entities)
+        ranked = self._rules.rank(used.items(), lambda pair: pair[0], lambda pair: pair[1])
+        return self._choose(ranked, "entities", 2, lambda pair: (pair[0], f"in {counted(pair[1], 'recent post')}"))
+
+    def story(self) -> Ranked:
+        ranked = self._rules.rank(self._related, item_text, lambda item: item.score)
+        return choose(
+            ranked, lambda it: (it.text, "tells the same story"), explain=self._explain, limit=_STORY, weight=4
+        )
+
+    @cached_property
+    def _related(self) -> list[Item]:
+        if self.item is None:
+            return []
+        return story.related(self.item, self._read(lambda view: view.items(self._settings["recent_days"], FRESH_LIMIT)))
+
+    def angles(self, template: str | None) -> list[str]:
+        return story.angles(self.item, self.said.items, self.performance, template)
+
+    def article(self) -> Ranked:
+        """Its paragraphs, quoted, or why there are none. A bundle for a file, or of the past, fetches nothing."""
+        item = self.item
+        if not item or not item.url or item.kind != "feed" or self._lexical or self._workspace.past_commit:
+            return Ranked([])
+        sources = self._workspace.read(lambda catalog: entries(catalog, "sources"))
+        feed = next((it["url"] for it in sources if it.get("articles") and it["name"] == item.source), None)
+        if feed is None:
+            return Ranked([])
+        from knowledge_lake.lake.intake.articles import read_article
+        from knowledge_lake.net.client import NoAnswer
+
+        try:
+            paragraphs = read_article(item.url, feed, self._settings["timeout_seconds"])
+        except NoAnswer as error:
+            return Ranked([f"It was not read: {error}."])
+        ranked = self._rules.rank((quoted(each, 1500) for each in paragraphs), str, lambda _: 0)
+        return choose(ranked, lambda text: (text, "a paragraph of the article"), explain=self._explain, weight=6)
 
     @cached_property
     def performance(self) -> list[Performance]:
-        return self._read(lambda view: view.performance(self._drafts, self._rules.allows))
+        return self._read(lambda view: view.performance(view.drafts(self._persona, self._channel), self._rules.allows))
 
     def _named(self, subjects: Sequence[Subject]) -> set[str]:
         named = {*self.item.entities, self.item.topic or ""} if self.item else set()

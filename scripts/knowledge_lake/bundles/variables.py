@@ -86,6 +86,11 @@ class Variables:
             "items": lambda: self._lake.items,
             "weather": lambda: self._lake.weather(),
             "posts": lambda: self._lake.posts(),
+            "article": lambda: self._lake.article(),
+            "story": lambda: self._lake.story(),
+            "said": lambda: self._lake.said,
+            "names_used": lambda: self._lake.names_used(),
+            "angles": lambda: self._lake.angles(self._template),
             "performance": lambda: self._all(self._lake.performance, lambda row: row.template),
             "hint": lambda: next((it.hint for it in self._lake.performance if it.template == self._template), None),
             "related_facts": self._related_facts,
@@ -95,8 +100,11 @@ class Variables:
     def _lake(self) -> "LakeVariables":
         from knowledge_lake.bundles.lake_variables import LakeVariables
 
-        query, item, explain = self._request.query, self._request.item, self._request.explain
-        return LakeVariables(self._workspace, self._persona, self._channel, query=query, item=item, explain=explain)
+        asked = self._request
+        options = {"query": asked.query, "item": asked.item}
+        return LakeVariables(
+            self._workspace, self._persona, self._channel, **options, explain=asked.explain, portable=asked.portable
+        )
 
     def _pinned(self) -> Ranked:
         """With the other sides of their disputes. Everything else that may be dropped goes before these do."""
@@ -127,7 +135,7 @@ class Variables:
         item = self._lake.item
         texts = [self._request.query] if self._request.query else []
         if item:
-            texts.append(f"{item.text} {item.summary or ''}")
+            texts.append(f"{item.text} {(item.summary or '')[:200]}")
         if not texts:
             texts = [item.text for item in self._lake.items.items[:3]]
             texts += [it.name for ranked in (self._lake.topics, self._lake.entities) for it in ranked.items[:3]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from knowledge_lake.lake.lookalikes import visible
 from knowledge_lake.lake.model import Outcome
+from knowledge_lake.lake.performance import REPEATS
 from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference
 from knowledge_lake.text import canonical, quoted
 from knowledge_lake.text.words import terms
@@ -44,7 +45,7 @@ def _repeats(text: str, posts: Iterable[Outcome], similarity: float) -> Iterator
         # Padding an old post with new words, or cutting it down, does not make it new.
         contained = shared >= _LEAST_TO_CONTAIN and shared / min(len(mine), len(theirs)) >= max(similarity, 0.9)
         if contained or 2 * shared / (len(mine) + len(theirs)) >= similarity:
-            yield Objection("repeat", post.id, f"It nearly repeats a post of {post.at.date()}: {quoted(post.text)}")
+            yield Objection("repeat", post.id, f"{REPEATS} of {post.at.date()}: {quoted(post.text)}")
 
 
 def _gist(text: str) -> set[str]:

@@ -190,6 +190,8 @@ def _time(record: Record) -> int:
 
 
 def _mentions(record: Record) -> Iterator[tuple[Current, str, int, str, str, str]]:
+    if record["kind"] == "outcome":  # Or a writer would find momentum in whatever it last wrote about.
+        return
     at = _time(record)
     by_key = {key_of(name): (name, kind) for name, kind in record.get("entities", {}).items()}
     for key, (name, kind) in by_key.items():

@@ -1,8 +1,9 @@
 """What flows into the lake, and what is derived from it."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ CURRENTS: tuple[Current, ...] = ("entities", "topics")
 Status = Literal["generated", "approved", "rejected", "published"]
 # One entry of the log, as schemas/log.schema.json has it.
 Record = dict[str, Any]
+_TALLY = re.compile(r"(?:# )?\b(?:Points|Comments|Votes|Likes|Replies|Views): [\d,]+|\b(?:Article|Comments) URL:")
 
 
 class Item(NamedTuple):
@@ -29,19 +31,24 @@ class Item(NamedTuple):
     published: datetime | None = None
     topic: str | None = None
     entities: Sequence[str] = ()
-    score: float = 0.0  # Among fresh items: its topic's momentum, faded by its own age and boosted.
+    score: float = 0.0  # Among fresh items: its topic's momentum, faded by its own age, steered and boosted.
 
     @classmethod
     def of(cls, record: Record) -> "Item":
-        return cls(**_fields({**record, "entities": tuple(record.get("entities", ()))}, cls._fields))
+        summary = without_tallies(record.get("summary", "")) or None  # Older logs have them.
+        return cls(**_fields({**record, "summary": summary}, cls._fields))
 
-    def line(self) -> str:
-        """The item as an agent gets it: one line, quoted and bounded."""
-        said = ": ".join(quoted(text, 280) for text in (self.text, self.summary) if text)
+    @property
+    def day(self) -> date:
+        return (self.published or self.at).date()
+
+    def line(self, limit: int = 280) -> str:
+        """The item as an agent gets it: one line, quoted, with its text and summary each cut at `limit`."""
+        said = ": ".join(quoted(text, limit) for text in (self.text, self.summary) if text)
         notes = [
             self.topic and f"topic {quoted(self.topic, 60)}",
             self.source and f"from {quoted(self.source, 60)}",
-            str((self.published or self.at).date()),
+            str(self.day),
             self.url and quoted(self.url, 500),
         ]
         return f"{said} ({', '.join(filter(None, notes))})"
@@ -61,6 +68,8 @@ class Outcome(NamedTuple):
     persona: str | None = None
     channel: str | None = None
     url: str | None = None
+    topic: str | None = None
+    entities: Sequence[str] = ()  # The names in its text.
 
     @classmethod
     def of(cls, record: Record) -> "Outcome":
@@ -109,7 +118,13 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
+def without_tallies(summary: str) -> str:
+    """Less what a forum's feed adds to every item, such as `Points: 40`."""
+    return _TALLY.sub("", summary).strip()
+
+
 def _fields(record: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    record = {**record, "entities": tuple(record.get("entities", ()))}
     return {
         name: datetime.fromisoformat(value) if name in ("at", "published") else value
         for name, value in record.items()

@@ -13,6 +13,7 @@ _LONGEST = 60
 _SHARE = 0.25  # Of the items, that must have a phrase for it to be part of the name.
 _WORD = re.compile(r"[^\W_][\w+#]*(?:['’.-]\w+)*|[^\w\s]")
 # What headlines say of any subject.
+_SUMMARY = 160  # Characters. The rest strays from the subject.
 FILLER = frozenset(
     terms(
         """new best good great top big first last next latest help need want look get make use try know think take come
@@ -29,7 +30,7 @@ def names_for(items: Sequence[Record]) -> tuple[str, str] | None:
     spellings: dict[Phrase, Counter[str]] = defaultdict(Counter)
     holders: dict[Phrase, dict[int, float]] = defaultdict(dict)
     for at, item in enumerate(items):
-        for weight, text in ((0.4, item.get("summary", "")), (1, titles[at])):
+        for weight, text in ((0.4, item.get("summary", "")[:_SUMMARY]), (1, titles[at])):
             for phrase, spelling in _phrases(text):
                 holders[phrase][at] = weight
                 spellings[phrase][spelling] += 1

@@ -55,9 +55,9 @@ def outcome(workspace: Workspace, status: str, fields: Mapping[str, str | None],
         raise KnowledgeError("A rejection needs its reason, which is what the hints are made of. Give --reason.")
 
     with workspace.store.lock():
-        record, flows = log.read(workspace, partial(_completed, record))
+        record, is_new_post = log.read(workspace, partial(_completed, record))
         if shared:
-            (record,) = distil(workspace, [record]) if flows else [record]
+            (record,) = distil(workspace, [record]) if is_new_post else [record]
             log.append(workspace, [record], f"Record a draft as {record['status']}")
         else:
             unshared.add(workspace, record)
@@ -65,7 +65,7 @@ def outcome(workspace: Workspace, status: str, fields: Mapping[str, str | None],
 
 
 def _completed(given: Record, view: View) -> tuple[Record, bool]:
-    """With its id and what the draft's earlier outcomes said; and whether its text now flows into the lake."""
+    """With its id and what the draft's earlier outcomes said; and whether to find its names and topic now."""
     this = Outcome.of(given)
     # Nothing tells two drafts with no id and no text apart, so each one counts even under a stopped clock.
     ids = (digest("outcome", view.now, given, number) for number in count())

@@ -72,7 +72,7 @@ class Lake:
         url: str | None = None,
         shared: bool = True,
     ) -> Outcome:
-        """Record what became of a draft. The text of a published one flows back into the lake.
+        """Record what became of a draft. Its topic then rests, and its text moves no score.
 
         Outcomes with one `draft` id, or else one template and text, are one draft's: a later one may leave out what
         an earlier one said. `item` is the id of the item that the draft is about, which is then no longer fresh.
@@ -145,7 +145,7 @@ class Lake:
     def check(
         self, text: str, *, persona: str | None = None, channel: str | None = None, draft: str | None = None
     ) -> "Checked":
-        """Object to blocked terms, and to a near repeat of a recent post other than the `draft` of this id.
+        """Object to blocked terms, and to a near repeat of any persona's recent post other than this `draft`.
 
         Raises Invalid if any preference is bad.
         """
@@ -154,7 +154,7 @@ class Lake:
         def checked(view: View) -> "Checked":
             who, where = self._audience(persona, channel)
             blocks = [each for each in in_force(self._workspace, who, where) if each.kind == "block"]
-            posts = [post for post in view.posts(view.drafts(who, where)) if not draft or post.draft != draft]
+            posts = [post for post in view.posts(view.drafts(None, where)) if not draft or post.draft != draft]
             return check(text, blocks, posts, view.settings["repeat_similarity"])
 
         return self._read(checked)

@@ -9,6 +9,7 @@ from knowledge_lake.decay import faded
 from knowledge_lake.lake.model import DAY, Outcome
 from knowledge_lake.text import canonical, quoted
 
+REPEATS = "It nearly repeats a post"  # How `check` begins that objection.
 _HINT_WINDOW = 10
 _ORDER = ("generated", "rejected", "approved", "published")  # Of outcomes that came in the same second.
 
@@ -24,6 +25,12 @@ class Performance(NamedTuple):
     approval_rate: float | None = None  # None until there is a verdict.
     weight: float = 0  # How many verdicts the rate rests on, once the older ones have faded.
     hint: str | None = None
+
+
+def is_verdict(draft: Outcome) -> bool:
+    """A draft that was dropped as a repeat says nothing of its template or its subject."""
+    reason = canonical(draft.reason or "") if draft.status == "rejected" else ""
+    return draft.status != "generated" and reason != "repeat" and canonical(REPEATS) not in reason
 
 
 def latest_outcomes(outcomes: Iterable[Outcome]) -> list[Outcome]:
@@ -48,7 +55,7 @@ def performance(outcomes: Iterable[Outcome], now: datetime, *, half_life: float,
 
 
 def _summary(template: str, drafts: list[Outcome], now: datetime, half_life: float, enough: int) -> Performance:
-    verdicts = [draft for draft in drafts if draft.status != "generated"]
+    verdicts = [*filter(is_verdict, drafts)]
     if not verdicts:
         return Performance(template, len(drafts))
 

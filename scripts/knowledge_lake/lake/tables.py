@@ -11,7 +11,7 @@ from knowledge_lake.store.index import Index, Outdated
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store, TreeFile
 
-FILE = "lake-4.db"
+FILE = "lake-5.db"
 Tips = dict[str, str]  # The commit of the trunk, and of each ref of the lake branch.
 
 

@@ -66,8 +66,8 @@ def _name(db: sqlite3.Connection, key: str) -> None:
     for first in records("ASC", 1):
         topic_id = first["topic"]
         # Nobody can give a topic to an item that is pulled. Format 1 has no tags to tell by.
-        given = not _TAG.search(topic_id) and first["kind"] in ("note", "outcome")
-        items = [] if given else [item for item in records("DESC", _READ) if item["kind"] != "outcome"]
+        given = not _TAG.search(topic_id) and first["kind"] == "note"
+        items = [] if given else records("DESC", _READ)
         wanted, longer = names_for(items) or (first_name(topic_id),) * 2
         row = (key, topic_id, given, wanted, longer, key_of(wanted))
         db.execute("INSERT INTO topics VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", row)

@@ -13,7 +13,7 @@ from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.lake.ledger import Ledger
 from knowledge_lake.lake.lists import entries
 from knowledge_lake.lake.model import DAY, Current, Item, Outcome, Record
-from knowledge_lake.lake.performance import Performance, latest_outcomes, performance
+from knowledge_lake.lake.performance import Performance, is_verdict, latest_outcomes, performance
 from knowledge_lake.lake.scores import Scores
 from knowledge_lake.store.index import Index
 from knowledge_lake.text import one_line
@@ -101,6 +101,23 @@ class View:
             if (not persona or draft.persona in (None, persona)) and (not channel or draft.channel in (None, channel))
         ]
 
+    def subjects(self, drafts: Sequence[Outcome]) -> dict[str, Item]:
+        """The items that `drafts` are about, by id."""
+        own = {record["id"]: record for record in self._own("note")}
+        records = (self.ledger.get(draft.item) or own.get(draft.item) for draft in drafts if draft.item)
+        return {item.id: item for item in self.named([*map(Item.of, filter(None, records))])}
+
+    def with_subjects(self, drafts: Sequence[Outcome]) -> list[Outcome]:
+        """`drafts` with their topics and the names in their texts, as these are called now."""
+        subjects = self.subjects(drafts)
+        logged = self.named([Item(it.id, it.at, "outcome", topic=it.topic, entities=it.entities) for it in drafts])
+        found = []
+        for draft, own in zip(drafts, logged, strict=True):
+            item = subjects.get(draft.item or "", own)
+            names = own.entities or tuple(name for name in item.entities if name in (draft.text or ""))
+            found.append(draft._replace(topic=item.topic, entities=names))
+        return found
+
     def posts(self, drafts: Sequence[Outcome]) -> list[Outcome]:
         """Those that were lately published, or approved to be."""
         since = self.now.timestamp() - self.settings["recent_days"] * DAY
@@ -109,7 +126,10 @@ class View:
 
     def performance(self, drafts: Sequence[Outcome], may_say: Callable[[str], bool] = bool) -> list[Performance]:
         """A reason that fails `may_say` is left out of the hints."""
-        muted = [draft if may_say(draft.reason or "") else draft._replace(reason=None) for draft in drafts]
+        muted = [
+            draft if not is_verdict(draft) or may_say(draft.reason or "") else draft._replace(reason=None)
+            for draft in drafts
+        ]
         half_life, enough = self.settings["outcome_half_life_days"], self.settings["hint_after"]
         return performance(muted, self.now, half_life=half_life, enough=enough)
 

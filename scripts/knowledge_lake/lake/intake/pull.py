@@ -14,7 +14,7 @@ from knowledge_lake.lake.intake.distilling import distil
 from knowledge_lake.lake.intake.items import Feed, FeedItem
 from knowledge_lake.lake.intake.sources import Reading, Source, read_source
 from knowledge_lake.lake.lists import entries, refuse_unreadable
-from knowledge_lake.lake.model import Record, digest, stamp
+from knowledge_lake.lake.model import Record, digest, stamp, without_tallies
 from knowledge_lake.lake.view import View
 from knowledge_lake.store.index import Index
 from knowledge_lake.store.yaml_writer import dump
@@ -137,7 +137,7 @@ def _record(entry: FeedItem, source: str, now: datetime) -> Record:
         "kind": entry.kind,
         "source": one_line(entry.source or source, 100),
         "text": one_line(secrets.mask(entry.title[:10_000]), 300),
-        "summary": secrets.mask(entry.body),
+        "summary": secrets.mask(without_tallies(entry.body)),
         "url": entry.url if entry.url and not secrets.find(entry.url) else None,
         "published": entry.published and stamp(entry.published),
     }

@@ -17,6 +17,7 @@ class Source(NamedTuple):
     url: str
     name: str | None = None
     enabled: bool = True
+    articles: bool = False
 
 
 class Reading(NamedTuple):
