@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from knowledge_lake.net.client import Client, NoAnswer, Unreachable
     from knowledge_lake.review.drafts import Decision
     from knowledge_lake.sync.intents import Intent, Overtaken
+    from knowledge_lake.transfer.audit import audit
 
 __all__ = [
     "Bundle",
@@ -33,6 +34,7 @@ __all__ = [
     "Performance",
     "Problem",
     "Unreachable",
+    "audit",
     "needs_extra",
 ]
 
@@ -50,6 +52,7 @@ _HOMES = {
     "Bundle": "bundles.model",
     "Events": "events",
     "Fact": "facts.model",
+    "audit": "transfer.audit",
 }
 
 
