@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.site.browsing import chromium, served, visiting
+from tests.site.browsing import chromium, search, served, visiting
 from tests.site.sample import sample
 from tests.site.support import HOSTILE, Page, broken_links, fact
 from tests.support import Cli, commit, configure
@@ -25,9 +25,7 @@ def test_zensical_builds_the_same_pages_and_exports(tmp_path):
     with chromium() as browser, served(new) as url, visiting(browser, url) as (page, faults):
         page.goto("fact.html#hostile-0")
         expect(page.locator(".fact:has(:target)")).to_contain_text("<script>")
-        page.locator(".md-search__button").click()
-        page.get_by_role("combobox").fill("idempotency")
-        page.locator('a[href*="#retries-reuse-key"]').first.click()
+        search(page, "idempotency").locator('a[href*="#retries-reuse-key"]').click()
         expect(page.locator(".fact:has(:target)")).to_contain_text("Every retry")
         assert faults == []
 

@@ -4,7 +4,7 @@ import shutil
 import threading
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from knowledge_lake.site import preview
 
@@ -48,8 +48,6 @@ def visiting(browser, url, **options):
 
 def search(page, words, timeout=30_000):
     """Type into the search box, and give the result list once it has an answer."""
-    box = page.get_by_role("textbox", name="Search")
-    box.fill(words)
-    box.press("End")  # The theme searches when a key comes up.
-    page.locator(".md-search-result__item").first.wait_for(timeout=timeout)
-    return page.locator(".md-search-result__list")
+    page.get_by_role("searchbox", name="Search").fill(words)
+    expect(page.locator(".kl-results")).to_have_attribute("data-query", words, timeout=timeout)
+    return page.locator(".kl-results")

@@ -131,7 +131,7 @@ def _items(draw):
                 name = draw.choice(names)
                 news = draw.choice(["A year of running", "What we measured in", "Moving to", "The limits of"])
                 record = {"id": digest(days, topic, number), "at": stamp(TODAY - timedelta(days, hours=number + 1))}
-                yield record | {"kind": "feed", "text": f"{news} {name}", "topic": topic, "entities": {name: "tool"}}
+                yield record | {"kind": "note", "text": f"{news} {name}", "topic": topic, "entities": {name: "tool"}}
 
 
 def _outcomes(draw):

@@ -1,5 +1,6 @@
 """Reading a built site."""
 
+import gzip
 from html.parser import HTMLParser
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -51,7 +52,12 @@ def everything(folder):
     """The name and content of every file, as one text."""
     paths = sorted(folder.rglob("*"))
     names = [str(path.relative_to(folder)) for path in paths]
-    return "\n".join([*names, *(path.read_text(errors="replace") for path in paths if path.is_file())])
+    return "\n".join([*names, *(_text(path) for path in paths if path.is_file())])
+
+
+def _text(file):
+    data = file.read_bytes()
+    return (gzip.decompress(data) if file.suffix.startswith(".pf_") else data).decode(errors="replace")
 
 
 def broken_links(folder):

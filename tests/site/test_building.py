@@ -116,6 +116,9 @@ def test_the_preview_follows_the_trunk_and_answers_only_this_machine(store):
                 assert web.get("/", headers={"Host": "other.example"}).status_code == 403
                 commit(store.root, {"mkdocs.yml": "nav: ["})
                 assert "Deploys stop at four." in web.get("/").text
+                assert "could not be rebuilt. mkdocs.yml:1" in web.get("/topics.html").text
+                commit(store.root, {"mkdocs.yml": "nav: []"})
+                assert "could not be rebuilt" not in web.get("/").text
         finally:
             process.terminate()
 

@@ -55,10 +55,7 @@ def test_a_year_of_a_teams_knowledge(tmp_path):
     assert "(stale, last verified" in (out / "topics/billing/facts.txt").read_text()
     exported = {each["id"]: each["status"] for each in json.loads((out / "facts.json").read_text())}
     assert exported == {each.id: each.status for each in knowledge.facts.list(every=True)}
-    found = {
-        entry["location"]: entry["text"] for entry in json.loads((out / "search/search_index.json").read_text())["docs"]
-    }
-    assert found["topics/billing/index.html#billing-owner"] == "<p>The payments team owns billing.</p>"
+    assert "topics/billing/index.html#billing-owner" in everything(out / "search")
 
 
 def test_text_stays_text(store, cli):
@@ -78,7 +75,6 @@ def test_text_stays_text(store, cli):
         page = Page(file)
         assert not [url for url in page.links + page.loads if "outside" in url or "alert" in url or "missing" in url]
         assert page.tags.count("h1") == 1
-    assert "<script>alert" not in (out / "search/search_index.json").read_text()
 
 
 @given(st.text())

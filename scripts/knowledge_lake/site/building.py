@@ -18,14 +18,13 @@ from markupsafe import escape
 
 from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.files import locked
-from knowledge_lake.site import folder
+from knowledge_lake.site import folder, search
 from knowledge_lake.site.contents import gather, read_guide
 from knowledge_lake.site.exports import exports
 from knowledge_lake.site.guide import FOLDER, SOURCE, Guide
 from knowledge_lake.site.model import Contents
 from knowledge_lake.site.pages import MARK, Pages
 from knowledge_lake.site.public import public_store
-from knowledge_lake.site.search import add_facts
 from knowledge_lake.workspace.workspace import Workspace
 
 Builder = Literal["mkdocs", "zensical"]
@@ -64,11 +63,12 @@ def site(workspace: Workspace, out: Path | None = None, *, public: bool = False,
 
 
 def _require(builder: Builder) -> None:
-    if builder == "mkdocs":
-        with needs_extra("site"):
+    with needs_extra("site"):
+        import_module("pagefind")
+        if builder == "mkdocs":
             import_module("material")
             import_module("mkdocs")
-    elif not find_spec(builder):
+    if not find_spec(builder):
         raise KnowledgeError(f"Zensical is not installed. Run: {sys.executable} -m pip install zensical")
 
 
@@ -91,7 +91,10 @@ def _build(contents: Contents, guide: Guide, scratch: Path, builder: Builder) ->
     out = scratch / "out"
     for page in ((out / path).with_suffix(".html") for path in pages.files if path.endswith(".md")):
         page.write_bytes(MARK.sub(lambda mark: withheld[int(mark[1])], page.read_bytes().decode()).encode())
-    add_facts(out, builder, pages.fact_pages)
+    prose = [path for path in guide.files if path.endswith(".md")] + pages.searched
+    built = (re.sub(r"(/README)?\.md$", lambda end: "/index.html" if end[1] else ".html", path) for path in prose)
+    results = [*search.facts(pages.fact_pages), *search.sections(out, sorted({*built}))]
+    search.index(results, scratch / "results", out / "search")
     _write(out, exported)
     return out
 

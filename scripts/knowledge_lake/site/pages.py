@@ -29,6 +29,7 @@ class Pages:
 
     def __init__(self, contents: Contents, title: str) -> None:
         self.files: dict[str, str] = {}
+        self.searched: list[str] = []  # The files whose text can be searched. Facts are indexed apart.
         self._later: list[Callable[[], str]] = []
         self.topics = topic_pages.topics(contents.facts)
         self._largest = sorted(self.topics, key=lambda topic: -len(topic.facts))[:_NAV_TOPICS]
@@ -74,15 +75,14 @@ class Pages:
         return f"{quote(self._page_of[fact.id])}.html#{quote(topic_pages.anchor(fact.id))}"
 
     def _page(
-        self, path: str, template: str, heading: str, *, sidebar: bool = True, boost: float = 0, **values: object
+        self, path: str, template: str, heading: str, *, sidebar: bool = True, searched: bool = False, **values: object
     ) -> dict[str, str]:
-        """Write a page, and give its entry for the navigation. Without a `boost` it is left out of the search."""
+        """Write a page, and give its entry for the navigation."""
         title = str(escape(heading))  # The theme takes titles as HTML.
         meta = {"title": title, "hide": ["toc"] if sidebar else ["toc", "navigation"]}
-        search = {"boost": boost} if boost else {"exclude": True}
-        front = "\n".join(
-            f"{key}: {json.dumps(it, ensure_ascii=False)}" for key, it in (meta | {"search": search}).items()
-        )
+        front = "\n".join(f"{key}: {json.dumps(it, ensure_ascii=False)}" for key, it in meta.items())
+        if searched:
+            self.searched.append(f"{path}.md")
         values |= {"heading": heading, "root": Markup("../" * path.count("/"))}
         html = environment().get_template(f"{template}.html.j2").render(self._shared | values)
         self.files[f"{path}.md"] = f'---\n{front}\n---\n\n<div class="kl">\n{html}\n</div>\n'
@@ -104,14 +104,13 @@ class Pages:
         return [{"Facts": nav}]
 
     def _topic(self, topic: topic_pages.TopicPages, *, listed: bool) -> dict[str, str]:
-        def write(pages: Sequence[topic_pages.FactPage], heading: str, boost: float) -> list[dict[str, str]]:
+        def write(pages: Sequence[topic_pages.FactPage], heading: str) -> list[dict[str, str]]:
             return [
                 self._page(
                     page.path,
                     "topic",
                     heading + (f" ({page.number} of {len(pages)})" if page.number > 1 else ""),
                     sidebar=listed and page is topic.served[0],
-                    boost=boost,
                     topic=topic,
                     page=page,
                     pages=pages,
@@ -119,17 +118,17 @@ class Pages:
                 for page in pages
             ]
 
-        write(topic.not_served, f"{topic.name}: not served", 0.2)
-        return write(topic.served, topic.name, 1)[0]
+        write(topic.not_served, f"{topic.name}: not served")
+        return write(topic.served, topic.name)[0]
 
     def _lake(self) -> Nav:
         lake, nav = self._contents.lake, []
         if lake.topics or lake.entities or lake.performance or self._contents.private:
-            nav.append(self._page("lake", "lake", "Momentum", boost=0.5))
+            nav.append(self._page("lake", "lake", "Momentum", searched=True))
         if self._contents.preferences:
-            nav.append(self._page("preferences", "preferences", "Preferences", boost=0.5))
+            nav.append(self._page("preferences", "preferences", "Preferences", searched=True))
         personas = [
-            self._page(f"personas/{name}/index", "persona", name, boost=0.5, snapshots=[*snapshots])
+            self._page(f"personas/{name}/index", "persona", name, searched=True, snapshots=[*snapshots])
             for name, snapshots in groupby(self._contents.personas, lambda snapshot: snapshot.persona)
         ]
         return [{"Lake": [*nav, *([{"Personas": personas}] if personas else [])]}] if nav or personas else []

@@ -1,42 +1,82 @@
-"""Adding the facts to the search index, which the builder made without seeing them."""
+"""The site's search index, by Pagefind. Each fact, and each section of another page, is a result of its own."""
 
 import json
 import re
-import unicodedata
-from collections.abc import Sequence
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
-from urllib.parse import quote, unquote
+from typing import NamedTuple
+from urllib.parse import quote
 
-from knowledge_lake.facts.model import Fact
+from markupsafe import Markup
+
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.site.topic_pages import FactPage, anchor
 from knowledge_lake.text import one_line
 
-# Each builder's file, the list in it, and what tells a section of a page from the page.
-_INDEXES = {"mkdocs": ("search/search_index.json", "docs", {}), "zensical": ("search.json", "items", {"level": 3})}
+# Words end at punctuation, and each Chinese or Japanese character is one. search.js splits a query alike.
+_BETWEEN_WORDS = re.compile(r"[\s!\"$-*,-/:-@\[-`{-~\u2010-\u2027\u3000-\u303f\uff01-\uff0f]+|(?<!\w|\+)[+#]+")
+_CHARACTER_WORD = re.compile(r"[\u3040-\u9fff]")
+_CONTENT = re.compile(r"<article class=\"md-content__inner.*</article>", re.DOTALL)
+_HEADING = re.compile(r"<h[1-3](?: id=\"([^\"]*)\")?[^>]*>(.*?)</h[1-3]>", re.DOTALL)
+_UNREAD = re.compile(r"<a class=\"headerlink\".*?</a>|<(script|svg)\b.*?</\1>|</d[td]>|</?small>", re.DOTALL)
 
 
-def add_facts(site: Path, builder: str, pages: Sequence[FactPage]) -> None:
-    """A fact's entry follows its page's and is a copy of it, so it has the fields that the builder's theme expects."""
-    path, key, section = _INDEXES[builder]
-    index = json.loads((site / path).read_bytes())
-    facts = {f"{page.path}.html": page.facts for page in pages}
-    entries = []
-    for entry in index[key]:
-        entries.append(entry)
-        for fact in facts.get(unquote(entry["location"]), ()):
-            location = f"{entry['location']}#{quote(anchor(fact.id))}"
-            entries.append(entry | section | {"location": location, "title": fact.id, "text": _text(fact)})
-    (site / path).write_text(json.dumps(index | {key: entries}, separators=(",", ":")))
+class Result(NamedTuple):
+    url: str
+    text: str
+    where: str  # Shown below the text.
+    also: str = ""  # Searched, but counts for less.
+    weight: float = 1
 
 
-def _text(fact: Fact) -> str:
-    words = " ".join([fact.body, _unaccented(fact.body), fact.invalidation_reason or "", *fact.paths])
-    return f"<p>{escape(one_line(words), quote=False)}</p>"
+def facts(pages: Sequence[FactPage]) -> Iterator[Result]:
+    for page in pages:
+        for fact in page.facts:
+            served = fact.status == "active"
+            also = [*fact.evidence, *fact.paths, fact.source, fact.invalidation_reason, fact.topic, fact.id]
+            yield Result(
+                f"{quote(page.path)}.html#{quote(anchor(fact.id))}",
+                one_line(fact.body),
+                fact.topic if served else f"{fact.topic} · {fact.status}, not served",
+                one_line(" · ".join(filter(None, also))),
+                1 if served else 0.3,
+            )
 
 
-def _unaccented(text: str) -> str:
-    """The accented Latin words of `text` as people type them into a search box."""
-    words = [] if text.isascii() else [word for word in re.findall(r"\w+", text) if not word.isascii()]
-    bare = (re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word)) for word in words)
-    return " ".join(word for word in bare if word.isascii())
+def sections(site: Path, pages: Iterable[str]) -> Iterator[Result]:
+    """`pages` are paths in the built `site`."""
+    for page in pages:
+        content = "".join(_CONTENT.findall((site / page).read_bytes().decode()))
+        lead, *parts = _HEADING.split(_UNREAD.sub(" ", content))
+        title = Markup(parts[1]).striptags() if parts else page
+        for name, heading, html in [(None, "", lead), *zip(parts[::3], parts[1::3], parts[2::3], strict=True)]:
+            where = " › ".join(dict.fromkeys(filter(None, [title, Markup(heading).striptags()])))
+            if text := Markup(html).striptags():
+                yield Result(quote(page) + (f"#{name}" if name else ""), text, where, where)
+
+
+def index(results: Iterable[Result], scratch: Path, out: Path) -> None:
+    """Pagefind reads HTML, so each result becomes a file in the new folder `scratch`."""
+    scratch.mkdir()
+    for number, result in enumerate([*results] or [Result("index.html", "Overview", "")]):  # It refuses an empty site.
+        shown = escape(json.dumps(result, ensure_ascii=False))
+        parts = ((result.text, result.weight), (result.also, result.weight / 2))
+        body = "".join(f'<p data-pagefind-weight="{weight}">{_words(text)}</p> ' for text, weight in parts)
+        page = f'<html><body data-pagefind-meta="result[data-result]" data-result="{shown}">{body}</body></html>'
+        (scratch / f"{number}.html").write_bytes(page.encode())
+    options = ["--site", scratch, "--output-path", out, "--force-language", "en", "--include-characters", "+#"]
+    command = [sys.executable, "-P", "-m", "pagefind", *options]
+    done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        raise KnowledgeError(f"The site was not built, because Pagefind failed: {one_line(done.stderr, 500)}")
+    for unused in [*out.glob("*-ui.*"), *out.glob("*-highlight.js")]:
+        unused.unlink()
+    shutil.rmtree(scratch)
+
+
+def _words(text: str) -> str:
+    return _CHARACTER_WORD.sub(r" \g<0> ", _BETWEEN_WORDS.sub(" ", text.lower()))

@@ -23,6 +23,7 @@ theme:
       toggle: {icon: material/weather-sunny, name: Switch to light}
 extra:
   generator: false
+extra_javascript: [assets/search.js]
 extra_css: [assets/knowledge.css]
 markdown_extensions:
   - admonition
@@ -32,6 +33,4 @@ markdown_extensions:
   - tables
   - toc: {permalink: true, toc_depth: 3}
 plugins:
-  - search:
-      # Words end at punctuation, and each Chinese or Japanese character is a word.
-      separator: '[\s\-_,:;!?=\[\]()"`/\u3000-\u303f\uff01-\uff0f]+|\.(?!\d)|&[lg]t;|(?=[\u3040-\u9fff])'
+  - search: {enabled: false}  # The theme's folds a page's facts into one result. See search.py.
