@@ -98,13 +98,15 @@ def _currents(lake: Lake, workspace: Workspace) -> Currents:
 
     moves = lake.moves("entities", days=_MOVE_DAYS)
     changes = sorted((it for group in moves for it in group), key=lambda move: -abs(move.after - move.before))
-    lately = {move.name for move in lake.moves("entities", days=_RECENT_DAYS).rose}
+    # One burst leaves a name higher than it began for many days after it has turned.
+    lately = {it.name for it in all_entities if it.last_seen and (now - it.last_seen).days < _RECENT_DAYS}
+    lately &= {move.name for move in lake.moves("entities", days=_MOVE_DAYS / 2).rose}
     rising = [move for move in changes if round(move.after, 1) > round(move.before, 1) and move.name in lately]
     fading = [move for move in changes if round(move.after, 1) < round(move.before, 1)]
     series = charted("topics", topics), charted("entities", entities)
     blocked = _blocked(workspace, {it.name for it in topics + entities} | {it.name for it in changes})
     counts = len(all_topics), len(all_entities)
-    return Currents(*series, *counts, blocked, rising, fading, _MOVE_DAYS, _RECENT_DAYS, lake.performance())
+    return Currents(*series, *counts, blocked, rising, fading, _MOVE_DAYS, lake.performance())
 
 
 def _blocked(workspace: Workspace, names: set[str]) -> set[str]:

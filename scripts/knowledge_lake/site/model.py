@@ -54,7 +54,6 @@ class Currents(NamedTuple):
     rising: Sequence[Move]
     fading: Sequence[Move]
     move_days: int
-    recent_days: int
     performance: Sequence[Performance]
 
 

@@ -50,7 +50,7 @@
       const inText = (word) => text.toLowerCase().includes(word);
       const others = query.filter((word) => word.length > 2 && !inText(word) && !where.toLowerCase().includes(word) && also.toLowerCase().includes(word));
       const note = make("small", {}, where, ...(others.length ? [" · ", ...excerpt(also, others, 90)] : []));
-      return make("a", { href: new URL(url, root) }, make("span", { dir: "auto" }, ...excerpt(text, query.filter(inText), 220)), note);
+      return make("a", { href: new URL(url, root) }, make("span", { dir: "auto" }, ...excerpt(text, query.filter((word) => inText(word) && (word.length > 3 || query.length < 3)), 220)), note);
     });
   }
 
@@ -60,7 +60,7 @@
     const at = text.length > size ? text.toLowerCase().indexOf(longest[0]) : 0;
     const from = at > size / 2 ? text.lastIndexOf(" ", at - 30) + 1 : 0;
     const part = (from ? "… " : "") + text.slice(from, from + size) + (text.length > from + size ? " …" : "");
-    const marked = longest.filter((word) => word.length > 3 || query.length < 3).map((word) => word.replace(/\+/g, "\\+"));
+    const marked = longest.map((word) => word.replace(/\+/g, "\\+"));
     if (!marked.length) return [part];
     return part.split(new RegExp(`(${marked.join("|")})`, "i")).map((piece, n) => (n % 2 ? make("mark", {}, piece) : piece));
   }
