@@ -47,7 +47,7 @@ class Code:
     def symbols(self) -> dict[str, list[str]]:
         """The files that have each, up to one more than a `FEW`."""
         holders: dict[str, list[str]] = {}
-        for path, found in self.symbols_in(self.files):
+        for path, found in self.symbols_in(self.files.items()):
             for name in found:
                 if len(files := holders.setdefault(name, [])) <= FEW:
                     files.append(path)
@@ -60,9 +60,9 @@ class Code:
     def named(self, name: str) -> list[str]:
         return named(name, self._by_part)
 
-    def symbols_in(self, files: Blobs) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Each file of code with the wanted symbols that it has."""
-        code = [each for each in files.items() if each[1] and self._wanted and _is_code(each[0])]
+    def symbols_in(self, files: Iterable[tuple[str, str]]) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each file of code, given by path and blob, with the wanted symbols that it has."""
+        code = [each for each in files if each[1] and self._wanted and _is_code(each[0])]
         unread = [each for each in code if each not in self._found]
         contents = self.git.blobs((blob for _, blob in unread), limit=FILE_LIMIT)
         for (path, blob), data in zip(unread, contents, strict=True):

@@ -53,7 +53,7 @@ def compare(
         try:
             oldest = min(since[fact.id].cited.time for fact in some)
             git, tip = _open(store, commit, repos.place(name), repos, oldest if fetch else None)
-            line = _MainLine(git, tip, own=name is None)
+            line = MainLine(git, tip, own=name is None)
             claims = [each for fact in some for each in line.claims(fact, since[fact.id])]
             comparison = Comparison(git, claims, tip, not_code(store) if name is None else ())
             outcomes = comparison.outcomes()
@@ -95,7 +95,7 @@ def _boundaries(git: Git) -> set[str]:
     return set()
 
 
-class _MainLine:
+class MainLine:
     """A repository's commits by time, since only time relates them to those of a store elsewhere."""
 
     def __init__(self, git: Git, tip: str, *, own: bool) -> None:

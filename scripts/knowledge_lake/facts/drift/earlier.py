@@ -34,7 +34,7 @@ class Then:
 
     def holders(self, symbol: str) -> list[str]:
         """The files that had a symbol, among those that have changed since."""
-        for path, found in self._code.symbols_in(self._unread):
+        for path, found in self._code.symbols_in(self._unread.items()):
             for name in found:
                 self._holders[name].add((path, self._unread[path]))
         self._unread = {}

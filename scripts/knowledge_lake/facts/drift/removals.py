@@ -7,8 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from knowledge_lake.facts.drift.code import Code
+from knowledge_lake.facts.drift.history import History
 
-_PLAIN = ("--first-parent", "--no-renames", "--no-textconv", "--no-show-signature", "--no-follow")
+_AT_ONCE = 16  # Edits whose files are read together. The one that is wanted is often among the latest.
 
 
 class Removal(NamedTuple):
@@ -29,13 +30,12 @@ class _Step(NamedTuple):
 class Removals:
     def __init__(self, code: Code) -> None:
         self._code, self._git = code, code.git
-        self._logs: dict[tuple[str, ...], str] = {}
-        self._deleted: dict[str, str] = {}
+        self._history = History(code.git, code.commit)
         self._steps: dict[str, dict[str, _Step]] = {}
 
     def of_files(self, name: str, files: Sequence[str], base: str) -> Removal:
         """`files` are those that the name meant at `base`."""
-        commit = self._last(base, files, "--diff-filter=D") if files[1:] else self._deleting(files[0], base)
+        commit = self._deleting(files, base)
         steps = self._changed(commit)
         files = [file for file in files if file in steps] or files
         return Removal(commit, files[0], 0, _new_path(name, {file: self.moved(file, base) for file in files[:20]}))
@@ -43,30 +43,21 @@ class Removals:
     def moved(self, file: str, base: str) -> str:
         """Where git shows that a file of `base` is now, through any number of renames; empty if nowhere."""
         while file and file not in self._code.files:
-            commit = self._deleting(file, base)
+            commit = self._deleting([file], base)
             step = self._changed(commit).get(file)
             file, base = step.path if step and step.new and commit != base else "", commit
         return file
 
-    def _deleting(self, file: str, base: str) -> str:
-        """One log finds all deletions since `base`, as a folder that moved has hundreds."""
-        if file not in self._deleted:
-            options = ("--format=/%H", "--name-only", "-z", "--diff-filter=D", "--no-relative", *_PLAIN)
-            commit = ""
-            for field in self._git("log", *options, self._code.commit, f"^{base}").split("\0"):
-                if field.startswith("/"):
-                    commit = field[1:]
-                else:
-                    self._deleted.setdefault(field.removeprefix("\n"), commit)
-        return self._deleted.setdefault(file, self._code.commit)
+    def _deleting(self, files: Sequence[str], base: str) -> str:
+        return next((edit.commit for edit in self._history.since(base, files) if not edit.new), self._code.commit)
 
     def of_symbol(self, symbol: str, files: Sequence[str], base: str) -> Removal:
         """`files` had it at `base`. It is followed into the files that it moved to."""
         word = symbol.rpartition(" ")[2]
         while True:
-            commit = self._last(base, files, "--pickaxe-regex", f"-S(^|[^[:alnum:]_]){word}([^[:alnum:]_]|$)")
+            commit = self._losing(symbol, files, base)
             steps = self._changed(commit)
-            after = self._code.symbols_in({step.path: step.new for step in steps.values()})
+            after = self._code.symbols_in((step.path, step.new) for step in steps.values())
             if commit == base or not (holders := [path for path, found in after if symbol in found]):
                 break
             files, base = holders, commit
@@ -78,16 +69,24 @@ class Removals:
         numbers = [number for number, line in enumerate(old, 1) if word in line and whole.search(line)]
         return Removal(commit, file, min(numbers, default=0), _new_symbol(whole, numbers[:20], old, new))
 
+    def _losing(self, symbol: str, files: Sequence[str], base: str) -> str:
+        """The last commit before which one of the files had it."""
+        edits = [edit for edit in self._history.since(base, files) if edit.old]
+        for start in range(0, len(edits), _AT_ONCE):
+            some = edits[start : start + _AT_ONCE]
+            before = self._code.symbols_in((edit.path, edit.old) for edit in some)
+            for edit, (_, found) in zip(some, before, strict=True):
+                if symbol in found:
+                    return edit.commit
+        return self._code.commit
+
     def of_line(self, text: str, files: Sequence[str], base: str) -> str:
         """The last commit that changed a line."""
-        return self._last(base, files, f"-S{max(text.split(), key=len)}", default="") or self._last(base, files)
-
-    def _last(self, base: str, files: Sequence[str], *options: str, default: str | None = None) -> str:
-        """On the main line, so a merged branch counts as one commit."""
-        paths = [f":(top,literal){file}" for file in files[:200]]
-        if (asked := (*options, self._code.commit, f"^{base}", "--", *paths)) not in self._logs:
-            self._logs[asked] = self._git("log", "-1", "--format=%H", "-s", *_PLAIN, *asked)
-        return self._logs[asked] or (self._code.commit if default is None else default)
+        word, edits = max(text.split(), key=len), self._history.since(base, files)
+        versions = self._code.lines(blob or "none" for edit in edits for blob in (edit.old, edit.new))
+        counts = ("\n".join(lines).count(word) for lines in versions)
+        changing = (edit.commit for edit in edits if next(counts) != next(counts))
+        return next(changing, edits[0].commit if edits else self._code.commit)
 
     def _changed(self, commit: str) -> dict[str, _Step]:
         """What a commit did to each file, by its path before."""

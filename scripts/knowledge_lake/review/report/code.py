@@ -13,7 +13,7 @@ from knowledge_lake.facts.checks.repos import repo_of
 from knowledge_lake.facts.checks.trees import Commit
 from knowledge_lake.facts.checks.verdicts import REFUTED, Check, Content
 from knowledge_lake.facts.drift.baselines import baselines, claim, not_code
-from knowledge_lake.facts.drift.comparing import _MainLine
+from knowledge_lake.facts.drift.comparing import MainLine
 from knowledge_lake.facts.drift.finding import Drift, drifts
 from knowledge_lake.facts.drift.ties import citations
 from knowledge_lake.facts.drift.uncommitted import uncommitted
@@ -105,7 +105,7 @@ def _cited_at(workspace: Workspace, git: Git, served: Sequence[Fact], base: str,
     if not (citing := [fact for fact in served if citations(fact.evidence)]):
         return {}
     trunk = workspace.trunk.commit
-    line, since = _MainLine(git, trunk if own else base, own=own), baselines(workspace.store, trunk, citing)
+    line, since = MainLine(git, trunk if own else base, own=own), baselines(workspace.store, trunk, citing)
     return {fact.id: line.claims(fact, since[fact.id])[0].cited_at for fact in citing}
 
 
