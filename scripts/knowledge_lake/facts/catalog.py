@@ -202,7 +202,7 @@ class Catalog:
         return facts
 
     def _rivals(self) -> dict[str, list[str]]:
-        sql = f"""SELECT source, target FROM links AS dispute WHERE kind = 'disputes'
+        sql = f"""SELECT source, target FROM links AS dispute WHERE kind IN ('disputes', 'rivals')
             AND EXISTS (SELECT 1 FROM facts WHERE id = dispute.source AND {_SERVED})
             AND EXISTS (SELECT 1 FROM facts WHERE id = dispute.target AND {_SERVED})"""
         rivals: dict[str, list[str]] = {}

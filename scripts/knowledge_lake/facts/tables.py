@@ -39,6 +39,7 @@ CREATE INDEX problems_by_path ON problems (path)
 """
 # All that the text index may depend on. A sweep re-dates every fact, and need not index their words again.
 _SEARCHED = "SELECT id, json_remove(data, '$.last_verified_at') FROM facts WHERE NOT twin AND NOT invalidated"
+_FORKED = "SELECT 1 FROM links WHERE kind = 'supersedes' GROUP BY target HAVING count(*) > 1"
 # What is known of a fact's drift holds while these stay as they were.
 BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
 
@@ -96,6 +97,11 @@ def apply(
 
         for path, fields in remains(unreadable, history):
             _link(db, path, fields)
+    db.execute("DELETE FROM links WHERE kind = 'rivals'")
+    if history and db.execute(_FORKED).fetchone():
+        from knowledge_lake.facts.successors import link_rivals
+
+        link_rivals(db, *history)
     _index_text(db, text, sorted(touched), indexed)
     forget_drift(db, touched)
 

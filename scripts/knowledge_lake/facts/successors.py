@@ -1,0 +1,62 @@
+"""Facts that took the place of the same fact unaware of each other, as when two clones each approved one."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations, product
+
+from knowledge_lake.facts.places import overlap
+from knowledge_lake.store.layout import stem
+from knowledge_lake.store.repository import Store
+
+
+def link_rivals(db: sqlite3.Connection, store: Store, commit: str) -> None:
+    """Those that came in one commit are the parts of a fact that was split, and no rivals."""
+    later = defaultdict(set)
+    for source, target in db.execute("SELECT source, target FROM links WHERE kind = 'supersedes'"):
+        later[target].add(source)
+    forks = [names for names in later.values() if len(names) > 1]
+    arrived = _arrivals(db, store, commit, set().union(*forks))
+
+    def paths(name: str) -> list[str]:
+        row = db.execute("SELECT data FROM facts WHERE id = ?", (name,)).fetchone()
+        return list(json.loads(row[0]).get("paths", ())) if row else []
+
+    for one, other in (pair for names in forks for pair in combinations(names, 2)):
+        if arrived.get(one) != arrived.get(other):
+            ours, theirs = _line(one, later), _line(other, later)
+            for pair in product(ours - theirs, theirs - ours):
+                if overlap(*map(paths, pair)):
+                    db.execute("INSERT INTO links VALUES ('rivals', ?, ?, '', '')", pair)
+
+
+def _line(name: str, later: Mapping[str, set[str]]) -> set[str]:
+    """A fact and all that replaced it in turn."""
+    line = {name}
+    while more := {new for old in line for new in later.get(old, ())} - line:
+        line |= more
+    return line
+
+
+def _arrivals(db: sqlite3.Connection, store: Store, commit: str, names: set[str]) -> dict[str, str]:
+    """The commit that first added each. It is remembered until the fact's file changes."""
+    known = dict(db.execute("SELECT source, target FROM links WHERE kind = 'arrived'"))
+    found = dict(_additions(store, commit, names - known.keys()))
+    db.executemany(
+        "INSERT INTO links SELECT 'arrived', id, ?, '', path FROM facts WHERE id = ?",
+        ((added, name) for name, added in found.items()),
+    )
+    return known | found
+
+
+def _additions(store: Store, commit: str, names: set[str]) -> Iterator[tuple[str, str]]:
+    """Newest first, in any topic."""
+    among = [f":(glob)facts/**/{name}.*" for name in names] if len(names) <= 100 else ["facts"]
+    options = ("--format=/%H", "--name-only", "-z", "--diff-filter=A", "--no-renames", "--no-show-signature")
+    log, added = store.git("log", *options, "--no-follow", "--topo-order", commit, "--", *among) if names else "", ""
+    for field in log.split("\0"):
+        if field.startswith("/"):
+            added = field[1:]
+        elif stem(field) in names:
+            yield stem(field), added
