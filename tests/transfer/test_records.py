@@ -213,3 +213,14 @@ def test_other_tools_memories_keep_their_words_and_their_subjects(store, tmp_pat
     expected = {"Al: Usually remote", "Ally: Usually remote", "Ally likes tea", "Tracking PR #12 and its fix"}
     assert proposed(store, tmp_path, files, "in").keys() == expected | {"Cache: It is warm."}
     assert [each.line for each in store.transfer.import_("in").passed] == [1, 7, 8]
+
+
+@pytest.mark.parametrize("other", [{"paths": ["api/**"]}, {"paths": []}, {"scope": "acme"}, {"repo": "shop"}])
+def test_a_known_id_and_text_for_another_place_is_named(store, cli, tmp_path, other):
+    record = {"id": "logs", "topic": "ops", "body": "Logs are kept.", "paths": ["web/**"]}
+    store.facts.add(record["body"], id="logs", topic="ops", paths=record["paths"])
+    write(tmp_path, {"in.jsonl": lines(record, record | other)})
+    said = cli("import", "in.jsonl").stdout
+    assert "Skipped 1 already there" in said
+    assert f"already there with other `{next(iter(other))}`" in said
+    assert "in.jsonl:2" in said

@@ -103,6 +103,10 @@ class Batch:
             if fact.invalidated_at and not other.invalidated_at:
                 mend = f"Run `knowledge invalidate {fact.id}`, or leave this record out."
                 raise Invalid([Problem("", 1, f"{fact.id} is invalidated here, but not in the store", mend)])
+            if not record.name and (field := _other_place(other, fact)):
+                mend = "`knowledge edit --path`" if field == "paths" else "an edit of its file"
+                why = f"its id and text are already there with other `{field}`, which {mend} changes"
+                self.passed.append(Passed(why, record.path, record.line))
         elif self._is_new(record, fact, has_id="id" in fields):
             self._by_id[fact.id] = record, fact
             self._said[canonical(fact.body)].append(fact)
@@ -167,6 +171,16 @@ class Batch:
 def _covers(old: Fact, new: Fact) -> bool:
     """Whether a fact with the same words already holds wherever the new one would."""
     return new.scope in (None, old.scope) and new.repo in (None, old.repo) and _within(new.paths, old.paths)
+
+
+def _other_place(old: Fact, new: Fact) -> str | None:
+    """The first field by which they hold in different places."""
+    same = {
+        "paths": [*old.paths] == [*new.paths],
+        "scope": old.scope == new.scope,
+        "repo": new.repo in (None, old.repo),
+    }
+    return next((field for field in same if not same[field]), None)
 
 
 def _within(inner: Sequence[str], outer: Sequence[str]) -> bool:
