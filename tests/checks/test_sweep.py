@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from knowledge_lake import Knowledge
-from tests.support import TOKEN, Cli, commit, configure, fact_file, git, ids, write
+from tests.support import KNOWLEDGE, TOKEN, Cli, commit, configure, fact_file, git, ids, write
 
 PORT = "The gateway listens on port 8443."
 CHECK = "{path: api.yaml, contains: 'port: 8443'}"
@@ -259,3 +259,15 @@ def test_one_wrong_invalidation_or_overtaken_verification_does_not_cost_the_rest
     cli("approve", proposal, "--without", "typo", "--without", "port")
     assert [(fact.id, fact.last_verified_at.day) for fact in cited.facts.list()] == [("port", 1), ("typo", 1)]
     assert cited.upkeep.sweep().proposed == ["typo"]
+
+
+def test_a_branch_answers_only_for_what_it_refutes(cited, cli):
+    commit(cited.root, MOVED | checked("name", f"{CHECK}, {{path: api.yaml, contains: 'name: api'}}", "It is api."))
+    git(cited.root, "switch", "--quiet", "--create", "work")
+    commit(cited.root, {"other.py": "1\n"})
+    cli("sweep", "--check", code=1)
+    assert "Already refuted on the trunk: [port]" in cli("sweep", "--check", "--new").stderr
+    made = subprocess.run(["make", "checks", f"KNOWLEDGE={KNOWLEDGE}"], cwd=cited.root, capture_output=True, text=True)
+    assert made.returncode == 0, made.stderr
+    commit(cited.root, {"api.yaml": "name: shop\nport: 9000\n"} | checked("added", CHECK, "It never held."))
+    assert sorted(ids(cli.json("sweep", "--check", "--new", code=1)["refuted"])) == ["added", "name"]

@@ -21,6 +21,7 @@ from knowledge_lake.facts.drift.noticing import notice
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactReader
+from knowledge_lake.review.contents import fact_in
 from knowledge_lake.store import documents
 from knowledge_lake.store.layout import SETTINGS, kind_of
 from knowledge_lake.text import one_line, secrets
@@ -90,8 +91,11 @@ class Upkeep:
         reads = Counter(name for _, log in logs(self._workspace) for record in log for name in record.get("ids", ()))
         return sorted(facts, key=lambda fact: -(reads[fact.id] + 0.1) * (3 if fact.drift else 1))
 
-    def check(self) -> Swept:
-        """Test the work tree's facts against the work tree's files. Writes nothing, and needs no network or trunk."""
+    def check(self, *, new: bool = False) -> Swept:
+        """Test the work tree's facts against the work tree's files. Writes nothing, and needs no network or trunk.
+
+        With `new`, a fact that was already refuted where this branch left the trunk is only noted.
+        """
         if self._workspace.past_commit:
             raise KnowledgeError("--check reads the work tree. To test a past commit, use --dry-run.")
         store = self._workspace.store
@@ -100,14 +104,27 @@ class Upkeep:
         settings = documents.read("settings", SETTINGS, committed or (store.root / SETTINGS).read_bytes())
         repos = Repos(store, settings.data)
 
-        def tree_of(name: str | None) -> Tree:
-            if repos.place(name) != repos.own:
-                raise KnowledgeError(_OFFLINE)
-            return Folder(store.top)
+        def run(facts: Sequence[Fact], tree: Tree) -> Swept:
+            def tree_of(name: str | None) -> Tree:
+                if repos.place(name) != repos.own:
+                    raise KnowledgeError(_OFFLINE)
+                return tree
+
+            return Swept.of(run_checks(facts, tree_of, lambda _: Unread(_OFFLINE)))
 
         today = self._workspace.now().astimezone(zone_of(settings.data)).date()
         facts = _in_force(_facts_in(store.work_tree(["facts"])), today)
-        return Swept.of(run_checks(facts, tree_of, lambda _: Unread(_OFFLINE)))
+        swept = run(facts, Folder(store.top))
+        if not (new and swept.refuted and (base := store.git.merge_base(self._workspace.trunk.commit, "HEAD"))):
+            return swept
+        failing = {each.id for each in swept.refuted}
+        kept = [fact for fact in facts if fact.id in failing and _is_as_before(fact, store.read(base, fact.path))]
+        # Each check by itself, so that one which fails already is no cover for another.
+        alone = [fact._replace(id=f"{fact.id} {n}", checks=[it]) for fact in kept for n, it in enumerate(fact.checks)]
+        now, then = ({it.id for it in run(alone, at).refuted} for at in (Folder(store.top), Commit(store.git, base)))
+        old = {fact.id for fact in kept} - {name.split()[0] for name in now - then}
+        notes = [f"Already refuted on the trunk: [{it.id}] {it.reason}" for it in swept.refuted if it.id in old]
+        return swept._replace(refuted=[each for each in swept.refuted if each.id not in old], notes=notes)
 
     def gather(self, repo: str | Path = ".", *, each: bool = False, dry_run: bool = False) -> "Gathered":
         """Propose what a listed repository, a folder or a git URL says of itself: together, or `each` fact apart."""
@@ -145,6 +162,11 @@ def _facts_in(files: Iterable[tuple[str, bytes | Problem]]) -> list[Fact]:
     if problems:
         raise Invalid(problems)
     return facts
+
+
+def _is_as_before(fact: Fact, data: bytes | None) -> bool:
+    before = fact_in(fact.path, data)
+    return bool(before and not before.invalidated_at and (before.body, before.checks) == (fact.body, fact.checks))
 
 
 def _in_force(facts: Sequence[Fact], today: date) -> list[Fact]:

@@ -19,8 +19,9 @@ _UNKNOWN_LIMIT = 20
 @command()
 @dry_run_option
 @click.option("--check", is_flag=True, help="For CI: test the work tree offline, and exit 1 if a fact is refuted.")
+@click.option("--new", is_flag=True, help="With --check: pass over facts that were already refuted on the trunk.")
 @click.option("--drift", is_flag=True, help="Only list the facts that have drifted, and write nothing.")
-def sweep(dry_run: bool, check: bool, drift: bool) -> None:
+def sweep(dry_run: bool, check: bool, new: bool, drift: bool) -> None:
     """Compare the facts with the code, and run their checks.
 
     A fact has drifted when something that it names is gone, or lines that it cites have changed. Where git shows a
@@ -36,8 +37,10 @@ def sweep(dry_run: bool, check: bool, drift: bool) -> None:
     """
     if check and drift:
         raise click.UsageError("Give --check or --drift. `knowledge report` shows the drift of a branch.")
+    if new and not check:
+        raise click.UsageError("--new goes with --check.")
     upkeep = knowledge().upkeep
-    swept = upkeep.check() if check else upkeep.drift() if drift else upkeep.sweep(dry_run=dry_run)
+    swept = upkeep.check(new=new) if check else upkeep.drift() if drift else upkeep.sweep(dry_run=dry_run)
     lines = [*_drifted_lines(swept), *([] if drift else _swept_lines(swept, wrote=not (check or dry_run)))]
     show(swept, map(one_line, lines or ["No fact has drifted."]))
     for note in swept.notes:
