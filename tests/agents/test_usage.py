@@ -1,7 +1,9 @@
+import json
 import os
+import tracemalloc
 
 from tests.agents.support import ASK, Hook
-from tests.support import TOKEN, git
+from tests.support import TOKEN, git, write
 
 
 def logged(store):
@@ -68,3 +70,17 @@ def test_a_log_that_cannot_be_written_does_not_stop_a_read(hook, store, cli):
     store.facts.list()
     (store.workspace.local_dir / "usage").write_text("in the way")
     assert "incident-412" in cli("get", "retries").stdout
+
+
+def test_many_logs_are_read_one_at_a_time(store):
+    def log(number):
+        at = 1000 - number  # The files are not in the order of time.
+        return "\n".join([json.dumps({"kind": "prompt", "at": at, "text": f"{at} {'word ' * 2000}"})] * 5)
+
+    write(store.workspace.local_dir, {f"usage/{number:03}.jsonl": log(number) for number in range(400)})
+    store.usage()
+    tracemalloc.start()
+    found, peak = store.usage(), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (found.conversations, [text.split()[0] for text in found.unanswered]) == (400, ["999"] * 5 + ["1000"] * 5)
+    assert peak < 5_000_000  # The logs have 20 MB.

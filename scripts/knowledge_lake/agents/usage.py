@@ -1,19 +1,17 @@
 """Whether agents really use the store, from this clone's log."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knowledge_lake.errors import NotFound
 from knowledge_lake.review.proposals import Proposals
-from knowledge_lake.workspace.conversations import DAY, Record
-from knowledge_lake.workspace.conversations import logs as all_logs
+from knowledge_lake.workspace.conversations import DAY, Record, logs
 from knowledge_lake.workspace.workspace import Workspace
 
 READS = ("get", "list", "topics", "search", "recall")
 # Each stretch of a conversation, with its last prompt.
 _STRETCHES = {"prompt 1": 1, "prompts 2-5": 5, "prompts 6-20": 20, "later": float("inf")}
-_DECIDED = ("approved", "rejected")
 _MOMENTS = {
     "start": ("start",),
     "subagent": ("subagent",),
@@ -31,9 +29,8 @@ class Share(NamedTuple):
     rate: float | None
 
     @classmethod
-    def of(cls, tests: Iterable[object]) -> "Share":
-        passed = list(map(bool, tests))
-        return cls(sum(passed), len(passed), sum(passed) / len(passed) if passed else None)
+    def of(cls, tests: Counter[bool]) -> "Share":
+        return cls(tests[True], tests.total(), tests[True] / tests.total() if tests.total() else None)
 
 
 class Read(NamedTuple):
@@ -59,38 +56,52 @@ class Usage(NamedTuple):
 def usage(workspace: Workspace, *, days: int | None = None) -> Usage:
     """A fact counts as read when it was recalled, found or fetched, but not when it was one of a whole topic's list."""
     since = workspace.now().timestamp() - days * DAY if days else 0
-    logs = [(known, [each for each in records if each["at"] >= since]) for known, records in all_logs(workspace)]
-    conversations = [records for known, records in logs if known and records]
-    records = sorted((record for _, log in logs for record in log), key=lambda record: record["at"])
-    prompts = [record for record in records if record["kind"] == "prompt"]
-    reads = Counter(fact_id for record in records for fact_id in record.get("ids", ()))
-    verdicts = Counter(_verdicts(workspace, {record["id"] for record in records if record["kind"] == "propose"}))
-    stretches = Counter(stretch for log in conversations for stretch in _stretches(log))
+    tally = _Tally()
+    for known, records in logs(workspace):
+        tally.add(known, [each for each in records if each["at"] >= since])
+    reads, verdicts = tally.reads, Counter(_verdicts(workspace, tally.proposed))
     served = (name for layer in workspace.stack for name in layer.read(lambda catalog: catalog.ids()))
     return Usage(
-        conversations=len(conversations),
-        read_on_their_own=Share.of(any(each["kind"] in READS for each in log) for log in conversations),
-        fetched_after_listing=Share.of(_fetched_after_listing(conversations)),
-        recall_hits=Share.of(prompt.get("matched") for prompt in prompts),
-        tokens_by_moment={
-            moment: sum(record.get("tokens", 0) for record in records if record["kind"] in kinds)
-            for moment, kinds in _MOMENTS.items()
-        },
-        reads_by_prompt={name: stretches[name] for name in _STRETCHES},
-        reads_outside_conversations=sum(each["kind"] in READS for known, log in logs if not known for each in log),
+        conversations=tally.read.total(),
+        read_on_their_own=Share.of(tally.read),
+        fetched_after_listing=Share.of(tally.fetched),
+        recall_hits=Share.of(tally.matched),
+        tokens_by_moment={moment: sum(tally.tokens[kind] for kind in kinds) for moment, kinds in _MOMENTS.items()},
+        reads_by_prompt={name: tally.stretches[name] for name in _STRETCHES},
+        reads_outside_conversations=tally.outside,
         most_read=[Read(*pair) for pair in sorted(reads.items(), key=lambda pair: (-pair[1], pair[0]))[:10]],
         never_read=[name for name in dict.fromkeys(served) if name not in reads],
         proposals={status: verdicts[status] for status in ("approved", "rejected", "pending")},
-        approved=Share.of(status == "approved" for status in verdicts.elements() if status in _DECIDED),
-        unanswered=[prompt["text"] for prompt in prompts if prompt.get("text") and not prompt.get("matched")][-10:],
+        approved=Share.of(Counter({True: verdicts["approved"], False: verdicts["rejected"]})),
+        unanswered=[prompt["text"] for prompt in tally.unanswered],
     )
 
 
-def _fetched_after_listing(conversations: Iterable[Sequence[Record]]) -> Iterator[bool]:
-    for log in conversations:
+class _Tally:
+    """Counts, so that only one log is in memory at a time."""
+
+    def __init__(self) -> None:
+        self.read, self.fetched, self.matched = Counter[bool](), Counter[bool](), Counter[bool]()
+        self.reads, self.tokens, self.stretches = Counter[str](), Counter[str](), Counter[str]()
+        self.proposed, self.unanswered, self.outside = set[str](), list[Record](), 0
+
+    def add(self, is_conversation: bool, log: Sequence[Record]) -> None:
+        for record in log:
+            self.tokens[record["kind"]] += record.get("tokens", 0)
+        self.reads.update(fact_id for record in log for fact_id in record.get("ids", ()))
+        self.proposed.update(record["id"] for record in log if record["kind"] == "propose")
+        prompts = [record for record in log if record["kind"] == "prompt"]
+        self.matched.update(bool(prompt.get("matched")) for prompt in prompts)
+        self.unanswered += (prompt for prompt in prompts if prompt.get("text") and not prompt.get("matched"))
+        self.unanswered = sorted(self.unanswered, key=lambda prompt: prompt["at"])[-10:]
         kinds = [record["kind"] for record in log]
-        if "list" in kinds:
-            yield "get" in kinds[kinds.index("list") :]
+        if not is_conversation:
+            self.outside += sum(kind in READS for kind in kinds)
+        elif log:
+            self.read[any(kind in READS for kind in kinds)] += 1
+            self.stretches.update(_stretches(log))
+            if "list" in kinds:
+                self.fetched["get" in kinds[kinds.index("list") :]] += 1
 
 
 def _stretches(log: Sequence[Record]) -> Iterator[str]:
