@@ -61,6 +61,7 @@ def test_a_batch_is_worked_through_with_keys(browser, store):
         expect(page.locator(".file h2")).to_have_text("AGENTS.md")
         expect(page.locator(".heading h3")).to_contain_text(["Testing", "Logging", "Archive"])
         expect(page.locator(".other.unsure")).to_contain_text([TEXTS[5], TEXTS[3]])
+        expect(page.locator("#card")).not_to_contain_text("Extra")
         shot(page, "batch")
         keys(page, "g", "f", "Control+a")
         page.keyboard.type("tests/**, *.{a,b}")

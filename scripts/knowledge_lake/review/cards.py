@@ -12,7 +12,7 @@ from knowledge_lake.facts.similarity.relations import LONGEST, relate
 from knowledge_lake.review.model import Proposal
 from knowledge_lake.review.report.findings import Finding
 
-_PLACE = ("heading", "line", "passage")  # What an import keeps in `extra`.
+_PLACE = ("heading", "line", "passage", "text")  # What an import keeps in `extra`.
 
 
 class Row(NamedTuple):
