@@ -1,6 +1,7 @@
 """Facts notice when the code moves on."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -175,6 +176,34 @@ def test_the_agent_that_makes_a_change_is_told_once_what_it_outdates(cli, top):
     assert "outdates" not in after({"api/users.py": CLIENT})
     assert "[users]" not in after({"api/client.py": "TIMEOUT = 15\n"})
     assert "`api/legacy.py` is gone" in after({"api/legacy.py": None}, "Bash", command="git rm api/legacy.py")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git mv api/client.py api/gateway.py",
+        "mv -f api/client.py lib/",
+        "git mv api web",
+        "cd api; mv client.py ../lib",
+    ],
+)
+def test_moving_a_file_outdates_facts_that_name_it_and_none_that_name_its_symbols(cli, top, command):
+    cli("add", "Only api/client.py talks to the gateway.", "--topic=api", "--id=only")
+    cli("index")
+    (top / "lib").mkdir()
+    subprocess.run(command, shell=True, cwd=top, check=True)
+    said = agent(cli).context("PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response={})
+    assert "- [only]" in said
+    assert "[users]" not in said
+
+
+def test_a_page_that_the_agent_edited_hides_no_lost_symbol(cli, top):
+    cli("index")
+    hook = agent(cli)
+    for name, text in {"README.md": "We dropped `fetch_user`.\n", "api/client.py": "TIMEOUT = 50\n"}.items():
+        write(top, {name: text})
+        said = hook.context("PostToolUse", tool_name="Edit", tool_input={"file_path": str(top / name)})
+    assert "`fetch_user` is no longer in api/client.py" in said
 
 
 def test_a_fact_that_waited_for_review_drifts_by_what_changed_meanwhile(repo, monkeypatch):

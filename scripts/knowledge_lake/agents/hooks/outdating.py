@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from knowledge_lake.agents.hooks.calls import Tool
@@ -27,9 +28,13 @@ def outdated(workspace: OpenStore, tool: Tool, folder: str, edited: Sequence[str
     def lost(layer: OpenStore, catalog: Catalog) -> list[Fact]:
         if not (ids := [row[0] for row in catalog.db.execute(_TOUCHED, [asked])]):
             return []
+        from knowledge_lake.agents.hooks.shell import moved
         from knowledge_lake.facts.drift.on_disk import HERE, marked
 
-        facts = marked(catalog.served(ids), layer.store, catalog, Path(folder), [*tool.files, *edited[:20]])
+        homes = [*tool.files, *edited[:20], *islice(moved(tool.command, folder), 200)]
+        # What only a page still mentions is gone.
+        homes = [file for file in homes if not file.endswith((".md", ".mdx", ".mdc", ".rst"))]
+        facts = marked(catalog.served(ids), layer.store, catalog, Path(folder), homes)
         return [fact for fact in facts if any(mark.startswith(HERE) for mark in fact.marks)]
 
     return gather(workspace, lost)

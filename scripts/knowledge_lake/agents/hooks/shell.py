@@ -1,7 +1,8 @@
-"""The files that a shell command shows. Codex has no other way to read one, and other agents often use it."""
+"""The files that a shell command shows or moves. Codex has no other way to read one, and other agents often use it."""
 
 import os
 import re
+from collections.abc import Iterator
 
 _SHOWING = {"cat", "bat", "head", "tail", "nl", "sed", "awk", "less", "more", "grep", "rg", "jq", "wc"}
 _NEUTRAL = {"cd", "echo", "printf", "sort", "uniq", "cut", "true"}
@@ -24,6 +25,20 @@ def shown(command: str, folder: str) -> tuple[list[str], bool]:
         elif program not in _NEUTRAL:
             only_shows = False
     return list(files), only_shows
+
+
+def moved(command: str, folder: str) -> Iterator[str]:
+    """The files that `mv` or `git mv` has moved, by their new absolute paths."""
+    for words in _commands(command[:_LONGEST].partition("<<")[0]):
+        program, *names = [word for word in words[words[0] == "git" :] if not word.startswith("-")] or [""]
+        if program == "cd" and names:
+            folder = os.path.join(folder, names[-1])
+        for name in names[:-1] if program == "mv" else ():
+            target = os.path.abspath(os.path.join(folder, names[-1]))
+            inside = os.path.join(target, os.path.basename(name.rstrip("/")))
+            new = inside if os.path.exists(inside) else target
+            yield new
+            yield from (os.path.join(above, file) for above, _, files in os.walk(new) for file in files)
 
 
 def _commands(line: str) -> list[list[str]]:
