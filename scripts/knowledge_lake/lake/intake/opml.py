@@ -1,6 +1,7 @@
 """OPML, the list of feeds that a feed reader exports."""
 
 import json
+import os
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -46,7 +47,7 @@ def _is_named_so(source: str) -> bool:
 def _start_of(source: str, root: Path) -> bytes:
     if source.lower().startswith(("http://", "https://")):
         return _download(source) if _is_named_so(source) else b""
-    path = Path(source.removeprefix("file://")).expanduser()
+    path = Path(os.path.expanduser(source.removeprefix("file://")))
     if file := next(filter(Path.is_file, (path, root / path)), None):
         with file.open("rb") as opened:
             return opened.read(_LIMIT + 1)
