@@ -56,6 +56,12 @@ def test_robots_txt_is_obeyed(web, bundle, robots):
     assert "/news/mirror" not in paths(web)
 
 
+def test_robots_txt_is_asked_again_after_a_redirect(web, bundle):
+    web.pages["/robots.txt"], web.moved["/short"] = "User-agent: *\nDisallow: /news", "/news/mirror"
+    assert "does not permit it" in bundle("/short")
+    assert "/news/mirror" not in paths(web)
+
+
 def test_a_link_to_another_private_address_is_not_followed(web, bundle):
     assert "neither public nor the source's own" in bundle(f"http://localhost:{web.server_port}/news/mirror")
     assert paths(web) == ["/feed"]

@@ -100,3 +100,9 @@ def test_what_an_agent_reports_stays_in_its_clone(store, cli, monkeypatch):
     assert "Globex" in store.bundle("post").text
     cli("bundle", "post", "--out", store.root / "post.md")
     assert "Globex" not in (store.root / "post.md").read_text()
+
+
+def test_a_post_may_link_to_news_about_credentials(store):
+    text = "Patch now.\n\nhttps://example.com/hackers-hijack-login-pages-to-steal-credentials/"
+    store.lake.outcome("published", template="news", text=text, draft="bluesky-6fb6e91e169b")
+    assert store.lake.posts()[0].text == text

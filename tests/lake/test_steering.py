@@ -76,6 +76,15 @@ def test_rejections_that_name_a_subject_keep_it_out_until_they_fade(store, trave
     assert {item.topic for item in store.lake.fresh()} == {"Space", "Games"}
 
 
+@pytest.mark.usefixtures("with_model")
+def test_a_rejected_word_in_another_sense_is_still_offered(store):
+    peace = "Diplomats reach a deal on fishing rights"
+    ids = news(store, Laptops=DEALS[:1], Audio=DEALS[1:2], Home=DEALS[2:3], TV=["The best TV deals"], Sea=[peace])
+    for title in DEALS[:3]:
+        store.lake.outcome("rejected", template="tip", item=ids[title], reason="We never post shopping deals")
+    assert [item.text for item in store.lake.fresh()] == [peace]
+
+
 def test_rejections_for_tone_lower_a_topic_and_never_close_it(store):
     news(store, Hot=8, Cool=2)
     for number in range(5):

@@ -86,7 +86,6 @@ def _completed(given: Record, view: View) -> tuple[Record, bool]:
 
 def _drafted(fields: Mapping[str, object]) -> Record:
     given = {field: value for field, value in fields.items() if value}
-    secrets.refuse(*given.values())  # `drafted` sees nested text only with its line breaks escaped.
     try:
         (record,) = documents.drafted("log", {"records": [given]})["records"]
     except Invalid as error:

@@ -15,7 +15,7 @@ from knowledge_lake.store.index import Index
 from knowledge_lake.text.words import terms
 from knowledge_lake.workspace.workspace import Workspace
 
-Likeness = Callable[[str, str], float]  # The cosine of two texts.
+Likeness = Callable[[str, str], float | None]  # The cosine of two texts, if the sentence model can tell.
 _REST_POSTS, _REST_DAYS = 6, 7  # A topic rests for so many further posts, or at most for so long.
 _RESTING = 0.01
 _TIRED_DAYS = 7  # Each post halves its topic's score, and counts half as much after so long.
@@ -23,7 +23,7 @@ _INTEREST = 8
 _REJECTED = 0.4
 _REFUSED = 2.5  # Three recent rejections whose reason names the subject.
 # The cosines at which an item starts to count as like something, and at which it counts in full.
-_LIKE_INTEREST, _LIKE_ITEM = (0.15, 0.35), (0.35, 0.6)
+_LIKE_INTEREST, _LIKE_ITEM, _SAME_SENSE, _LIKE_REASON = (0.15, 0.35), (0.35, 0.6), (0.35, 0.45), (0.25, 0.35)
 
 
 class Steer(NamedTuple):
@@ -38,6 +38,7 @@ class _Verdict(NamedTuple):
     item: Item
     weight: float
     rejected: bool
+    reason: str
     named: set[str]  # The terms that the reason shares with the item's title, as "no deals" does with "Laptop deals".
 
 
@@ -65,14 +66,16 @@ class Steering:
         for draft in filter(is_verdict, drafts):
             weight = faded(1, (now - draft.at).total_seconds(), factor=0.5, period=half_life * DAY)
             if weight > 0.05 and (item := subjects.get(draft.item or "")):
-                named = {*terms(draft.reason or "")} & {*terms(item.text)}
-                self._verdicts.append(_Verdict(item, weight, draft.status == "rejected", named))
+                reason = draft.reason or ""
+                named = {*terms(reason)} & {*terms(item.text)}
+                self._verdicts.append(_Verdict(item, weight, draft.status == "rejected", reason, named))
         if not any(verdict.rejected for verdict in self._verdicts):
             self._verdicts = []
 
     def texts(self, items: Sequence[Item]) -> list[str]:
         """Those that `steer` will compare, for these `items`."""
         compared = [*self._interests, *(_gist(verdict.item) for verdict in self._verdicts)]
+        compared += [verdict.reason for verdict in self._verdicts if verdict.named]
         return compared and [*compared, *map(_gist, items)]
 
     def steer(self, item: Item, likeness: Likeness) -> Steer:
@@ -97,30 +100,32 @@ class Steering:
         gist, words = _gist(item), {*terms(item.text)}
         rejected = approved = named = 0.0
         for verdict in self._verdicts:
-            like = 1 if verdict.item.topic == item.topic else _ramp(likeness(_gist(verdict.item), gist), *_LIKE_ITEM)
+            cosine = likeness(_gist(verdict.item), gist)
+            like = 1 if verdict.item.topic == item.topic else _ramp(cosine, *_LIKE_ITEM)
             if not verdict.rejected:
                 approved += like * verdict.weight
-            elif verdict.named & words:
-                named += verdict.weight
+            elif verdict.named & words:  # But a merger's deal is not a shop's.
+                senses = _ramp(cosine, *_SAME_SENSE), _ramp(likeness(verdict.reason, gist), *_LIKE_REASON)
+                named += verdict.weight * (1 if cosine is None else max(like, *senses))
             else:
                 rejected += like * verdict.weight * (2 if verdict.named else 1)
         return rejected + 2 * named, approved, named
 
 
 def by_meaning(workspace: Workspace, texts: Sequence[str]) -> Likeness:
-    """For any two of `texts`. Without the sentence model, and in a script that it cannot read, nothing is alike."""
+    """For any two of `texts`. It cannot tell without the sentence model, or in a script that the model cannot read."""
     vectors = {}
     if (readable := {text: text for text in texts if model.reads(text)}) and model.installed():
         from knowledge_lake.search.vectors import remembered
 
         with closing(Index(workspace.index_dir / "subjects-1.db", lambda db: None)) as index:
             vectors = index.run(lambda: remembered(index.db, readable))
-    return lambda one, other: float(vectors[one] @ vectors[other]) if one in vectors and other in vectors else 0
+    return lambda one, other: float(vectors[one] @ vectors[other]) if one in vectors and other in vectors else None
 
 
 def _gist(item: Item) -> str:
     return f"{item.text}\n{(item.summary or '')[:200]}"
 
 
-def _ramp(value: float, low: float, high: float) -> float:
-    return min(max((value - low) / (high - low), 0), 1)
+def _ramp(value: float | None, low: float, high: float) -> float:
+    return min(max(((value or 0) - low) / (high - low), 0), 1)

@@ -30,9 +30,15 @@ def drafted(kind: str, fields: Mapping[str, object]) -> dict[str, Any]:
     if kind == "fact":
         secrets.refuse(*fields.values(), allowed=_texts(fields.get("not_secret")), mend=_LEAVE_OUT_OR_OVERRULE)
     else:
-        secrets.refuse(*fields.values())
+        secrets.refuse(*_leaves([*fields.values()]))
     given = {name: value.isoformat() if isinstance(value, date) else value for name, value in fields.items()}
     return dict(_conformed(kind, Document("", given, {})).data)
+
+
+def _leaves(value: object) -> list[object]:
+    """Printed whole, a link that ends in "credentials/" would read as the label of the next field."""
+    inner = [*value.values()] if isinstance(value, Mapping) else value
+    return [leaf for each in inner for leaf in _leaves(each)] if isinstance(inner, list | tuple) else [value]
 
 
 def not_secret(path: str, text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The text of the page that an item links to, where its site's robots.txt permits. It is never stored."""
 
 import socket
+import warnings
 from ipaddress import ip_address
 
 from httpx2 import URL
@@ -16,7 +17,7 @@ _TEXT_LIMIT = 6000
 
 def read_article(link: str, feed: str, seconds: float) -> list[str]:
     """Its first paragraphs. `feed` is the address of the source that gave `link`. Raises NoAnswer with the cause."""
-    with needs_extra("articles"):
+    with needs_extra("articles"), warnings.catch_warnings(action="ignore"):  # Of a downloader that we do not use.
         from protego import Protego
         from trafilatura import extract
 

@@ -1,6 +1,5 @@
 """Turning text into records of the log: its entities and its topic."""
 
-import re
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -10,7 +9,7 @@ from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.lake.intake.entities import Named, extract, with_given
 from knowledge_lake.lake.intake.recogniser import Recognised, recognise
 from knowledge_lake.lake.lists import entries, refuse_unreadable
-from knowledge_lake.lake.model import DAY, Record
+from knowledge_lake.lake.model import DAY, Record, without_tallies
 from knowledge_lake.lake.view import View
 from knowledge_lake.search import model
 from knowledge_lake.text import one_line
@@ -81,5 +80,4 @@ def _topics(workspace: Workspace, records: Sequence[Record]) -> list[str | None]
 
 
 def _prose(record: Record) -> str:
-    """The summary, less the tallies that a feed adds to every item, such as `Points: 40`."""
-    return re.sub(r"(?:# )?\b[A-Z][a-z]+: \d+(?=\s*(?:$|[#|·]|[A-Z][a-z]+:))", "", record.get("summary") or "")
+    return without_tallies(record.get("summary") or "")
