@@ -105,3 +105,21 @@ def test_a_block_repeats_nothing_that_was_imported_from_its_file_and_is_not_impo
     write(shop, {"db/AGENTS.md": "# Migrations\n"})
     run("render")
     assert "Never change one" in texts(shop)["db/AGENTS.md"]
+
+
+def test_claude_gets_no_rule_that_repeats_its_own_instruction_files(shop):
+    own = {"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Sign each release tag.\n", "web/AGENTS.md": "Routes are lazy.\n"}
+    commit(shop, own | {"db/CLAUDE.md": "Never change a merged migration.\n"})
+    run("import", shop, "--reviewed")
+
+    def rules():
+        run("render", "claude")
+        return "".join(text for path, text in texts(shop).items() if path.startswith(".claude"))
+
+    said = rules()
+    assert ["Sign each" in said, "merged migration" in said, "Routes are lazy" in said] == [False, False, True]
+    (migration,) = (fact["id"] for fact in run.json("list") if "migration" in fact["body"])
+    run("edit", migration, "--path", "*.sql")
+    write(shop, {"CLAUDE.md": ""})
+    said = rules()
+    assert ["Sign each" in said, "merged migration" in said] == [True, True]

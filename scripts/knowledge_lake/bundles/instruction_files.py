@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from knowledge_lake.bundles.into import markers, with_block, without_block
 from knowledge_lake.bundles.rule_files import READERS, RULES, RuleFile, block, is_ours, rule_files
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.relevance.loaded import Loaded
+from knowledge_lake.facts.relevance.loaded import Loaded, with_imports
 from knowledge_lake.files import write_atomically
 from knowledge_lake.lake.preferences import unblocked
 from knowledge_lake.store.checkouts import top_of
@@ -62,7 +63,8 @@ def render(
     present = {*tracked, *git("ls-files", "-z", "--others", "--exclude-standard").split("\0")}
     present |= {str(file.relative_to(top)) for folder, _ in RULES.values() for file in (top / folder).glob("*")}
     folders = _folders(tracked, source.store, top)
-    files = (_unsaid(top, file) for reader in readers for file in rule_files(reader, ours, folders))
+    needed = {reader: _new_to_claude(top, ours) if reader == "claude" else ours for reader in readers}
+    files = (_unsaid(top, file) for reader in readers for file in rule_files(reader, needed[reader], folders))
     wanted = {file.path: file for file in files if file.facts}
     outdated = {path for path in present - wanted.keys() if any(is_ours(reader, path) for reader in readers)}
     real = {(top / path).resolve() for path in wanted}
@@ -97,6 +99,25 @@ def _unsaid(top: Path, wanted: RuleFile) -> RuleFile:
         return not fact.marks and os.path.realpath(top / source) == str(file) and own_text.has(fact.body)
 
     return wanted._replace(facts=[fact for fact in wanted.facts if not is_said(fact)])
+
+
+def _new_to_claude(top: Path, facts: Sequence[Fact]) -> list[Fact]:
+    """Without those that it reads in the CLAUDE.md that they were imported from, wherever they apply."""
+
+    @cache
+    def own_text(folder: str) -> Loaded:
+        rendered = rf"(?s){re.escape(_START)}.*?({re.escape(_END)}|\Z)"  # A long file is read only in part.
+        texts = (re.sub(rendered, "", text) for text in with_imports(top / folder / "CLAUDE.md"))
+        return Loaded("", top, seen="\n".join(texts))
+
+    def is_said(fact: Fact) -> bool:
+        if fact.marks or "passage" not in (fact.extra or {}):
+            return False
+        folder = os.path.dirname(fact.source or "")
+        is_inside = not fact.pinned and fact.paths and all(each.startswith(f"{folder}/") for each in fact.paths)
+        return own_text(folder if is_inside else "").has(fact.body)
+
+    return [fact for fact in facts if not is_said(fact)]
 
 
 def _repo_name(name_or_url: str) -> str:

@@ -63,7 +63,7 @@ class Loaded:
 
     @cached_property
     def _texts(self) -> list[bytes]:
-        texts = [text for file in self._instruction_files() for text in _with_imports(file)]
+        texts = [text for file in self._instruction_files() for text in with_imports(file)]
         if self._agent == "codex":
             texts = [decode_loosely("\n".join(texts).encode()[:_CODEX_TAKES])]
         return [_plain(text) for text in (*texts, *self._rules(), self._seen) if text]
@@ -115,7 +115,7 @@ def _covers(front: str, files: Sequence[str]) -> bool:
     return any(fnmatchcase(file, form.lstrip("/")) for file in files for form in forms)
 
 
-def _with_imports(file: Path) -> Iterator[str]:
+def with_imports(file: Path) -> Iterator[str]:
     """Claude Code and Gemini CLI also load each `@path` outside code, a few hops deep."""
     reached = [(file, 0)]
     for path, hops in reached:
