@@ -23,6 +23,7 @@ parser.add_argument("--eval", type=Path, help="the folder of evaluation data, fo
 parser.add_argument("--large", action="store_true", help="also ten years of the lake, and a million events")
 parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, metavar="FACTS", help="the sizes of store")
 parser.add_argument("--only", nargs="+", default=(), metavar="FEATURE", help="only these of the area `features`")
+parser.add_argument("--quick", action="store_true", help="of `features`, only the command line, and no whole-store job")
 parser.add_argument("--stores", type=Path, metavar="DIR", help="keep the generated stores here, for the next run")
 arguments = parser.parse_args()
 if unknown := set(arguments.areas) - set(AREAS):
@@ -35,7 +36,7 @@ with tempfile.TemporaryDirectory(prefix="knowledge-bench-", ignore_cleanup_error
     for role in ("AUTHOR", "COMMITTER"):
         os.environ.update({f"GIT_{role}_NAME": "Bench", f"GIT_{role}_EMAIL": "bench@example.com"})
     eval_dir, stores = (folder and folder.resolve() for folder in (arguments.eval, arguments.stores))
-    bench = Bench(Path(scratch), eval_dir, arguments.large, arguments.sizes, stores, arguments.only)
+    bench = Bench(Path(scratch), eval_dir, arguments.large, arguments.sizes, stores, arguments.only, arguments.quick)
     first, *others = (f"{size:,} facts" for size in bench.sizes)
     line("Area", "Measure", f"Result, or at {first}", *others, "Target", "")
     line(*["---"] * (len(others) + 5))

@@ -23,7 +23,7 @@ def rows(bench):
     yield from _after_a_merge(bench, roots)
     yield from _at_work(bench, roots)
     yield from _with_a_lake(bench, roots)
-    yield from anyio.run(_mcp, bench, 10_000)
+    yield from anyio.run(_mcp, bench, min(max(bench.sizes), 10_000))
 
 
 def _timed(bench, root, name, prompt=lambda run: "", call=lambda run: {}, **options):

@@ -22,5 +22,15 @@ def rows(bench):
         assert len(Knowledge.open(root).proposals.report()[0].code.outdated) == len(audit(root).gone) == CHANGED
         report = bench.process([KNOWLEDGE, "report"], runs=3, cwd=root)
         audited = bench.process([KNOWLEDGE, "audit"], runs=3, cwd=root)
+        knowledge = Knowledge.open(root)
+        calls = {
+            "report": knowledge.proposals.report,
+            "audit": lambda: audit(root),
+            "sweep --drift": knowledge.upkeep.drift,
+        }
+        warm = {
+            name: bench.call(lambda _, call=call: call(), runs=1) for name, call in calls.items() if not bench.quick
+        }
     yield report.row("`report` on 20 changed files of 5,000, with 1,000 facts", 400, 200)
     yield audited.row("`audit` of 1,000 lines over 5,000 files", 400, 200)
+    yield from (timing.row(f"`{name}` there, Python") for name, timing in warm.items())

@@ -65,9 +65,9 @@ def at_least(measure, value, target=None):
 
 
 class Bench:
-    def __init__(self, scratch, eval_dir, large, sizes=SIZES, stores=None, only=()):
+    def __init__(self, scratch, eval_dir, large, sizes=SIZES, stores=None, only=(), quick=False):
         self.scratch, self.eval_dir, self.large, self.sizes, self.only = scratch, eval_dir, large, sizes, only
-        self._stores = stores or scratch
+        self.quick, self._stores = quick, stores or scratch
         self._copies, self._indexed = 0, set()
 
     @cached_property

@@ -32,7 +32,7 @@ def fresh(bench, root, template, inputs, runs):
     def argv(run):
         return [KNOWLEDGE, "--store", root, *_words(template, inputs(run))]
 
-    return bench.process(argv, runs=runs)
+    return bench.process(argv, runs=runs, cwd=root)
 
 
 def warm(bench, connect, root, template, inputs, runs):
@@ -49,7 +49,7 @@ def warm(bench, connect, root, template, inputs, runs):
 
 @contextmanager
 def python(root, expression):
-    with _started(sys.executable, "-c", _WORKER, root, expression) as process:
+    with _started(root, sys.executable, "-c", _WORKER, root, expression) as process:
         process.stdout.readline()
         yield process, lambda values: _exchange(process, values)
 
@@ -57,7 +57,7 @@ def python(root, expression):
 @contextmanager
 def mcp(root, template):
     """Bare JSON-RPC, so that no client's own time is counted."""
-    with _started(KNOWLEDGE, "mcp", "--store", root) as process:
+    with _started(root, KNOWLEDGE, "mcp", "--store", root) as process:
 
         def request(method, **params):
             reply = _exchange(process, {"jsonrpc": "2.0", "id": time.time_ns(), "method": method, "params": params})
@@ -77,7 +77,7 @@ def mcp(root, template):
 def served(root, template):
     """`template` is a path to get, or a path and a body to post."""
     path, _, body = template.partition(" ")
-    with _started(KNOWLEDGE, "serve", "--store", root, "--port", "0", "--json") as process:
+    with _started(root, KNOWLEDGE, "serve", "--store", root, "--port", "0", "--json") as process:
         address = json.loads(process.stdout.readline())["url"].removeprefix("http://")
         with closing(http.client.HTTPConnection(address, timeout=60)) as server:
 
@@ -92,8 +92,10 @@ def served(root, template):
 
 
 @contextmanager
-def _started(*argv):
-    with subprocess.Popen(list(map(str, argv)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+def _started(root, *argv):
+    with subprocess.Popen(
+        list(map(str, argv)), cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process
         finally:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import defaultdict
 from functools import cache
@@ -11,7 +12,8 @@ from knowledge_lake import Knowledge
 from knowledge_lake.facts.files import file_of
 from knowledge_lake.facts.model import Fact, path_of
 from knowledge_lake.review.contents import TRAILER
-from tests.support import PROJECT, configure, git
+from knowledge_lake.workspace.conversations import Conversation
+from tests.support import PROJECT, commit, configure, fact_file, git
 
 OPEN = 500
 
@@ -23,6 +25,7 @@ class Scenes:
         self._bench, self._size = bench, size
         self._counts = defaultdict(count)
         self.team, self.clone, self.branch = cache(self.team), cache(self.clone), cache(self.branch)
+        self.placed = cache(self.placed)
 
     def inputs(self, template):
         """A fact or a proposal is used up only by a template that names it."""
@@ -37,8 +40,10 @@ class Scenes:
             "records": str(bench.scratch / f"records-{size}.jsonl"),
             "project": str(PROJECT),
         }
-        spent = {"victim": "f", "proposal_id": "p"}
-        return values | {name: f"{spent[name]}{next(self._counts[name])}" for name in spent if name in template}
+        spent = {"victim": "f", "proposal_id": "p", "group": "group", "own": "own"}
+        return values | {
+            name: f"{spent[name]}{next(self._counts[name])}" for name in spent if re.search(rf"\b{name}\b", template)
+        }
 
     def team(self):
         """With open proposals, live events and a little in the lake."""
@@ -48,6 +53,36 @@ class Scenes:
             knowledge.lake.observe(prose.sentence(number), entities=[prose.topics[number]], topic=prose.topics[0])
         self._open_proposals(knowledge.workspace)
         return knowledge.root, lambda: None
+
+    def proposed(self):
+        """The same, and one more proposal by the conversation `bench`."""
+        knowledge = Knowledge.open(self.team()[0])
+
+        def propose():
+            name, text = f"own{next(self._counts['made'])}", self.inputs("")["text"]
+            Conversation(knowledge.workspace, "bench").propose(
+                lambda: knowledge.proposals.propose(text, topic="own", id=name)
+            )
+
+        return knowledge.root, propose
+
+    def placed(self):
+        """With 200 more facts in 50 topics, which have paths; half of them apply to src/a.py."""
+        root, files = self._copy().root, {"src/a.py": "def handle_1(order):\n    return order\n"}
+        for number in range(200):
+            body = json.dumps(f"`handle_{number}` is slow. {self._bench.prose.sentence(f'placed {number}')}")
+            paths = f"paths: [{'src' if number % 2 else f'part{number}'}/**]\n"
+            files |= fact_file(f"placed-{number}", body, paths, f"group{number % 50}")
+        commit(root, files)
+        Knowledge.open(root).index()
+        return root, lambda: None
+
+    def instructed(self):
+        """With ten instruction files of 20 lines each."""
+        root, sentence = self._copy().root, self._bench.prose.sentence
+        lines = {part: "".join(f"- {sentence(f'rule {part} {line}')}\n" for line in range(20)) for part in range(10)}
+        commit(root, {f"part{part}/AGENTS.md": text for part, text in lines.items()})
+        return root, lambda: None
 
     def branch(self):
         """With another branch than the trunk checked out, as in a project that someone is working on."""
