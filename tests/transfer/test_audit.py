@@ -91,3 +91,15 @@ def test_it_says_why_it_cannot_see_the_history(top, tmp_path):
     for folder, said in {"shallow": "--unshallow", "plain": "no git history", "empty": "no instruction file"}.items():
         assert said in Cli()("audit", tmp_path / folder).output
     assert "is not a folder" in Cli()("audit", tmp_path / "nowhere", code=1).stderr
+
+
+def test_an_import_names_the_facts_that_were_outdated_before_it(top):
+    commit(top, {"api/old.py": "def load(): ...\n", "Makefile": "all:\n"})
+    Cli()("init", top)
+    cli = Cli(top / "knowledge")
+    planned = cli.json("import", top, "--dry-run")
+    bodies = {fact["id"]: fact["body"] for fact in planned["facts"]}
+    assert [name for fact_id, name in planned["outdated"] if name in bodies[fact_id]] == ["fetch_user", "make openapi"]
+    said = cli("import", top / "AGENTS.md").stdout
+    assert f"leave them out:\n  [{planned['outdated'][0][0]}] `fetch_user`\n" in said
+    assert cli.json("import", top)["outdated"] == []

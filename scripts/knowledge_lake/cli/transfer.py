@@ -58,7 +58,10 @@ def _summary(done: "Imported", dry_run: bool) -> Iterator[str]:
         if ids:
             yield f"{label}{' once approved' if done.proposals else ''}: {', '.join(ids)}"
     if done.skipped:
-        yield f"Skipped {done.skipped:,} already there, pending, rejected or left out."
+        yield f"Skipped {done.skipped:,} already there, said twice, pending, rejected or left out."
+    if done.outdated:
+        yield "These name code that was gone before the import, so mend them or leave them out:"
+        yield from ("  " + one_line(f"[{fact_id}] `{name}`") for fact_id, name in done.outdated)
 
 
 def _passed_over(done: "Imported") -> Iterator[str]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from knowledge_lake.bundles.model import tokens
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.drift.finding import Drift, drifts
-from knowledge_lake.facts.drift.ties import Claim
+from knowledge_lake.facts.drift.ties import Claim, ties
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.similarity.claims import read
 from knowledge_lake.facts.similarity.relations import LONGEST, is_certain
@@ -74,7 +75,7 @@ def audit(folder: str | Path = ".") -> Audit:
     top = finding.top_for(folder)
     found = list(finding.find(folder, top))
     files = [each for each in found if isinstance(each, InstructionFile)]
-    records = {file: [each for each in read_instructions(*file) if isinstance(each, Record)] for file in files}
+    records = _records(files)
     git = Git(top)
     readable, notes = _history(git)
     costs = [Cost(file.path, tokens(file.text), _scope(file).standing) for file in files]
@@ -85,6 +86,32 @@ def audit(folder: str | Path = ".") -> Audit:
         [each for each in found if isinstance(each, Passed)],
         notes if files else [],
     )
+
+
+def outdated(source: Path, facts: Sequence[Fact]) -> list[tuple[str, str]]:
+    """The facts just read from `source` that name lost code, each with the name. Drift sees only what goes later."""
+    lines = [fact for fact in facts if "passage" in (fact.extra or {})]
+    if not lines:
+        return []
+    git, sources = Git(top := finding.top_for(source)), {fact.source for fact in lines}
+    if not _history(git)[0]:
+        return []
+    found = finding.find(source if source.is_dir() else source.parent, top)
+    files = [each for each in found if isinstance(each, InstructionFile) and each.path in sources]
+    gone = _gone(git, _records(files)) if files else []
+    names = dict.fromkeys((each.file, each.name) for each in gone)
+    return [
+        (fact.id, name) for fact in lines for file, name in names if fact.source == file and name in _names(fact.body)
+    ]
+
+
+def _names(text: str) -> set[str]:
+    tied = ties(Claim("", text, ""))
+    return {*tied.files, *tied.symbols.values()}
+
+
+def _records(files: Sequence[InstructionFile]) -> dict[InstructionFile, list[Record]]:
+    return {file: [each for each in read_instructions(*file) if isinstance(each, Record)] for file in files}
 
 
 def _scope(file: InstructionFile) -> scopes.Scope:

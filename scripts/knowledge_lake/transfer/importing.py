@@ -3,10 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts import meaning
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.edits import invalidating
@@ -18,7 +20,7 @@ from knowledge_lake.review.writing import write
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import counted, slug
-from knowledge_lake.transfer import reading
+from knowledge_lake.transfer import audit, reading
 from knowledge_lake.transfer.batch import Batch, History
 from knowledge_lake.transfer.origin import Origin
 from knowledge_lake.transfer.records import Record
@@ -100,11 +102,19 @@ class Transfer:
             pinned=[fact.id for fact in new if fact.pinned],
             facts=[*new, *batch.retired] if dry_run else [],
             notes=notes,
+            outdated=_outdated(path, new),
         )
 
     def export(self, topic: str | None = None, *, scope: str | None = None, repo: str | None = None) -> list[Fact]:
         """This store's facts, of every status, and none of a layer's."""
         return exported(self._workspace, topic, scope, repo)
+
+
+def _outdated(source: Path, facts: Sequence[Fact]) -> list[tuple[str, str]]:
+    """The import is done by now, so a history that cannot be read does not fail it."""
+    with suppress(KnowledgeError):
+        return audit.outdated(source, facts)
+    return []
 
 
 def _history(workspace: Workspace, proposals: Proposals, origin: Origin, records: Sequence[Record]) -> History:

@@ -24,6 +24,7 @@ class Imported(NamedTuple):
     pinned: Sequence[str] = ()
     facts: Sequence[Fact] = ()  # In a dry run, the new ones and the retired.
     notes: Sequence[str] = ()  # What is left for the user to do.
+    outdated: Sequence[tuple[str, str]] = ()  # A new fact's id, and a name in it that the code has lost.
 
 
 def sorted_out(everything: Iterable[Found]) -> tuple[list[Record], list[Passed], list[Problem]]:
