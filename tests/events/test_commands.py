@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge_lake import Events, Knowledge
+from knowledge_lake.events.engine import MAX_LIMIT
 from knowledge_lake.events.streams import ingest_stream
 from tests.support import KNOWLEDGE, Cli, configure, git
 
@@ -36,6 +37,10 @@ def test_events_need_no_store(bare):
     assert bare.json("events", "query", "", "--type", "ci")["events"][0]["data"] == {"failed": 3}
     assert bare.json("events", "clear", "--type", "ci") == {"deleted": 1}
     assert bare("events", "count").stdout == "1\n"
+
+
+def test_help_gives_the_limit_that_a_query_has(bare):
+    assert f"1<=x<={MAX_LIMIT}]" in bare("events", "query", "--help").stdout
 
 
 def test_a_thread_is_given_by_options_or_in_each_line(bare):

@@ -120,7 +120,7 @@ def _ingest_piped(found: "Events", **shared: Any) -> None:
 
 @events.command()
 @text_argument
-@limit(5)
+@limit(5, most=1000)
 @_filters
 def query(text: str, journal: str | None, **wanted: Any) -> None:
     """Print the events that bear on a question, ready for a prompt.

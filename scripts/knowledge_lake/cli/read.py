@@ -32,9 +32,9 @@ filters = options(click.option("--topic", shell_complete=topic_names, help="Only
 path_option = click.option("--path", type=click.Path(), help="Only facts that apply to this file, or in this folder.")
 
 
-def limit(default: int) -> Callable[[Function], Function]:
+def limit(default: int, most: int = 10000) -> Callable[[Function], Function]:
     return click.option(
-        "--limit", "-n", type=click.IntRange(1, 10000), default=default, show_default=True, help="At most this many."
+        "--limit", "-n", type=click.IntRange(1, most), default=default, show_default=True, help="At most this many."
     )
 
 
