@@ -11,7 +11,7 @@ _WORD = r"[^\W_]+"
 _POINTERS = (
     r"facts/[\w.-]+/([\w.-]+)\.ya?ml",
     r"fact\.(?:html|md)#([\w.-]*\w)",
-    r"proposal/(?:invalidate-|verify-)?([\w.-]*\w)",
+    r"proposal(?:-[\w-]+)?/(?:invalidate-|verify-)?([\w.-]*\w)",  # A store in a folder adds its name.
     r"knowledge (?:get|history|verify|invalidate) ([\w.-]*\w)",
     r"\[([\w.-]+)\](?!\()",
 )
