@@ -69,7 +69,7 @@ def index(results: Iterable[Result], scratch: Path, out: Path) -> None:
         page = f'<html><body data-pagefind-meta="result[data-result]" data-result="{shown}">{body}</body></html>'
         (scratch / f"{number}.html").write_bytes(page.encode())
     options = ["--site", scratch, "--output-path", out, "--force-language", "en", "--include-characters", "+#"]
-    command = [sys.executable, "-P", "-m", "pagefind", *options]
+    command = [sys.executable, "-P", "-m", "pagefind", *options, "--max-fragments", "1000"]  # Or a file for each.
     done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         raise KnowledgeError(f"The site was not built, because Pagefind failed: {one_line(done.stderr, 500)}")

@@ -28,11 +28,22 @@
       return pagefind;
     }));
 
+  // Each answer is kept while its word is in the box, since most keys change only the last one.
+  let answers = new Map();
+  async function answered(texts) {
+    const pagefind = await library();
+    const ask = async (text) => (await pagefind.search(text)).results.filter((hit) => hit.words.length); // Not metadata.
+    answers = new Map(texts.map((text) => [text, answers.get(text) ?? ask(text)]));
+    return Promise.all(texts.map((text) => answers.get(text)));
+  }
+
   // The best first: those that have the query word for word, then by the sum of each word's score.
   async function ranked(query) {
-    const pagefind = await library(), found = new Map();
-    const ask = async (text) => (await pagefind.search(text)).results.filter((hit) => hit.words.length); // Not those in metadata alone.
-    const [phrase, ...each] = await Promise.all([query[1] ? ask(`"${query.join(" ")}"`) : [], ...[...new Set(query)].map(ask)]);
+    // A word also finds those that start with it, so a lone letter is slow and says little.
+    const telling = query.filter((word) => !/^[a-z]$/.test(word)), found = new Map();
+    const singly = [...new Set(telling.length ? telling : query)];
+    const each = await answered(query[1] ? [...singly, `"${query.join(" ")}"`] : singly);
+    const phrase = query[1] ? each.pop() : [];
     for (const hits of each) {
       for (const hit of hits) {
         if (!found.has(hit.id)) found.set(hit.id, { hit, score: 0, phrase: false });
