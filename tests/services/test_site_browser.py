@@ -109,6 +109,8 @@ def test_links_to_a_fact_last(browser, out):
         card.get_by_role("button", name="Copy link").click()
         expect(card.get_by_role("button")).to_have_text("Copied")
         assert page.evaluate("navigator.clipboard.readText()") == f"{url}fact.html#canary-five"
+        page.goto("404.html#billing-owner")
+        expect(card).to_contain_text("owns billing")
         page.goto("fact.html#100%")
         expect(page.get_by_text("no fact with that id")).to_be_visible()
         assert faults == []

@@ -68,7 +68,7 @@ def index(results: Iterable[Result], scratch: Path, out: Path) -> None:
         body = "".join(f'<p data-pagefind-weight="{weight}">{_words(text)}</p> ' for text, weight in parts)
         page = f'<html><body data-pagefind-meta="result[data-result]" data-result="{shown}">{body}</body></html>'
         (scratch / f"{number}.html").write_bytes(page.encode())
-    options = ["--site", scratch, "--output-path", out, "--force-language", "en", "--include-characters", "+#"]
+    options = ["--site", ".", "--output-path", str(out), "--force-language", "en", "--include-characters", "+#"]
     command = [sys.executable, "-P", "-m", "pagefind", *options, "--max-fragments", "1000"]  # Or a file for each.
     done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:

@@ -1,4 +1,4 @@
-// On a topic's page: links to facts that have left it, and a button that copies each fact's lasting link.
+// On a topic's page, or in place of one that is gone: links to facts that have left it, and a button that copies each fact's lasting link.
 {
   const finder = new URL("../fact.html", document.currentScript.src);
   const follow = () => {
