@@ -100,4 +100,5 @@ def test_momentum_tells_what_rises_now_what_is_blocked_and_how_many_there_are(st
     text = Page(store.root / "build/site/lake.html").text
     rising = text.partition("Rising")[2].partition("Fading")[0]
     assert ("Globex blocked" in rising, "8 of 13" in rising, "Bazel" in rising) == (True, True, False)
-    assert "The first 12 of 14." in text
+    assert "The first 12 of 14. See them all with knowledge lake show entities." in text
+    assert len(cli.json("lake", "show", "entities")) == 14
