@@ -98,6 +98,7 @@ def test_a_public_fact_that_names_a_private_one_fails_the_build(store, cli):
         ("See facts/deals/merger.yaml.", "merger"),
         ("As [merger] says.", "merger"),
         ("https://git.example.com/kb/tree/proposal/invalidate-merger", "merger"),
+        ("https://git.example.com/kb/tree/proposal-knowledge/merger", "merger"),
         ("As in globex-deal, prices rise.", "globex-deal"),
         ("It follows from logs-are-kept-30-days.", "logs-are-kept-30-days"),
         ("On the branch feature/read-only-v2.", "read-only"),
