@@ -49,8 +49,12 @@ class HeldDecisions:
         """False if it is too late."""
         with self._changed:
             if in_time := 0 <= number < len(self.all) and self.all[number].state == "held":
-                self._set(number, "undone")
+                self.settle(number, "undone")
             return in_time
+
+    def settle(self, number: int, state: str, message: str = "") -> None:
+        """Say how a decision stands now."""
+        self.all[number] = self.all[number]._replace(state=state, message=message)
 
     def close(self) -> None:
         """Carry out whatever is still held."""
@@ -59,17 +63,14 @@ class HeldDecisions:
             self._changed.notify()
         self._worker.join()
 
-    def _set(self, number: int, state: str, message: str = "") -> None:
-        self.all[number] = self.all[number]._replace(state=state, message=message)
-
     def _work(self) -> None:
         if hasattr(signal, "pthread_sigmask"):  # Git inherits this, so that the terminal cannot stop it halfway.
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP, signal.SIGINT})
         while (number := self._next_due()) is not None:
             try:
-                self._set(number, *self.all[number].carry_out())
+                self.settle(number, *self.all[number].carry_out())
             except Exception as error:  # noqa: BLE001  (Whatever it is, later decisions must still be carried out.)
-                self._set(number, "failed", str(error))
+                self.settle(number, "failed", str(error))
                 with suppress(OSError):  # The terminal may be closed.
                     self._report_failure(f"{self.all[number].ids[0]}: {error}")
 
@@ -80,6 +81,6 @@ class HeldDecisions:
                 if number is None and self._closing:
                     return None
                 if number is not None and (self._closing or self.all[number].due <= time.monotonic()):
-                    self._set(number, "working")
+                    self.settle(number, "working")
                     return number
                 self._changed.wait(None if number is None else self.all[number].due - time.monotonic())

@@ -90,6 +90,19 @@ class ReviewSession:
     def care_for(self, care: Care) -> int:
         return self._hold(Decision([UPKEEP], "saved", partial(self._save, care), (), set(care.invalidate)))
 
+    def follow_queued(self) -> None:
+        """Settle the approvals that the forge had queued, once it has merged or closed them."""
+        latest = {each.ids[0]: number for number, each in enumerate(self.decisions.all)}
+        queued = {name: number for name, number in latest.items() if self.decisions.all[number].state == "queued"}
+        for name in queued.keys() - {each.id for each in self.pending()} if queued else ():
+            status = "closed"
+            with suppress(NotFound):
+                status = self._proposals.verdict(name).status
+            if status == "approved":
+                self.decisions.settle(queued[name], "done")
+            elif status != "pending":
+                self.decisions.settle(queued[name], "failed", f"It was {status} while it was queued.")
+
     def undo(self, number: int) -> None:
         if not self.decisions.undo(number):
             raise KnowledgeError("It is too late to undo that. To take back a fact, use `knowledge invalidate`.")

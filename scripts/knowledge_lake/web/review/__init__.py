@@ -72,6 +72,7 @@ def _add_reading(app: FastAPI, session: ReviewSession) -> None:
     @app.get("/cards")
     def listed(known: str = "") -> object:
         """The cards are left out while `known` is their version."""
+        session.follow_queued()
         warning, decisions = session.warning, list(session.decisions.all)  # First, so that the rest is no older.
         pending = session.pending()
         held = [number for number, each in enumerate(decisions) if each.under_way]
