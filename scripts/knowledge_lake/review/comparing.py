@@ -6,10 +6,9 @@ from typing import NamedTuple
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.files import draft
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.similarity.claims import read
-from knowledge_lake.facts.similarity.differences import one_edit
 from knowledge_lake.facts.similarity.nearest import similar
-from knowledge_lake.facts.similarity.relations import is_certain, may_repeat
+from knowledge_lake.facts.similarity.relations import is_certain, may_repeat, relate
+from knowledge_lake.facts.similarity.siblings import may_clash, may_match
 from knowledge_lake.review.branching import Edits
 from knowledge_lake.review.held import Decision
 from knowledge_lake.review.model import Proposal
@@ -93,16 +92,27 @@ def _relation(fact: Fact, other: Fact) -> str:
         return "conflict"
     like = other._replace(status=fact.status) if other.status in ("here", "pending") else other
     relation = str(beside(fact, like).relation)
-    # The items of one file, and above all those of one list, read alike though their author meant them all.
-    one_file = other.status == "here" and fact.source is not None and fact.source == other.source
-    one_list = one_file and _heading(fact) is not None and _heading(fact) == _heading(other)
-    if relation == "conflict" and not is_certain(fact.body, other.body):
-        relation = "related" if one_list and not one_edit(read(fact.body), read(other.body)) else "unsure"
-    elif relation == "related" and is_certain(_bare(fact), _bare(other)):
-        relation = "unsure"  # Their headings may or may not set them apart.
-    elif relation == "related" and not one_file and may_repeat(fact.body, other.body, other.score):
-        relation = "near"
-    return relation
+    if relation == "duplicate" or (relation == "conflict" and is_certain(fact.body, other.body)):
+        return relation
+    if other.status == "here":
+        return _within_batch(fact, other, relation)
+    if relation == "conflict" or is_certain(_bare(fact), _bare(other)):
+        return "unsure"
+    return "near" if may_repeat(fact.body, other.body, other.score) else "related"
+
+
+def _within_batch(fact: Fact, other: Fact, relation: str) -> str:
+    bare = _bare(fact), _bare(other)
+    if is_certain(*bare):
+        return "unsure"  # Their headings may or may not set them apart.
+    # Different headings can hide a conflict, as a shared one can feign it.
+    hidden = _heading(fact) != _heading(other) and relate(*bare, other.score) == "conflict"
+    if (relation == "conflict" or hidden) and may_clash(*bare):
+        return "unsure"
+    # The items of one file read alike though their author meant them all.
+    if relation == "related" and fact.source is not None and fact.source == other.source:
+        return "related"
+    return "near" if may_repeat(fact.body, other.body, other.score) and may_match(*bare) else "related"
 
 
 def _heading(fact: Fact) -> object:

@@ -96,8 +96,10 @@ class TextIndex:
         """For each text, the entries most like it, scored by cosine: of meaning with the model, else of terms."""
         from knowledge_lake.search import ranking
 
+        if not self._postings.totals().entries:
+            return [[] for _ in texts]
         found: dict[str, list[Hit]] = {}
-        if self._postings.totals().entries and model.installed() and (readable := list(filter(_is_readable, texts))):
+        if model.installed() and (readable := list(filter(_is_readable, texts))):
             with _reading(self._path) as meaning:
                 hits = ranking.by_cosine(self._postings, meaning, readable, limit=limit, allow=allow)
             found = dict(zip(readable, hits, strict=True))

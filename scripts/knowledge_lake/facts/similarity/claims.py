@@ -11,7 +11,7 @@ from knowledge_lake.facts.similarity import vocabulary as english
 from knowledge_lake.text import one_line
 from knowledge_lake.text.words import stem, terms
 
-_PHRASE = re.compile("|".join(rf"((?:\b|(?=n't))(?:{pattern})\b)" for pattern in english.PHRASES), re.IGNORECASE)
+_PHRASE = re.compile(rf"(?:\b|(?=n't))(?:{'|'.join(f'({each})' for each in english.PHRASES)})\b", re.IGNORECASE)
 _TOKEN = re.compile(
     r"""§\S+|[不没]                                                # a quantity, or a Chinese negation
     | (?:--?|[/\#.@~])?[^\W不没]+(?:[-./:@']+[^\W不没]+)*[+\#]*    # a word, path, flag or version

@@ -29,6 +29,27 @@ class _Pair(NamedTuple):
         return self.text, self.fact.body
 
 
+class _Pool:
+    """The facts that apply at one place. A batch compares each with each, which takes too long pair by pair."""
+
+    def __init__(self, facts: Sequence[Fact], place: Sequence[str], vectors: dict[str, Any]) -> None:
+        meeting = {paths for paths in {tuple(fact.paths) for fact in facts} if overlap(place, paths)}
+        self._facts, self._vectors = [fact for fact in facts if tuple(fact.paths) in meeting], vectors
+        self._read = [fact for fact in self._facts if fact.body in vectors]
+        self._unread = [fact for fact in self._facts if fact.body not in vectors]
+        if self._read:
+            import numpy as np
+
+            self._rows = np.array([vectors[fact.body] for fact in self._read])
+
+    def near(self, text: str, count: int) -> list[Fact]:
+        """The nearest by meaning, and all that the model cannot compare with `text`."""
+        if text not in self._vectors or len(self._read) <= count:
+            return self._facts
+        nearest = (-(self._rows * self._vectors[text]).sum(axis=1)).argsort(kind="stable")[:count]
+        return [*(self._read[at] for at in nearest), *self._unread]
+
+
 def similar(
     workspace: OpenStore,
     texts: Sequence[str],
@@ -52,18 +73,12 @@ def similar(
     wanted = [*texts, *(fact.body for facts in served for fact in facts)]
     readable = _readable(text for text in wanted if text not in vectors)
     vectors |= workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
-    others_at = {place: [fact for fact in others if overlap(place, fact.paths)] for place in set(places)}
-    shortlists = [
-        nlargest(
-            2 * width,
-            (
-                _pair(text, fact, vectors)
-                for fact in (*(each for each in facts if overlap(place, each.paths)), *others_at[place])
-            ),
-            key=lambda pair: pair.score,
-        )
-        for text, place, facts in zip(texts, places, served, strict=True)
-    ]
+    others_at = {place: _Pool(others, place, vectors) for place in set(places)}
+    shortlists = []
+    for text, place, facts in zip(texts, places, served, strict=True):
+        found = (*(each for each in facts if overlap(place, each.paths)), *others_at[place].near(text, 2 * width))
+        pairs = (_pair(text, fact, vectors) for fact in found)
+        shortlists.append(nlargest(2 * width, pairs, key=lambda pair: pair.score))
     judged = _judged(shortlists) if judge else {}
     return [_listed(shortlist, judged, limit) for shortlist in shortlists]
 

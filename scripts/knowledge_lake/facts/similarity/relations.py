@@ -87,11 +87,16 @@ def is_certain(first: str, second: str) -> bool:
     return any(_contradicts(*pair) for pair in _sentence_pairs(first, second))
 
 
+def conflicts(first: str, second: str) -> list[tuple[Claim, Claim]]:
+    """The sentences that would conflict, if the texts are close in meaning."""
+    return [pair for pair in _sentence_pairs(first, second) if _conflict(*pair, close=True)]
+
+
 def may_repeat(first: str, second: str, score: float) -> bool:
     """Whether two texts are near enough for a person to ask if they say the same. `score` is that of `similar`."""
-    if differ.values_differ(read(first[:LONGEST]), read(second[:LONGEST])) or is_certain(first, second):
+    if score < _CLOSE and overlap(first, second) < _CLOSE_IN_WORDS:
         return False
-    return score >= _CLOSE or overlap(first, second) >= _CLOSE_IN_WORDS
+    return not (differ.values_differ(read(first[:LONGEST]), read(second[:LONGEST])) or is_certain(first, second))
 
 
 def _contradicts(a: Claim, b: Claim) -> bool:
