@@ -236,3 +236,14 @@ def test_writes_let_git_pack_its_objects_as_commits_do(store):
     for number in range(6):
         store.facts.add(f"Service {number} is up.", topic="ops")
     assert len(list(store.root.glob(".git/objects/pack/*.pack"))) <= 2
+
+
+def test_reads_after_a_change_to_facts_alone_look_for_drift_once(store, monkeypatch):
+    for name in ("one", "two"):
+        store.facts.add(f"Port {name} is set in `config/{name}.yaml`.", topic="ops", id=name)
+        store.facts.list()
+    monkeypatch.setenv("PATH", "")  # So that asking git would fail.
+    run = [sys.executable, "-X", "importtime", "-m", "knowledge_lake", "--store", store.root, "get", "two"]
+    done = subprocess.run(run, capture_output=True, text=True)
+    assert "Port two" in done.stdout
+    assert "drift.noticing" not in done.stderr

@@ -31,7 +31,13 @@ def notice_drift(workspace: "OpenStore", *, fully: bool = False) -> None:
     """Bring each store's marks up to date if its code has moved. That runs git, so hooks never call it."""
     if workspace.index.run(lambda: workspace.index.db.in_transaction):
         return  # Inside another read, whose view must stay as it is.
-    for layer, _, due in ask_each(workspace, lambda layer, catalog: not layer.past_commit and catalog.may_have_drifted):
+
+    def is_due(layer: "OpenStore", catalog: Catalog) -> bool:
+        if layer.past_commit or not catalog.may_have_drifted:
+            return False
+        return fully or layer.index.note("same code") != catalog.commit
+
+    for layer, _, due in ask_each(workspace, is_due):
         if due:
             from knowledge_lake.facts.drift.noticing import catch_up
 

@@ -48,6 +48,8 @@ def catch_up(layer: OpenStore, *, fully: bool = False) -> None:
         old, new = layer.read(lambda catalog: (catalog.compared, catalog.commit))
         if fully or not old or layer.store.git.maybe("diff-tree", "--quiet", old, new, *_code(layer.store)) is None:
             notice(layer)
+        else:  # Only facts have changed, and the next read need not ask git again.
+            layer.index.run(lambda: layer.index.set_note("same code", new))
 
 
 def _code(store: Store) -> list[str]:
