@@ -27,15 +27,6 @@ def hub(request, store, tmp_path, monkeypatch):
         server.shutdown()
 
 
-@pytest.fixture
-def clone(hub, store, tmp_path):
-    def make(name):
-        git(tmp_path, "clone", "--quiet", hub.url, name)
-        return store.open(tmp_path / name)
-
-    return make
-
-
 def push_unseen(clone, branch):
     root = clone("intruder").root
     git(root, "switch", "--quiet", branch)

@@ -21,15 +21,6 @@ def hub(store, tmp_path, monkeypatch):
         server.shutdown()
 
 
-@pytest.fixture
-def clone(hub, store, tmp_path):
-    def make(name):
-        git(tmp_path, "clone", "--quiet", hub.url, name)
-        return store.open(tmp_path / name)
-
-    return make
-
-
 def test_a_proposal_is_a_pull_request_that_another_clone_merges(hub, clone):
     one, two = clone("one"), clone("two")
     proposal = one.proposals.propose(LOGS, topic="logs", evidence="infra/logs.tf")
