@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge_lake.lake.curation import Curation
-from knowledge_lake.lake.intake.entities import extract
+from knowledge_lake.lake.names.finding import extract
 from knowledge_lake.lake.preferences import unblocked
 from knowledge_lake.search import model
 from tests.lake.feeds import counts, pull

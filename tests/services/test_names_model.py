@@ -7,7 +7,7 @@ from tests.lake.feeds import pull
 
 @pytest.fixture(autouse=True)
 def with_names_model(monkeypatch):
-    from knowledge_lake.lake.intake.recogniser import NAME
+    from knowledge_lake.lake.names.recogniser import NAME
 
     monkeypatch.setenv("KNOWLEDGE_NAMES_MODEL", NAME)
 

@@ -17,7 +17,7 @@ def name(workspace: Workspace) -> str:
 
 def tips(workspace: Workspace) -> dict[str, str]:
     """The commits of the local branch and of its remote-tracking ref, where they exist; in the past, as they were."""
-    branch, git = _Branch(workspace), workspace.store.git
+    branch, git = LakeBranch(workspace), workspace.store.git
     refs = branch.local, branch.tracking, branch.usual
     found = git.tips(*refs)
     if workspace.past_commit:
@@ -31,27 +31,20 @@ def stamp(workspace: Workspace) -> str:
     return f"{workspace.past_commit} {ref_stamp(workspace.store, name(workspace), workspace.trunk.remote)}"
 
 
-def commit(workspace: Workspace, change: Change) -> str | None:
-    """Call it under the write lock."""
-    return _Branch(workspace).commit(change) if change.files else None
-
-
 def sync(workspace: Workspace, rewritten: bool) -> list[str]:
     """Exchange the branch with the remote, and say what was done. `rewritten` follows a remote that lost commits."""
-    if not workspace.settings["protected"] and not tips(workspace):
-        return []
-    return _Branch(workspace).sync(rewritten)
+    return LakeBranch(workspace).sync(rewritten) if workspace.settings["protected"] or tips(workspace) else []
 
 
-class _Branch(RemoteBranch):
+class LakeBranch(RemoteBranch):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.store = workspace, workspace.store
-        trunk = workspace.trunk
-        super().__init__(self.store.git, trunk.remote, name(workspace))
-        if self.name == trunk.name:
-            raise KnowledgeError(f"`lake.branch` in knowledge.yaml names the trunk, {trunk.name}. Choose another name.")
+        super().__init__(self.store.git, workspace.trunk.remote, name(workspace))
+        if self.name == workspace.trunk.name:
+            raise KnowledgeError(f"`lake.branch` in knowledge.yaml is the main branch, {self.name}. Choose another.")
 
     def commit(self, change: Change) -> str:
+        """Call it under the write lock."""
         from knowledge_lake.workspace.committing import commit_of
 
         refs = self.git.tips(self.local, self.tracking, self.usual, self.agreed)

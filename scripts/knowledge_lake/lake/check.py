@@ -7,9 +7,11 @@ from typing import NamedTuple
 from knowledge_lake.lake.lookalikes import visible
 from knowledge_lake.lake.model import Outcome
 from knowledge_lake.lake.performance import REPEATS
-from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference
+from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, in_force
+from knowledge_lake.lake.view import View
 from knowledge_lake.text import canonical, quoted
 from knowledge_lake.text.words import terms
+from knowledge_lake.workspace.workspace import Workspace
 
 _LINK = re.compile(r"https?://\S+")
 _LEAST_TO_CONTAIN = 6  # Terms. A shorter post turns up inside others by chance.
@@ -26,8 +28,12 @@ class Checked(NamedTuple):
     objections: list[Objection]
 
 
-def check(text: str, blocks: Iterable[Preference], posts: Iterable[Outcome], similarity: float) -> Checked:
-    objections = [*_blocked(text, blocks), *_repeats(text, posts, similarity)]
+def check(
+    workspace: Workspace, view: View, text: str, persona: str | None, channel: str | None, draft: str | None
+) -> Checked:
+    blocks = [each for each in in_force(workspace, persona, channel) if each.kind == "block"]
+    posts = [post for post in view.posts(view.drafts(None, channel)) if not draft or post.draft != draft]
+    objections = [*_blocked(text, blocks), *_repeats(text, posts, view.settings["repeat_similarity"])]
     return Checked(not objections, objections)
 
 

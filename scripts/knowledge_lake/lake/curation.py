@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+Entry = Mapping[str, Any]  # Of entities.yaml or topics.yaml.
+
 
 class Curated(NamedTuple):
     name: str
@@ -42,7 +44,7 @@ class Curation:
     Those that share any name or id are one. The first of them names it, unless a later one renames it.
     """
 
-    def __init__(self, entries: Iterable[Mapping[str, Any]] = ()) -> None:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.by_key: dict[str, Curated] = {}
         for entry in entries:
             names, ids = [entry["name"], *entry.get("aliases", ())], entry.get("ids", ())

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from knowledge_lake.database import AMONG
 from knowledge_lake.decay import faded
-from knowledge_lake.lake import topic_names
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import DAY, Current, Record, digest
 
 _TABLES = """
-CREATE TABLE versions (id TEXT, at INT, blob TEXT, outcome INT, counts INT DEFAULT 0, data TEXT);
+CREATE TABLE versions (id TEXT, at INT, hash TEXT, blob TEXT, outcome INT, data TEXT, counts INT);
 CREATE INDEX versions_by_id ON versions (id);
 CREATE INDEX versions_by_blob ON versions (blob);
 CREATE INDEX records ON versions (outcome, at, id) WHERE counts;
@@ -23,7 +22,7 @@ CREATE TABLE mentions (
     current TEXT, key TEXT, at INT, id TEXT, name TEXT, kind TEXT, PRIMARY KEY (current, key, at, id)
 ) WITHOUT ROWID;
 CREATE TABLE totals (
-    current TEXT, key TEXT, name TEXT, kind TEXT, mentions INT DEFAULT 0, first INT, last INT, weight REAL,
+    current TEXT, key TEXT, name TEXT, kind TEXT, mentions INT, first INT, last INT, weight REAL,
     ending TEXT, PRIMARY KEY (current, key)
 ) WITHOUT ROWID;
 CREATE INDEX totals_by_last ON totals (current, last);
@@ -31,8 +30,13 @@ CREATE INDEX totals_by_ending ON totals (ending) WHERE ending IS NOT NULL
 """
 _MENTION = "INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)"
 _UNMENTION = "DELETE FROM mentions WHERE (current, key, at, id, name, kind) = (?, ?, ?, ?, ?, ?)"
+# Of the versions of one id, the earliest counts, then the one with the lowest hash.
+_ELECT = f"""UPDATE versions SET counts = rowid = (
+    SELECT rowid FROM versions rival WHERE rival.id = versions.id ORDER BY at, hash LIMIT 1
+) WHERE id {AMONG}"""
 _VOTERS = 30  # The latest mentions, of which a third must agree on a kind.
 _NEGLIGIBLE = 1e-10  # A mention that has faded to this share of the latest one is left out of a sum.
+Key = tuple[Current, str]
 
 
 class Total(NamedTuple):
@@ -47,19 +51,8 @@ class Total(NamedTuple):
     weight: float
 
 
-class _Version(NamedTuple):
-    rowid: int
-    at: int
-    blob: str
-    counts: bool
-    data: str
-
-
-Changes = Counter[tuple[Current, str]]  # How many mentions each key has gained.
-
-
 def create(db: sqlite3.Connection) -> None:
-    for statement in f"{_TABLES};{topic_names.TABLES}".split(";"):
+    for statement in _TABLES.split(";"):
         db.execute(statement)
 
 
@@ -84,21 +77,17 @@ class Ledger:
 
     def totals(self, current: Current, *, since: float = 0, keys: Collection[str] | None = None) -> list[Total]:
         """Of the names that were mentioned `since` then, or of those with the given `keys`."""
-        where, value = ("last >= ?", since) if keys is None else (f"key {AMONG}", json.dumps([*keys]))
-        query = f"SELECT {', '.join(Total._fields)} FROM totals WHERE current = ? AND {where}"
-        return list(map(Total._make, self.db.execute(query, (current, value))))
+        if keys is None:
+            return self._totals("current = ? AND last >= ?", current, since)
+        return self._totals(f"current = ? AND key {AMONG}", current, json.dumps([*keys]))
 
     def ending_in(self, keys: Collection[str]) -> list[Total]:
         """The entities of two or three words whose last word has one of `keys`."""
-        query = f"SELECT {', '.join(Total._fields)} FROM totals WHERE ending {AMONG} ORDER BY key"
-        return list(map(Total._make, self.db.execute(query, (json.dumps([*keys]),))))
+        return self._totals(f"ending {AMONG} ORDER BY key", json.dumps([*keys]))
 
-    def shortened(self) -> list[tuple[Total, Total]]:
-        """Each entity that is the last word of another, with that other."""
-        query = """SELECT DISTINCT long.ending FROM totals long INDEXED BY totals_by_ending CROSS JOIN totals short
-            WHERE long.ending IS NOT NULL AND short.current = 'entities' AND short.key = long.ending"""
-        short = {it.key: it for it in self.totals("entities", keys=[key for (key,) in self.db.execute(query)])}
-        return [(short[key_of(full.name.split()[-1])], full) for full in self.ending_in(short)]
+    def last_words(self) -> list[Total]:
+        """The entities that are also the last word of another."""
+        return self._totals("current = 'entities' AND key IN (SELECT ending FROM totals WHERE ending IS NOT NULL)")
 
     def extent(self, current: Current) -> tuple[int, float]:
         """How many names there are, and the highest weight that any has."""
@@ -118,71 +107,54 @@ class Ledger:
         """The time in which a weight falls to `share` of itself."""
         return DAY * math.log(share, self.factor)
 
-    def apply(self, added: Iterable[tuple[str, list[Record]]], removed: Collection[str]) -> None:
-        """Take in the records of new files, by blob, and forget the files that are gone."""
+    def apply(self, added: Iterable[tuple[str, list[Record]]], removed: Collection[str]) -> set[Key]:
+        """Take in the records of new files, by blob, and forget the files that are gone. Returns what changed."""
         gone = (json.dumps([*removed]),)
-        contested = {row[0] for row in self.db.execute(f"SELECT id FROM versions WHERE blob {AMONG}", gone)}
-        changes: Changes = Counter()
+        ids = {row[0] for row in self.db.execute(f"SELECT id FROM versions WHERE blob {AMONG}", gone)}
         for blob, records in added:
-            for record in records:
-                is_first = record["id"] not in self
-                row = (record["id"], _time(record), blob, record["kind"] == "outcome", is_first)
-                self.db.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)", (*row, json.dumps(record)))
-                if is_first:
-                    changes.update(self._mention(record))
-                else:
-                    contested.add(record["id"])
-        for record_id in contested:
-            self._elect(record_id, removed, changes)
+            rows = [(it["id"], _time(it), digest(it), blob, it["kind"] == "outcome", json.dumps(it)) for it in records]
+            self.db.executemany("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, 0)", rows)
+            ids.update(record["id"] for record in records)
+        changed = self._each_mention(ids, _UNMENTION)
         self.db.execute(f"DELETE FROM versions WHERE blob {AMONG}", gone)
-        for (current, key), change in changes.items():
-            self._total(current, key, change)
-        topic_names.update(self.db, [key for current, key in changes if current == "topics"], self.factor)
+        self.db.execute(_ELECT, (json.dumps([*ids]),))
+        return self._total(changed | self._each_mention(ids, _MENTION))
 
-    def reweigh(self) -> None:
+    def reweigh(self) -> set[Key]:
         """Work every total out again, for a new `factor`."""
-        for current, key in self.db.execute("SELECT current, key FROM totals").fetchall():
-            self._total(current, key, 0)
-        topic_names.update(self.db, [total.key for total in self.totals("topics")], self.factor)
+        return self._total({*self.db.execute("SELECT current, key FROM totals")})
 
-    def _elect(self, record_id: str, removed: Collection[str], changes: Changes) -> None:
-        """Of the versions of one id, the earliest counts, then the one with the lowest hash."""
-        query = "SELECT rowid, at, blob, counts, data FROM versions WHERE id = ?"
-        versions = [_Version(*row) for row in self.db.execute(query, (record_id,))]
-        versions.sort(key=lambda version: (version.at, digest(json.loads(version.data)), not version.counts))
-        old = next((version for version in versions if version.counts), None)
-        new = next((version for version in versions if version.blob not in removed), None)
-        if old is new:
-            return
-        self.db.execute("UPDATE versions SET counts = rowid IS ? WHERE id = ?", (new and new.rowid, record_id))
-        if old:
-            changes.subtract(self._mention(json.loads(old.data), _UNMENTION))
-        if new:
-            changes.update(self._mention(json.loads(new.data)))
+    def _totals(self, where: str, *values: object) -> list[Total]:
+        rows = self.db.execute(f"SELECT {', '.join(Total._fields)} FROM totals WHERE {where}", values)
+        return list(map(Total._make, rows))
 
-    def _mention(self, record: Record, statement: str = _MENTION) -> list[tuple[Current, str]]:
-        mentions = [*_mentions(record)]
-        self.db.executemany(statement, mentions)
-        return [mention[:2] for mention in mentions]
+    def _each_mention(self, ids: Collection[str], statement: str) -> set[Key]:
+        keys: set[Key] = set()
+        for record in filter(None, map(self.get, ids)):
+            mentions = [*_mentions(record)]
+            self.db.executemany(statement, mentions)
+            keys.update(mention[:2] for mention in mentions)
+        return keys
 
-    def _total(self, current: Current, key: str, change: int) -> None:
-        this, both = "current = ? AND key = ?", (current, key)
-        first = self.db.execute(f"SELECT name, at FROM mentions WHERE {this} ORDER BY at, id", both).fetchone()
-        if first is None:
-            self.db.execute(f"DELETE FROM totals WHERE {this}", both)
-            return
-        name, first_at = first
-        latest = f"SELECT kind FROM mentions WHERE {this} ORDER BY at DESC, id DESC LIMIT {_VOTERS}"
-        votes = Counter(kind for (kind,) in self.db.execute(latest, both))
+    def _total(self, keys: set[Key]) -> set[Key]:
+        self.db.executemany("DELETE FROM totals WHERE current = ? AND key = ?", keys)
+        self.db.executemany("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", filter(None, map(self._sum, keys)))
+        return keys
+
+    def _sum(self, both: Key) -> tuple[object, ...] | None:
+        """A row of `totals`, made afresh so that it does not depend on the order in which a clone met the records."""
+        (current, key), its = both, "FROM mentions WHERE current = ? AND key = ?"
+        count, last = self.db.execute(f"SELECT count(*), max(at) {its}", both).fetchone()
+        if not count:
+            return None
+        name, first = self.db.execute(f"SELECT name, at {its} ORDER BY at, id LIMIT 1", both).fetchone()
+        latest = self.db.execute(f"SELECT kind {its} ORDER BY at DESC, id DESC LIMIT {_VOTERS}", both)
+        votes = Counter(kind for (kind,) in latest)
         kind = next((it for it, n in votes.most_common() if it != "other" and 3 * n >= votes.total()), "other")
         words = name.split()
         ending = key_of(words[-1]) if current == "entities" and len(words) in (2, 3) else None
-        (last,) = self.db.execute(f"SELECT max(at) FROM mentions WHERE {this}", both).fetchone()
-        (count,) = self.db.execute(f"SELECT mentions FROM totals WHERE {this}", both).fetchone() or (0,)
-        # Summed afresh, so that the result does not depend on the order in which a clone met the records.
         weight = self.weight(self.times(current, [key], last - self.fades_in()), last)
-        row = (current, key, name, kind, count + change, first_at, last, weight, ending)
-        self.db.execute("REPLACE INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        return current, key, name, kind, count, first, last, weight, ending
 
 
 def _time(record: Record) -> int:

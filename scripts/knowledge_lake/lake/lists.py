@@ -1,11 +1,9 @@
 """The lists that people write and review: curated entities and topics, and sources."""
 
-import re
-from collections.abc import Container, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from knowledge_lake.errors import Invalid, KnowledgeError
+from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.stores import Plan
 from knowledge_lake.store.changes import NO_CHANGE, Change
@@ -52,26 +50,3 @@ def _is_repeat(kind: str, entry: dict[str, Any], listed: list[dict[str, Any]]) -
     if kind == "sources":
         return any(entry.items() <= old.items() for old in listed)
     return entry in listed[-1:]  # A later entry about a name overrules an earlier one.
-
-
-def sources_of(urls: Sequence[str], name: str | None, root: Path, known: Container[str]) -> list[dict[str, str | None]]:
-    """The entries for some sources. An OPML file stands for those of its feeds that are not `known`."""
-    from knowledge_lake.lake.intake.opml import listed_in
-
-    names: dict[str, str | None] = {}
-    for url in urls:
-        if (feeds := listed_in(url, root)) is None:
-            _check_source(url, root)
-            names[url] = name
-        elif name:
-            raise KnowledgeError(f"{url} is a list of feeds, which have their own names. Leave out the name.")
-        else:
-            names |= {feed: title for feed, title in feeds.items() if feed not in known}
-    return [{"name": title, "url": url} for url, title in names.items()]
-
-
-def _check_source(url: str, root: Path) -> None:
-    if "://" in url and url.partition("://")[0].lower() not in ("http", "https", "file"):
-        raise KnowledgeError("Only http, https and files can be read. Give such a URL, or a path.")
-    if re.match(r"[\w-]+(\.[\w-]+)+/", url) and not (root / url).exists():
-        raise KnowledgeError("The store has no such file. Start a URL with https://.")

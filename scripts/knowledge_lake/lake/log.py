@@ -30,9 +30,8 @@ def read(workspace: Workspace, work: Callable[[View], T]) -> T:
     index = _index(workspace)
 
     def attempt(catalog: Catalog) -> T:
-        view = View(
-            index, catalog, workspace.now(), partial(unshared.records, workspace) if workspace.personal else list
-        )
+        own = partial(unshared.records, workspace) if workspace.personal else list
+        view = View(index, catalog, workspace.now(), own)
         if index.db.in_transaction:
             return work(view)
         _catch_up(workspace, index, catalog)
@@ -53,17 +52,6 @@ def _catch_up(workspace: Workspace, index: Index, catalog: Catalog) -> None:
         trunk = served_trunk(workspace.store, workspace.now()).commit if moved else catalog.commit
         tables.follow(workspace.store, index, {"trunk": trunk, **branch.tips(workspace)}, factor)
         index.set_note("seen", [trunk, stamp, factor])
-
-
-def keep(workspace: Workspace, work: Callable[[Index], object]) -> None:
-    """Write something that can be made again to the index."""
-    index = _index(workspace)
-
-    def attempt() -> None:
-        with index.transaction("IMMEDIATE"):
-            work(index)
-
-    index.run(attempt)
 
 
 def vectors(workspace: Workspace, texts: dict[str, str]) -> "dict[str, Vectors]":
@@ -87,7 +75,8 @@ def commit(workspace: Workspace, plan: Callable[[View], Change]) -> str | None:
 
     with workspace.store.lock():
         if workspace.settings["protected"]:
-            return branch.commit(workspace, planned())
+            change = planned()
+            return branch.LakeBranch(workspace).commit(change) if change.files else None
         _, made = committing.commit(workspace, lambda _: (None, planned()))
     if made:
         committing.after_commit(workspace)

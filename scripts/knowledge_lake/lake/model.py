@@ -35,8 +35,7 @@ class Item(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Item":
-        summary = without_tallies(record.get("summary", "")) or None  # Older logs have them.
-        return cls(**_fields({**record, "summary": summary}, cls._fields))
+        return cls(**_fields({**record, "summary": prose_of(record) or None}, cls._fields))
 
     @property
     def day(self) -> date:
@@ -118,9 +117,9 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def without_tallies(summary: str) -> str:
-    """Less what a forum's feed adds to every item, such as `Points: 40`."""
-    return _TALLY.sub("", summary).strip()
+def prose_of(record: Record) -> str:
+    """Its summary, less what a forum's feed adds to every item, such as `Points: 40`. Older logs have that too."""
+    return _TALLY.sub("", record.get("summary") or "").strip()
 
 
 def _fields(record: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:

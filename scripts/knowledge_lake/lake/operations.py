@@ -1,31 +1,26 @@
-"""Operations on the lake. Each loads only what it needs."""
+"""The operations that add to the lake, or check a draft against it. Each loads only what it needs."""
 
-from collections.abc import Callable, Mapping, Sequence
-from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING
 
-from knowledge_lake.errors import KnowledgeError, NotFound, Problem
+from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.facts.stores import Write
-from knowledge_lake.lake import lists, log, personas, tables
-from knowledge_lake.lake.model import Current, Item, Moves, Outcome, Status, Subject
-from knowledge_lake.lake.performance import Performance
-from knowledge_lake.lake.preferences import Preference, in_force, prefer, preferences
-from knowledge_lake.lake.view import View
+from knowledge_lake.lake import lists, personas
+from knowledge_lake.lake.listings import Listings
+from knowledge_lake.lake.model import Current, Item, Outcome, Status
+from knowledge_lake.lake.preferences import Preference, prefer
 from knowledge_lake.store.changes import Written
-from knowledge_lake.store.lake_identity import Identity, as_of
-from knowledge_lake.text.typed import as_name
+from knowledge_lake.store.lake_identity import Identity
 from knowledge_lake.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from knowledge_lake.lake.check import Checked
     from knowledge_lake.lake.intake.pull import Pulled
-    from knowledge_lake.lake.intake.sources import Source
     from knowledge_lake.lake.snapshots import Decayed
 
-T = TypeVar("T")
 
-
-class Lake:
+class Lake(Listings):
     """What has momentum, what works, who the agent is, and what it may never say."""
 
     def __init__(self, workspace: Workspace, write: Write) -> None:
@@ -135,12 +130,12 @@ class Lake:
 
     def follow(self, *urls: str, name: str | None = None) -> Written:
         """Add URLs, files' paths from the store's folder, or an OPML file's feeds. A `name` needs a single one."""
-        if not urls or (name and len(urls) > 1):
-            raise KnowledgeError("Give one source with its name, or any number of them without.")
-        wanted = lists.sources_of(urls, name, self._workspace.store.root, {each.url for each in self.sources()})
-        first = wanted[0]["url"] if wanted else ""
-        what = name or (f"{first} and {len(wanted) - 1} more" if wanted[1:] else first)
-        return self._add("sources", wanted, f"Follow {what}")
+        from knowledge_lake.lake.intake.following import to_follow
+
+        wanted = to_follow(urls, name, self._workspace.store.root, {each.url for each in self.sources()})
+        first = next(iter(wanted), "")
+        what = name or (f"{first} and {len(wanted) - 1} more" if len(wanted) > 1 else first)
+        return self._add("sources", [{"name": title, "url": url} for url, title in wanted.items()], f"Follow {what}")
 
     def check(
         self, text: str, *, persona: str | None = None, channel: str | None = None, draft: str | None = None
@@ -151,87 +146,7 @@ class Lake:
         """
         from knowledge_lake.lake.check import check
 
-        def checked(view: View) -> "Checked":
-            who, where = self._audience(persona, channel)
-            blocks = [each for each in in_force(self._workspace, who, where) if each.kind == "block"]
-            posts = [post for post in view.posts(view.drafts(None, where)) if not draft or post.draft != draft]
-            return check(text, blocks, posts, view.settings["repeat_similarity"])
-
-        return self._read(checked)
-
-    def entities(self, *, every: bool = False) -> list[Subject]:
-        """By relevance, before any boost or block; with `every`, archived ones too."""
-        return self._read(lambda view: view.scores("entities").at(view.now, every=every))
-
-    def topics(self, *, every: bool = False) -> list[Subject]:
-        """By momentum, before any boost or block; with `every`, archived ones too."""
-        return self._read(lambda view: view.scores("topics").at(view.now, every=every))
-
-    def moves(self, current: Current, *, days: float = 7) -> Moves:
-        """What rose, fell and was archived in the last `days`."""
-        return self._read(lambda view: view.scores(current).moves(view.now - timedelta(days), view.now))
-
-    def history(self, current: Current, name: str, *, days: int = 30) -> list[tuple[datetime, float]]:
-        """One name's score at this time of each of the last `days`, and now."""
-
-        def series(view: View) -> list[tuple[datetime, float]]:
-            moments = [view.now - timedelta(back) for back in range(days, -1, -1)]
-            return list(zip(moments, view.scores(current).history(name, moments), strict=True))
-
-        return self._read(series)
-
-    def items(self, *, days: float | None = None, limit: int | None = 100) -> list[Item]:
-        """What flowed in, the latest first."""
-        return self._read(lambda view: view.items(days, limit))
-
-    def fresh(self, *, persona: str | None = None, channel: str | None = None) -> list[Item]:
-        """Items to write about, in the `post` bundle's order: new, with momentum, not blocked, and not yet drafted."""
-        from knowledge_lake.lake.audience import Audience
-
-        return self._read(lambda _: Audience(self._workspace, *self._audience(persona, channel)).fresh())
-
-    def drafts(self, *, persona: str | None = None, channel: str | None = None) -> list[Outcome]:
-        """Each draft with its latest status, the latest first."""
-        return self._read(lambda view: view.drafts(*_names(persona, channel)))
-
-    def posts(self, *, persona: str | None = None, channel: str | None = None) -> list[Outcome]:
-        """What was recently published, or approved to be, the latest first."""
-        return self._read(lambda view: view.posts(view.drafts(*_names(persona, channel))))
-
-    def performance(self, *, persona: str | None = None, channel: str | None = None) -> list[Performance]:
-        """Each template that has a draft, the best approval rate first."""
-        return self._read(lambda view: view.performance(view.drafts(*_names(persona, channel))))
-
-    def preferences(self, *, every: bool = False) -> list[Preference]:
-        """The preferences in force; with `every`, expired ones too."""
-        return preferences(self._workspace, every=every)
-
-    def personas(self, *, on: date | str | None = None, every: bool = False) -> list[Identity]:
-        """Each persona as it is, or was `on` a day; with `every`, all their snapshots, the earliest first."""
-        snapshots = personas.snapshots(self._workspace)
-        return snapshots if every else [*as_of(snapshots, personas.day_of(on, self._workspace)).values()]
-
-    def identity(self, persona: str | None = None, *, on: date | str | None = None) -> Identity:
-        """A persona, or the only one, as it is or was `on` a day. Raises NotFound."""
-        name, day = personas.choose_persona(self._workspace, persona), personas.day_of(on, self._workspace)
-        known = as_of(personas.snapshots(self._workspace), day)
-        if name and name in known:
-            return known[name]
-        if known and not name:
-            raise NotFound(f"Name a persona: {', '.join(known)}.")
-        raise NotFound(
-            f"There is no snapshot of {name or 'any persona'} as of {day}. "
-            "Make one with `knowledge lake identity PERSONA --voice TEXT`."
-        )
-
-    def sources(self) -> list["Source"]:
-        from knowledge_lake.lake.intake.sources import Source
-
-        return [Source(**entry) for entry in self._workspace.read(lambda catalog: lists.entries(catalog, "sources"))]
-
-    def problems(self) -> list[Problem]:
-        """Why files of the log, on the trunk or on the lake branch, were left out."""
-        return self._read(lambda view: tables.problems(view.index.db))
+        return self._read(lambda view: check(self._workspace, view, text, *self._audience(persona, channel), draft))
 
     def _add(self, kind: str, entries: Sequence[Mapping[str, object]], message: str) -> Written:
         _, written = self._write(lists.add_entries(self._workspace, kind, entries, message))
@@ -239,14 +154,5 @@ class Lake:
 
     def _ids(self, current: Current, *names: str) -> list[str]:
         """Of the topics that have these names now, which may have others tomorrow."""
-        return self._read(lambda view: view.topic_ids(names)) if current == "topics" else []
-
-    def _read(self, work: Callable[[View], T]) -> T:
-        return log.read(self._workspace, work)
-
-    def _audience(self, persona: str | None, channel: str | None) -> tuple[str | None, str | None]:
-        return _names(personas.choose_persona(self._workspace, persona), channel)
-
-
-def _names(persona: str | None, channel: str | None) -> tuple[str | None, str | None]:
-    return as_name(persona or "") or None, as_name(channel or "") or None
+        found = self._read(lambda view: [*map(view.topic_ids, names)]) if current == "topics" else []
+        return [*dict.fromkeys(each for ids in found for each in ids)]

@@ -75,7 +75,7 @@ class BoostsAndBlocks:
         from knowledge_lake.lake.terms import has_surname
 
         found = {it: it.surname for it in self._people if it.surname and has_surname(text, it.surname, it.namesakes)}
-        return found | dict(self._terms.find(text))
+        return found | self._terms.find(text)
 
     def weigh(self, item: T, score: float, text: str) -> Weighed[T]:
         matched = self.find(text)
@@ -128,11 +128,10 @@ def _with_surname(block: Preference, workspace: Workspace) -> Preference:
     names = [block.text, *block.aliases]
     if not any(" " in name for name in names):
         return block
-    from knowledge_lake.lake import aliases, log
+    from knowledge_lake.lake import log
+    from knowledge_lake.lake.names.surnames import surname_of
 
-    surname, namesakes = log.read(
-        workspace, lambda view: aliases.surname(view.ledger, view.curation("entities"), names)
-    )
+    surname, namesakes = log.read(workspace, lambda view: surname_of(view.ledger, view.curation("entities"), names))
     return block._replace(surname=surname, namesakes=namesakes)
 
 

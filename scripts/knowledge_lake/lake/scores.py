@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from knowledge_lake.decay import faded
-from knowledge_lake.lake import topic_names
 from knowledge_lake.lake.curation import Curated, Curation, key_of
 from knowledge_lake.lake.ledger import Ledger, Total
 from knowledge_lake.lake.model import DAY, Current, Move, Moves, Subject
@@ -18,8 +17,7 @@ class Scores:
     """One current of the lake. `settings` is the store's `lake` section."""
 
     def __init__(self, ledger: Ledger, current: Current, curation: Curation, settings: Mapping[str, Any]) -> None:
-        self.curation = curation
-        self._ledger, self._current = ledger, current
+        self._ledger, self._current, self.curation = ledger, current, curation
         self._mention, self._threshold = settings["mention"], settings["archive_below"]
 
     def at(self, now: datetime, *, every: bool = False) -> list[Subject]:
@@ -58,10 +56,9 @@ class Scores:
         return moves
 
     def history(self, name: str, moments: Sequence[datetime]) -> list[float]:
-        """The score of one name at each of `moments`."""
+        """The score of one name, or of a topic's id, at each of `moments`."""
         curated = self.curation.find(name)
-        found = topic_names.called(self._ledger.db, name) if self._current == "topics" else None
-        keys = {*map(key_of, [*curated.names, *curated.ids] if curated else [found[0] if found else name])}
+        keys = {*map(key_of, [*curated.names, *curated.ids] if curated else [name])}
         seconds = [moment.timestamp() for moment in moments]
         times = self._ledger.times(self._current, keys, min(seconds, default=0) - self._ledger.fades_in())
         return [self._scaled(self._ledger.weight(times[: bisect_right(times, at)], at)) for at in seconds]

@@ -1,6 +1,6 @@
 """Decay as a commit: a snapshot of the scores, and a message that says how they moved."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from knowledge_lake.errors import Invalid
 from knowledge_lake.lake import log, tables
 from knowledge_lake.lake.lists import entries, refuse_unreadable
-from knowledge_lake.lake.model import CURRENTS, Current, Move, Moves, Subject, digest, stamp
+from knowledge_lake.lake.model import CURRENTS, Current, Move, Moves, digest, stamp
 from knowledge_lake.lake.view import View
 from knowledge_lake.store import documents
 from knowledge_lake.store.changes import Change
@@ -32,11 +32,6 @@ class Decayed(NamedTuple):
     message: str
 
 
-class _Taken(NamedTuple):
-    at: datetime
-    basis: str
-
-
 def decay(workspace: Workspace) -> Decayed:
     result: Decayed
 
@@ -53,8 +48,8 @@ def _decayed(workspace: Workspace, view: View) -> tuple[Decayed, dict[str, bytes
     """What moved, and the snapshot to commit, if one is due."""
     refuse_unreadable(view.catalog, *CURRENTS)
     now, basis, earlier = view.now, _basis(view), _last_snapshots(workspace, view)
-    since = max((taken.at for taken in earlier), default=None)
-    done = since and since.date() == now.date() and any(taken.basis == basis for taken in earlier)
+    since = max((at for at, _ in earlier), default=None)
+    done = since and since.date() == now.date() and any(old == basis for _, old in earlier)
     scores = {current: view.scores(current) for current in CURRENTS}
     moves = {current: scores[current].moves(now if done else since, now) for current in CURRENTS}
     result = Decayed(None, None, since, moves["entities"], moves["topics"], "Nothing is new since today's snapshot.")
@@ -64,8 +59,10 @@ def _decayed(workspace: Workspace, view: View) -> tuple[Decayed, dict[str, bytes
     if not any(active[current] or moves[current].archived for current in CURRENTS):
         return result._replace(message="Nothing in the lake has a score to decay."), {}
     snapshot: dict[str, Any] = {"at": stamp(now), "basis": basis}
-    for current in CURRENTS:
-        snapshot[current] = _section(active[current], scores[current].count(), view.settings["snapshot_size"])
+    for current, subjects in active.items():
+        top = {subject.name: round(subject.score, 3) for subject in subjects[: view.settings["snapshot_size"]]}
+        archived = scores[current].count() - len(subjects)
+        snapshot[current] = {"active": len(subjects), "archived": archived, "scores": top}
     path = f"lake/snapshots/{now.date()}-{digest(snapshot)[:12]}.yaml"
     return result._replace(path=path, message=_describe(now, moves)), {path: dump(snapshot)}
 
@@ -77,8 +74,8 @@ def _basis(view: View) -> str:
     return digest(logs, rules, [entries(view.catalog, current) for current in CURRENTS])
 
 
-def _last_snapshots(workspace: Workspace, view: View) -> list[_Taken]:
-    """Those of the last day, up to today, that has a readable one."""
+def _last_snapshots(workspace: Workspace, view: View) -> list[tuple[datetime, str]]:
+    """The time and basis of those of the last day, up to today, that has a readable one."""
     today = f"lake/snapshots/{view.now.date()}"
     for _, day in groupby(tables.snapshots(view.index.db, f"{today}~"), lambda file: file[0][: len(today)]):
         paths, blobs = zip(*day, strict=True)
@@ -86,16 +83,10 @@ def _last_snapshots(workspace: Workspace, view: View) -> list[_Taken]:
         for path, data in zip(paths, workspace.store.git.blobs(blobs, limit=FILE_LIMIT), strict=True):
             with suppress(Invalid, ValueError):  # `validate` names it.
                 snapshot = documents.read("snapshot", path, data if isinstance(data, bytes) else b"").data
-                found.append(_Taken(datetime.fromisoformat(snapshot["at"]), snapshot["basis"]))
+                found.append((datetime.fromisoformat(snapshot["at"]), snapshot["basis"]))
         if found:
             return found
     return []
-
-
-def _section(active: Sequence[Subject], count: int, size: int) -> dict[str, Any]:
-    """One current's part of a snapshot."""
-    scores = {subject.name: round(subject.score, 3) for subject in active[:size]}
-    return {"active": len(active), "archived": count - len(active), "scores": scores}
 
 
 def _describe(now: datetime, moves: Mapping[Current, Moves]) -> str:

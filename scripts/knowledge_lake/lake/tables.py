@@ -7,23 +7,24 @@ from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.lake import ledger
 from knowledge_lake.lake.branch import FOLDERS
 from knowledge_lake.lake.model import Record
+from knowledge_lake.lake.topics import ids
 from knowledge_lake.store.index import Index, Outdated
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store, TreeFile
 
-FILE = "lake-5.db"
-Tips = dict[str, str]  # The commit of the trunk, and of each ref of the lake branch.
+FILE = "lake-6.db"
 
 
 def create(db: sqlite3.Connection) -> None:
     ledger.create(db)
+    ids.create(db)
     db.execute("CREATE TABLE files (tip TEXT, path TEXT, blob TEXT, kind TEXT, PRIMARY KEY (path, tip)) WITHOUT ROWID")
     db.execute("CREATE INDEX files_by_blob ON files (kind, blob)")
     db.execute("CREATE TABLE problems (blob TEXT, path TEXT, line INT, cause TEXT, mend TEXT)")
 
 
-def follow(store: Store, index: Index, tips: Tips, factor: float) -> None:
-    """Bring the tables up to `tips`, and to the daily `factor` of decay."""
+def follow(store: Store, index: Index, tips: dict[str, str], factor: float) -> None:
+    """Bring the tables up to the commits of the trunk and of the lake branch, and to the daily `factor` of decay."""
     db = index.db
     old_tips, old_factor = index.note("state") or ({}, factor)
     known = log_blobs(db)
@@ -43,9 +44,10 @@ def follow(store: Store, index: Index, tips: Tips, factor: float) -> None:
     removed = known - log_blobs(db)
     db.executemany("DELETE FROM problems WHERE blob = ?", ((blob,) for blob in removed))
     records = ledger.Ledger(db, factor)
-    records.apply(_parsed(store, db, added) if added else (), removed)
+    changed = records.apply(_parsed(store, db, added) if added else (), removed)
     if old_factor != factor:
-        records.reweigh()
+        changed |= records.reweigh()
+    ids.update(records, [key for current, key in changed if current == "topics"])
     index.set_note("state", [tips, factor])
 
 

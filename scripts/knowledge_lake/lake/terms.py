@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from knowledge_lake.lake.lookalikes import readings, visible
 from knowledge_lake.text.english import IRREGULAR, STOP_WORDS
@@ -21,11 +21,6 @@ _PUNCTUATION = "!\"$%&'()+,./:;<=>?@[\\]^`{|}~\t\r\n…‘’“”–—"
 _ROUGH = str.maketrans("01l" + _PUNCTUATION, "oii" + " " * len(_PUNCTUATION))
 _SPLIT, _JOINED = str.maketrans("-*_", "   "), str.maketrans("", "", "-*_")
 _BREAKS = frozenset(".!?;:,。")
-
-
-class Occurrence(NamedTuple, Generic[T]):
-    owner: T
-    found: str  # The words that matched, less their accents and invisible characters.
 
 
 class Terms(Generic[T]):
@@ -48,14 +43,14 @@ class Terms(Generic[T]):
         starts = [*self._by_start, *(form for form, word in IRREGULAR.items() if word in self._by_start)]
         self._clues = tuple({start.translate(_ROUGH).strip().rstrip("ey") for start in starts if start.isascii()})
 
-    def find(self, text: str) -> list[Occurrence[T]]:
-        """Each term that `text` uses, once."""
-        found = {id(owner): Occurrence(owner, mark) for mark, owner in self._marks if _has_mark(text, mark)}
+    def find(self, text: str) -> dict[T, str]:
+        """What each term that `text` uses stands for, with the words that matched, less accents and invisible marks."""
+        found = {owner: mark for mark, owner in self._marks if _has_mark(text, mark)}
         if self._by_start and self._may_match(text):
             for spelling in _spellings(text):
-                for match in self._matches(_tokens(spelling)):
-                    found.setdefault(id(match.owner), match)
-        return [*found.values()]
+                for owner, words in self._matches(_tokens(spelling)):
+                    found.setdefault(owner, words)
+        return found
 
     def _may_match(self, text: str) -> bool:
         rough = text.translate(_ROUGH)
@@ -65,12 +60,13 @@ class Terms(Generic[T]):
         words = f"{rough.translate(_SPLIT)} {rough.translate(_JOINED)}".split()
         return "" in self._clues or any(word.startswith(self._clues) for word in words)
 
-    def _matches(self, tokens: list[str]) -> Iterator[Occurrence[T]]:
+    def _matches(self, tokens: list[str]) -> Iterator[tuple[T, str]]:
         for start, token in enumerate(tokens):
             for form in sorted(self._by_start.keys() & _forms(token)):
                 for words, owner in self._by_start[form]:
-                    if run := _run(words, tokens, start):
-                        yield Occurrence(owner, " ".join(run))
+                    run = tokens[start : start + len(words)]
+                    if len(run) == len(words) and all(map(_same, words, run)):
+                        yield owner, " ".join(run)
 
 
 def has_surname(text: str, surname: str, namesakes: Iterable[str]) -> bool:
@@ -82,12 +78,6 @@ def has_surname(text: str, surname: str, namesakes: Iterable[str]) -> bool:
     from knowledge_lake.lake.lexicon import is_ordinary
 
     return not all(word.islower() for word in found) or not is_ordinary(surname)
-
-
-def _run(words: tuple[str, ...], tokens: list[str], start: int) -> list[str]:
-    """The tokens from `start` that spell `words`, if they do."""
-    run = tokens[start : start + len(words)]
-    return run if len(run) == len(words) and all(map(_same, words, run)) else []
 
 
 def _has_mark(text: str, mark: str) -> bool:

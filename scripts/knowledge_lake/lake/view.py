@@ -8,13 +8,14 @@ from typing import Any
 from knowledge_lake.decay import faded
 from knowledge_lake.errors import NotFound
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.lake import aliases, topic_names
 from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.lake.ledger import Ledger
 from knowledge_lake.lake.lists import entries
 from knowledge_lake.lake.model import DAY, Current, Item, Outcome, Record
+from knowledge_lake.lake.names import surnames
 from knowledge_lake.lake.performance import Performance, is_verdict, latest_outcomes, performance
 from knowledge_lake.lake.scores import Scores
+from knowledge_lake.lake.topics import ids
 from knowledge_lake.store.index import Index
 from knowledge_lake.text import one_line
 
@@ -37,23 +38,20 @@ class View:
         if current not in self._curations:
             listed = entries(self.catalog, current)
             if current == "topics":
-                self._curations[current] = Curation(aliases.with_ids(self.ledger, listed))
+                self._curations[current] = Curation(ids.with_ids(self.ledger, listed))
             else:
-                self._curations[current] = Curation([*listed, *aliases.surnames(self.ledger, Curation(listed))])
+                self._curations[current] = Curation([*listed, *surnames.as_aliases(self.ledger, Curation(listed))])
         return self._curations[current]
 
     def topic_id(self, name: str) -> str | None:
         """What the log has for the topic that is shown as `name`."""
-        if curated := self.curation("topics").find(name):
-            return curated.id
-        found = topic_names.called(self.index.db, name)
-        return found[0] if found else None
+        curated = self.curation("topics").find(name)
+        return curated.id if curated else ids.called(self.ledger, name)
 
-    def topic_ids(self, names: Sequence[str]) -> list[str]:
-        """All that the log has for the topics that are shown under `names`."""
-        curated = [each for entry in filter(None, map(self.curation("topics").find, names)) for each in entry.ids]
-        others = (topic_names.called(self.index.db, name) for name in names if not self.curation("topics").find(name))
-        return [*dict.fromkeys([*curated, *(found[0] for found in others if found)])]
+    def topic_ids(self, name: str) -> list[str]:
+        """All that the log has for the topic that is shown as `name`."""
+        curated = self.curation("topics").find(name)
+        return [*(curated.ids if curated else filter(None, [ids.called(self.ledger, name)]))]
 
     def scores(self, current: Current) -> Scores:
         return Scores(self.ledger, current, self.curation(current), self.settings)
@@ -66,11 +64,9 @@ class View:
         return self.named(sorted(items, key=lambda item: item.at, reverse=True)[:limit])
 
     def item(self, item_id: str) -> Item:
-        wanted = one_line(item_id)
-        record = self.ledger.get(wanted) or next((own for own in self._own("note") if own["id"] == wanted), None)
-        if record is None or record["kind"] == "outcome":
-            raise NotFound(f"The lake has no item {item_id!r}. `knowledge lake show items` lists their ids.")
-        return self.named([Item.of(record)])[0]
+        if item := self._by_id([one_line(item_id)]):
+            return item[0]
+        raise NotFound(f"The lake has no item {item_id!r}. `knowledge lake show items` lists their ids.")
 
     def fresh(self) -> list[Item]:
         """What flowed in lately on a topic with momentum, scored, the best first."""
@@ -103,9 +99,7 @@ class View:
 
     def subjects(self, drafts: Sequence[Outcome]) -> dict[str, Item]:
         """The items that `drafts` are about, by id."""
-        own = {record["id"]: record for record in self._own("note")}
-        records = (self.ledger.get(draft.item) or own.get(draft.item) for draft in drafts if draft.item)
-        return {item.id: item for item in self.named([*map(Item.of, filter(None, records))])}
+        return {item.id: item for item in self._by_id([draft.item for draft in drafts if draft.item])}
 
     def with_subjects(self, drafts: Sequence[Outcome]) -> list[Outcome]:
         """`drafts` with their topics and the names in their texts, as these are called now."""
@@ -133,13 +127,18 @@ class View:
         half_life, enough = self.settings["outcome_half_life_days"], self.settings["hint_after"]
         return performance(muted, self.now, half_life=half_life, enough=enough)
 
+    def _by_id(self, item_ids: Sequence[str]) -> list[Item]:
+        own = {record["id"]: record for record in self._own("note")}
+        records = filter(None, (self.ledger.get(each) or own.get(each) for each in item_ids))
+        return self.named([Item.of(record) for record in records if record["kind"] != "outcome"])
+
     def _own(self, kind: str) -> list[Record]:
         return [record for record in self._unshared() if record["kind"] == kind]
 
     def named(self, items: Sequence[Item]) -> list[Item]:
         """`items` with the names that their topics and entities have now."""
         entities, topics = self.curation("entities"), self.curation("topics")
-        names = topic_names.names(self.index.db, {item.topic for item in items if item.topic})
+        names = ids.names(self.ledger, {item.topic for item in items if item.topic})
         return [
             item._replace(
                 topic=item.topic and (topics.shown(item.topic) if topics.find(item.topic) else names[item.topic]),

@@ -1,1 +1,1 @@
-"""Turning feeds and other text into items, with their entities and topics."""
+"""Reading feeds and other sources into the log."""

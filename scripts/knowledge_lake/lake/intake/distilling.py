@@ -1,17 +1,15 @@
 """Turning text into records of the log: its entities and its topic."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
 
 from knowledge_lake.lake import log
-from knowledge_lake.lake.aliases import may_cut
 from knowledge_lake.lake.curation import Curation, key_of
-from knowledge_lake.lake.intake.entities import Named, extract, with_given
-from knowledge_lake.lake.intake.recogniser import Recognised, recognise
 from knowledge_lake.lake.lists import entries, refuse_unreadable
-from knowledge_lake.lake.model import DAY, Record, without_tallies
+from knowledge_lake.lake.model import Record, prose_of
+from knowledge_lake.lake.names.finding import Named, extract, with_given
+from knowledge_lake.lake.names.recogniser import Recognised, recognise
+from knowledge_lake.lake.names.surnames import may_cut
 from knowledge_lake.lake.view import View
-from knowledge_lake.search import model
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -21,17 +19,19 @@ def distil(workspace: Workspace, records: Sequence[Record], named: Sequence[str]
 
     All of a `summary` is read, though only its start is kept.
     """
-    texts = [f"{record['text']}\n{_prose(record)}" for record in records]
+    texts = [f"{record['text']}\n{prose_of(record)}" for record in records]
     # An outcome is written under the store's lock, which must not wait for a model to load.
     recognised = None if records[0]["kind"] == "outcome" else recognise(texts)
     records = log.read(workspace, lambda view: _with_entities(view, records, texts, recognised, named))
+    if not all(record.get("topic") for record in records):
+        from knowledge_lake.lake.topics.grouping import with_topics
+
+        records = with_topics(workspace, records)
     length = workspace.settings["lake"]["summary_length"]
-    finished = []
-    for record, topic in zip(records, _topics(workspace, records), strict=True):
-        fields = {**record, "summary": length and one_line(record.get("summary") or "", length), "topic": topic}
-        fields["entities"] = fields.pop("entities")  # Last in the file, as it takes several lines.
-        finished.append({field: value for field, value in fields.items() if value})
-    return finished
+    for record in records:
+        record["summary"] = length and one_line(prose_of(record), length)
+        record["entities"] = record.pop("entities")  # Last in the file, as it takes several lines.
+    return [{field: value for field, value in record.items() if value} for record in records]
 
 
 def _with_entities(
@@ -54,30 +54,3 @@ def _with_entities(
         given = [one_line(record["text"], 100)] if record["kind"] == "trend" else named
         finished.append(record | {"entities": with_given(given, found, known) if given else found})
     return finished
-
-
-def _topics(workspace: Workspace, records: Sequence[Record]) -> list[str | None]:
-    if all(given := [record.get("topic") for record in records]):
-        return given
-    from knowledge_lake.lake.intake.topics import COMPARED, Story, assign
-
-    def gather(view: View) -> tuple[list[Story], Curation]:
-        days = view.ledger.fades_in(min(view.settings["archive_below"] / view.settings["mention"], 0.5)) / DAY
-        curation, stories = view.curation("topics"), []
-        # Only those in the log: a topic that an agent named in this clone must not pass to what is shared.
-        for it in view.ledger.latest(since=view.now.timestamp() - days * DAY, limit=COMPARED):
-            if topic := it.get("topic"):
-                topic = curated.id if (curated := curation.find(topic)) else topic
-                stories.append(
-                    Story(it["id"], it.get("text", ""), one_line(_prose(it), 300), [*it.get("entities", ())], topic)
-                )
-        return stories, curation
-
-    earlier, curation = log.read(workspace, gather)
-    new = [Story(it["id"], it["text"], one_line(_prose(it), 300), [*it["entities"]], it.get("topic")) for it in records]
-    stories = assign(new, earlier, curation, partial(log.vectors, workspace) if model.installed() else None)
-    return [story.topic for story in stories]
-
-
-def _prose(record: Record) -> str:
-    return without_tallies(record.get("summary") or "")

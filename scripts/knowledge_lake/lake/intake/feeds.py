@@ -12,10 +12,9 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.lake.intake.items import ENTRY_LIMIT, Feed, FeedItem, feed_of, web_link
 from knowledge_lake.lake.intake.markup import text_of
 from knowledge_lake.lake.intake.opml import is_opml
-from knowledge_lake.lake.intake.times import published_at
 from knowledge_lake.lake.intake.weather import forecast
 from knowledge_lake.lake.model import digest
-from knowledge_lake.text import one_line
+from knowledge_lake.text import decode_loosely, one_line
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _ITEM, _END = re.compile(r"<(?:item|entry)[\s>]"), re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
@@ -24,7 +23,10 @@ _NOT_A_FEED = "it is not RSS, Atom, JSON Feed or Open-Meteo's current weather"
 
 def read_feed(data: bytes, charset: str | None = None, address: str = "") -> Feed:
     """Links may be relative to `address`. Raises KnowledgeError, worded as a cause."""
-    if not data[:200].decode(json.detect_encoding(data), "ignore").lstrip().startswith("{"):
+    start = decode_loosely(data[:2000]).lstrip()
+    if is_opml(start) and start.startswith("<"):
+        raise KnowledgeError("it is a list of feeds; give it to `knowledge lake follow`")
+    if not start.startswith("{"):
         return _xml(data, charset, address)
     try:
         document = json.loads(data)
@@ -42,8 +44,6 @@ def read_feed(data: bytes, charset: str | None = None, address: str = "") -> Fee
 def _xml(data: bytes, charset: str | None, address: str) -> Feed:
     import feedparser
 
-    if is_opml(data):
-        raise KnowledgeError("it is a list of feeds; give it to `knowledge lake follow`")
     encoding = _encoding(data, charset)
     headers = {"content-type": f"application/xml; charset={encoding}"}
     try:
@@ -80,26 +80,17 @@ def _encoding(data: bytes, charset: str | None) -> str:
 
 def _xml_entry(entry: Any, address: str) -> FeedItem:
     times = dict(entry)  # Asked for `updated`, feedparser's own mapping warns and gives `published`.
-    return _dated(_undated_entry(entry, address), times.get("published") or times.get("updated") or "")
-
-
-def _dated(item: FeedItem, when: str) -> FeedItem:
-    published = published_at(when)
-    return item._replace(published=published, unread_time="" if published else when.strip())
-
-
-def _undated_entry(entry: Any, address: str) -> FeedItem:
+    when = times.get("published") or times.get("updated") or ""
     title = _plain(entry.get("title_detail"))
     if traffic := entry.get("ht_approx_traffic"):
-        news = text_of(entry.get("ht_news_item_title") or "")
-        body = f"{traffic} searches. {news}"
-        return FeedItem("", "trend", title, body, web_link(entry.get("ht_news_item_url"), address))
+        body = f"{traffic} searches. {text_of(entry.get('ht_news_item_title') or '')}"
+        return FeedItem("", "trend", title, body, web_link(entry.get("ht_news_item_url"), address), when)
     details = [entry.get("summary_detail"), *entry.get("content", ())]
     body = next(filter(str.strip, map(_plain, details)), "") or text_of(entry.get("summary") or "")
     link = entry.get("feedburner_origlink") or entry.get("link")
     # feedparser offers a guid as the link, whether or not it is an address.
     link = None if link == entry.get("id") and "://" not in (link or "") else link
-    return FeedItem(entry.get("id") or "", "feed", title, body, web_link(link, address))
+    return FeedItem(entry.get("id") or "", "feed", title, body, web_link(link, address), when)
 
 
 def _plain(detail: Mapping[str, str] | None) -> str:
@@ -114,9 +105,8 @@ def _json_feed(document: Mapping[str, Any]) -> Feed:
         given = item.items() if isinstance(item, dict) else ()
         field = {name: str(value) for name, value in given if isinstance(value, str | int)}.get
         body = field("summary") or field("content_text") or text_of(field("content_html", ""))
-        entry = FeedItem(
-            field("id", ""), "feed", field("title", ""), body, web_link(field("url") or field("external_url"), "")
-        )
-        entries.append(_dated(entry, field("date_published") or field("date_modified", "")))
+        link = web_link(field("url") or field("external_url"), "")
+        when = field("date_published") or field("date_modified", "")
+        entries.append(FeedItem(field("id", ""), "feed", field("title", ""), body, link, when))
     title, home = (str(document.get(name) or "") for name in ("title", "home_page_url"))
     return feed_of(title, home, entries, len(document["items"]))

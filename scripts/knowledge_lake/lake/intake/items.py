@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from knowledge_lake.lake.intake.markup import prose
+from knowledge_lake.lake.intake.times import published_at
 from knowledge_lake.lake.model import digest
 from knowledge_lake.text import canonical, counted, one_line, secrets
 
@@ -24,9 +25,9 @@ class FeedItem(NamedTuple):
     title: str
     body: str = ""
     url: str | None = None
+    when: str = ""  # Its time as written.
     published: datetime | None = None
     source: str | None = None
-    unread_time: str = ""  # What it gave as its time, if that could not be read.
 
 
 class Feed(NamedTuple):
@@ -37,6 +38,7 @@ class Feed(NamedTuple):
 
 
 def feed_of(title: str, home: str, entries: list[FeedItem], count: int) -> Feed:
+    entries = [entry._replace(published=published_at(entry.when)) for entry in entries]
     # A link names an item only if nothing else in the feed has it too.
     stories = {(_address(entry.url), entry.title) for entry in entries}
     site = _address(web_link(home, ""))
@@ -53,27 +55,21 @@ def feed_of(title: str, home: str, entries: list[FeedItem], count: int) -> Feed:
     for field in ("title", "published", "body"):
         finished = _told_apart(finished, field)
     times = Counter(entry.id for entry in finished)
+    repeated = {each.id: each.title for each in finished if times[each.id] > 1}
+    undated = [each.when for each in finished if each.when.strip() and not each.published]
     notes = [
         *_named("left out for having no title or text", empty),
-        *_named(
-            "listed twice, and counted once",
-            [*{each.id: each.title for each in finished if times[each.id] > 1}.values()],
-        ),
-        *_named(
-            "logged without a time, since it is unclear", [each.unread_time for each in finished if each.unread_time]
-        ),
+        *_named("listed twice, and counted once", [*repeated.values()]),
+        *_named("logged without a time, since it is unclear", undated),
     ]
     return Feed(one_line(title), finished, max(count - ENTRY_LIMIT, 0), notes)
 
 
 def _told_apart(entries: list[FeedItem], field: str) -> list[FeedItem]:
     """Some feeds give every item one link and one guid. Those that differ in `field` are still different items."""
-    versions = Counter(
-        key for key, _ in {(entry.id, getattr(entry, field)) for entry in entries if entry.kind == "feed"}
-    )
-    return [
-        each._replace(id=digest(each.id, getattr(each, field))) if versions[each.id] > 1 else each for each in entries
-    ]
+    distinct = {(entry.id, getattr(entry, field)) for entry in entries if entry.kind == "feed"}
+    versions = Counter(key for key, _ in distinct)
+    return [it._replace(id=digest(it.id, getattr(it, field))) if versions[it.id] > 1 else it for it in entries]
 
 
 def _named(what: str, names: Sequence[str]) -> list[str]:

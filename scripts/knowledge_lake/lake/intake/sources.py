@@ -1,4 +1,4 @@
-"""Reading one source, from a URL or a file."""
+"""Loading one source, from a URL or a file."""
 
 import os
 from collections.abc import Mapping
@@ -7,8 +7,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.lake.intake.feeds import read_feed
-from knowledge_lake.lake.intake.items import Feed
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -20,39 +18,51 @@ class Source(NamedTuple):
     articles: bool = False
 
 
-class Reading(NamedTuple):
-    """A feed, an error, or neither if the source has not changed. `conditions` are headers for the next request."""
-
-    feed: Feed | None = None
-    error: str | None = None
-    conditions: Mapping[str, str] | None = None
+class Loaded(NamedTuple):
+    data: bytes
+    charset: str | None = None
+    conditions: Mapping[str, str] | None = None  # Headers that make the next request conditional.
 
 
-def read_source(url: str, folder: Path, conditions: Mapping[str, str], *, limit: int, seconds: float) -> Reading:
-    """A path starts from `folder`. `limit` is in bytes."""
+def file_of(url: str, folder: Path) -> Path | None:
+    """None for a web address. A path starts from `folder`."""
+    scheme, separator, rest = url.partition("://")
+    if not separator:
+        return folder / os.path.expanduser(url)
+    if scheme.lower() not in ("http", "https", "file"):
+        raise KnowledgeError("only http, https and files can be read; give such a URL, or a path")
+    return folder / unquote(rest) if scheme.lower() == "file" else None
+
+
+def load(url: str, folder: Path, conditions: Mapping[str, str], *, limit: int, seconds: float = 30) -> Loaded | None:
+    """None if it has not changed. `limit` is in bytes. Raises KnowledgeError, worded as a cause."""
+    if (file := file_of(url, folder)) is None:
+        return _download(url, conditions, limit, seconds)
     try:
-        if url.lower().startswith(("http://", "https://")):
-            return _download(url, conditions, limit, seconds)
-        if "://" in url and not url.startswith("file://"):
-            return Reading(error="only http, https and files can be read")
-        file = folder / (unquote(url.removeprefix("file://")) if "://" in url else os.path.expanduser(url))
         if not file.is_file():
-            return Reading(error="there is no such file; a URL starts with https://")
+            raise KnowledgeError("there is no such file; a URL starts with https://")
         if file.stat().st_size > limit:
-            return Reading(error=f"the file is larger than {limit / (1 << 20):g} MB")
-        return Reading(read_feed(file.read_bytes()))
-    except (KnowledgeError, OSError) as error:
-        return Reading(error=getattr(error, "strerror", None) or str(error))
+            raise KnowledgeError(f"the file is larger than {limit / (1 << 20):g} MB")
+        return Loaded(file.read_bytes())
+    except OSError as error:
+        raise KnowledgeError(error.strerror or str(error)) from None
 
 
-def _download(url: str, conditions: Mapping[str, str], limit: int, seconds: float) -> Reading:
+def shown(url: str) -> str:
+    """An address less its password and query, which may hold a key."""
+    scheme, separator, rest = url.partition("?")[0].rpartition("://")
+    host, slash, path = rest.partition("/")
+    return f"{scheme}{separator}{host.rpartition('@')[2]}{slash}{path}" if separator else Path(url).name
+
+
+def _download(url: str, conditions: Mapping[str, str], limit: int, seconds: float) -> Loaded | None:
     from knowledge_lake.net.client import Client
 
     answer = Client(conditions, seconds=seconds, limit=limit).fetch(url)
     if answer.status_code == 304:
-        return Reading()
+        return None
     if answer.status_code != 200:
-        return Reading(error=f"it answered with status {answer.status_code}")
+        raise KnowledgeError(f"it answered with status {answer.status_code}")
     given = {asked: answer.headers.get(told, "") for told, asked in _CONDITIONS.items()}
     usable = {header: value for header, value in given.items() if value and value.isascii()}
-    return Reading(read_feed(answer.content, answer.charset_encoding, url), conditions=usable)
+    return Loaded(answer.content, answer.charset_encoding, usable)

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.lake.intake.names import WORD, undotted
 from knowledge_lake.lake.lexicon import is_proper
+from knowledge_lake.lake.names.spelling import WORD, undotted
 from knowledge_lake.search import model
 from knowledge_lake.text import pretrained
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knowledge_lake.lake.curation import Curation, key_of
-from knowledge_lake.lake.intake.names import (
+from knowledge_lake.lake.lexicon import is_ordinary, is_proper
+from knowledge_lake.lake.names.recogniser import Recognised, head
+from knowledge_lake.lake.names.spelling import (
     LONGEST,
     Token,
     candidates,
@@ -15,8 +17,6 @@ from knowledge_lake.lake.intake.names import (
     standing_alone,
     words_of,
 )
-from knowledge_lake.lake.intake.recogniser import Recognised, head
-from knowledge_lake.lake.lexicon import is_ordinary, is_proper
 from knowledge_lake.text.words import is_unspaced
 
 PER_TEXT = 12

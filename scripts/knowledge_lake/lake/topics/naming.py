@@ -12,8 +12,8 @@ from knowledge_lake.text.words import stem, terms
 _LONGEST = 60
 _SHARE = 0.25  # Of the items, that must have a phrase for it to be part of the name.
 _WORD = re.compile(r"[^\W_][\w+#]*(?:['’.-]\w+)*|[^\w\s]")
-# What headlines say of any subject.
 _SUMMARY = 160  # Characters. The rest strays from the subject.
+# What headlines say of any subject.
 FILLER = frozenset(
     terms(
         """new best good great top big first last next latest help need want look get make use try know think take come

@@ -1,20 +1,18 @@
-"""The curated names, with what the log adds to them: surnames, and the topics that now have a curated name."""
+"""The people whom a surname alone may stand for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from knowledge_lake.lake import topic_names
-from knowledge_lake.lake.curation import Curation, key_of
+from knowledge_lake.lake.curation import Curation, Entry, key_of
 from knowledge_lake.lake.ledger import Ledger, Total
 
-Entry = Mapping[str, Any]
 
-
-def surnames(ledger: Ledger, curated: Curation) -> Iterator[Entry]:
+def as_aliases(ledger: Ledger, curated: Curation) -> Iterator[Entry]:
     """An entry for each person whose surname is mentioned alone, and is no other person's."""
     bearers: dict[Total, dict[object, Total]] = defaultdict(dict)
-    for short, full in ledger.shortened():
+    last_words = {total.key: total for total in ledger.last_words()}
+    for full in ledger.ending_in(last_words):
+        short = last_words[key_of(full.name.split()[-1])]
         if "person" in (short.kind, full.kind) and {short.kind, full.kind} <= {"person", "other"}:
             bearers[short][curated.find(full.name) or full.key] = full
     for short, found in bearers.items():
@@ -26,7 +24,7 @@ def surnames(ledger: Ledger, curated: Curation) -> Iterator[Entry]:
             yield {"name": people[0].name, "aliases": [short.name], "kind": (known and known.kind) or "person"}
 
 
-def surname(ledger: Ledger, curation: Curation, names: Sequence[str]) -> tuple[str | None, tuple[str, ...]]:
+def surname_of(ledger: Ledger, curation: Curation, names: Sequence[str]) -> tuple[str | None, tuple[str, ...]]:
     """If these are one person's `names`: the surname, and the first names of the others who have it."""
     keys, curated = {*map(key_of, names)}, curation.find(names[0])
     if curated and curated.kind:
@@ -47,18 +45,3 @@ def surname(ledger: Ledger, curation: Curation, names: Sequence[str]) -> tuple[s
 def may_cut(full: Total, short: Total) -> bool:
     """A word that is far commoner than a name which ends in it is something else: Tesla is not Nikola Tesla."""
     return short.mentions <= 4 * full.mentions
-
-
-def with_ids(ledger: Ledger, entries: Sequence[Entry]) -> Iterator[Entry]:
-    """`entries`, each with the topics that its names stand for now."""
-    curated = Curation(entries)
-    yield from entries
-    for entry in curated.entries:
-        for name in entry.names:
-            if (found := topic_names.called(ledger.db, name)) and not curated.find(found[0]):
-                topic_id, longer = found
-                if name in entry.terms:
-                    yield {"name": entry.name, "ids": [topic_id]}
-                else:  # A topic that was renamed takes in no other, so the other steps aside.
-                    other = f"{longer} (2)" if curated.find(longer) else longer
-                    yield {"name": other, "ids": [topic_id], "renamed": True}
