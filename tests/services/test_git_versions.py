@@ -49,15 +49,16 @@ def test_two_clones_write_review_and_follow_a_rewrite(clones, refs):
     assert ids(one.facts.list()) == ["builds", "logs"]
 
 
-def test_sync_leaves_origin_main_where_the_user_last_saw_it(clones):
+def test_sync_moves_origin_main_to_no_commit_that_the_user_lacks(clones):
     one, two = clones(2)
     commit(one.root, {"app.py": "1"})
     git(one.root, "push", "--quiet")
     git(two.root, "reset", "--quiet")
-    seen = git(two.root, "rev-parse", "origin/main", "ORIG_HEAD")
+    undo = git(two.root, "rev-parse", "ORIG_HEAD")
     two.facts.add("Logs are kept.", topic="ops")
+    own = git(two.root, "rev-parse", "main")
     assert two.sync().pushed == 2
-    assert git(two.root, "rev-parse", "origin/main", "ORIG_HEAD") == seen
+    assert git(two.root, "rev-parse", "origin/main", "ORIG_HEAD").split() == [own, undo]
 
 
 def test_a_stale_lock_on_the_trunk_is_named_and_nothing_is_left_half_done(store, refs):

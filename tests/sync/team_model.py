@@ -54,6 +54,7 @@ class Team:
         self.clones = [Clone(where / f"clone-{number}", folder) for number in range(3)]
         self.shared, self.pushed_code = set(), {"app.py"}
         self.proposed, self.approved, self.rejected = {}, set(), set()
+        self.conflicts = set()
 
     def step(self):
         ours = [*[self.add, self.invalidate, self.sync] * 3, self.supersede, self.verify, self.fetch, self.sync]
@@ -211,10 +212,20 @@ class Team:
         clone.news |= self.shared
         self.counts["pulls"] += 1
         if attempt(clone.top, "pull", "--no-edit", "--rebase" if how == "rebase" else "--no-rebase") is None:
+            self.note_conflicts(clone, "REBASE_HEAD" if how == "rebase" else "HEAD")
             git(clone.top, how, "--abort")
             self.counts["pulls that git could not merge"] += 1
             return False
         return True
+
+    def note_conflicts(self, clone, own):
+        """Each once, though nobody settles it. If the remote once had the clone's version, git was not told so."""
+        for file in git(clone.top, "diff", "--name-only", "--diff-filter=U").split():
+            if (clone, file) not in self.conflicts:
+                self.conflicts.add((clone, file))
+                blob = git(clone.top, "rev-parse", f"{own}:{file}")
+                shared = blob in git(self.remote, "rev-list", "--objects", "main", "--", file)
+                self.counts["conflicts with a version that was shared" if shared else "conflicts of two changes"] += 1
 
     def push(self, clone, store):
         if self.pull(clone, store):

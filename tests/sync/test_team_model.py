@@ -18,3 +18,4 @@ def test_each_clone_serves_what_it_has_heard_of_and_no_work_is_touched(tmp_path,
     finally:
         print(dict(team.counts))
     assert team.counts["rejected proposals served"] == 0
+    assert team.counts["conflicts with a version that was shared"] == 0

@@ -110,15 +110,47 @@ def test_a_fact_is_shared_without_unpushed_code_and_git_carries_on(pair, tmp_pat
         commit(two.root, fact_file("builds", "Builds are cached."))
     else:
         two.facts.add("Builds are cached.", topic="ops", id="builds")
-    assert (two.sync().pushed, two.sync().pushed) == (1, 0)
+    assert (two.sync().pushed, two.sync().pushed) == (3 if by_hand else 1, 0)  # The copy, common ground and a merge.
     assert git(two.root, "rev-list", "main..origin/main") == ""
     assert "draft.py" not in git(tmp_path / "remote.git", "log", "--name-only", "main")
     one.sync()
-    one.facts.invalidate("logs" if by_hand else "builds", reason="Wrong.")
+    one.facts.invalidate("builds", reason="Wrong.")
     one.sync()
     git(two.root, "pull", "--quiet", "--no-edit", pull)
     git(two.root, "push", "--quiet")
-    assert ids(two.facts.list()) == ["builds" if by_hand else "logs"]
+    assert ids(two.facts.list()) == ["logs"]
+
+
+@pytest.mark.parametrize("keep", ["local", "remote"])
+def test_a_conflict_behind_unpushed_code_is_settled_once_for_sync_and_for_git(pair, keep):
+    one, two = pair
+    reword(one, "medium", "low")
+    one.sync()
+    commit(two.root.parent, {"draft.py": "1"})
+    reword(two, "medium", "high")
+    Cli(two.root)("sync", code=1)
+    two.sync(keep=keep)
+    assert two.sync().pushed == 0
+    git(two.root, "pull", "--quiet", "--no-edit", "--no-rebase")
+    assert two.facts.get("logs").confidence == ("high" if keep == "local" else "low")
+
+
+@pytest.mark.parametrize("pull", ["--rebase", "--no-rebase"])
+def test_squashing_what_git_shows_as_unpushed_leaves_out_the_facts_that_were_pushed(pair, pull):
+    one, two = pair
+    commit(one.root.parent, {"app.py": "2"})
+    git(one.root, "push", "--quiet")
+    commit(two.root.parent, {"draft.py": "1"})
+    two.facts.add("Builds are cached.", topic="ops", id="builds")
+    two.sync()
+    git(two.root, "reset", "--quiet", "--soft", "origin/main")
+    git(two.root, "commit", "--quiet", "-m", "Squashed")
+    assert attempt(two.root, "push", "--force-with-lease") is None
+    one.sync()
+    one.facts.invalidate("builds", reason="Wrong.")
+    one.sync()
+    git(two.root, "pull", "--quiet", "--no-edit", pull)
+    assert ids(two.facts.list()) == ["logs"]
 
 
 def test_nothing_of_ours_brings_in_code_or_moves_the_refs_that_git_relies_on(pair):
@@ -133,8 +165,11 @@ def test_nothing_of_ours_brings_in_code_or_moves_the_refs_that_git_relies_on(pai
     fetch(two.workspace)
     two.facts.add("Builds are cached.", topic="ops", id="builds")
     two.facts.invalidate("new", reason="Wrong.")
-    assert "git pull" in two.sync().notes[0]
     assert git(two.root, "rev-parse", "ORIG_HEAD", "origin/main") == before
+    assert "git pull" in two.sync().notes[0]
+    own = git(two.root, "rev-parse", "main")  # Which is now pushed, and has nothing of the teammate's.
+    assert git(two.root, "rev-parse", "ORIG_HEAD", "origin/main").split() == [before.split()[0], own]
+    assert attempt(two.root, "push", "--force-with-lease") is None
     assert (two.root.parent / "app.py").read_text() == "1"
     git(two.root, "pull", "--quiet", "--ff-only")
     assert ids(two.facts.list()) == ["builds", "logs"]

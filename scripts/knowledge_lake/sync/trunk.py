@@ -14,7 +14,7 @@ from knowledge_lake.store.remote_branch import RemoteBranch
 from knowledge_lake.store.trunk import FETCHED_DEFAULT, Trunk, has_store, settings_at, waiting_ref
 from knowledge_lake.sync.fetching import follow_rename
 from knowledge_lake.text import counted
-from knowledge_lake.workspace.landing import follow
+from knowledge_lake.workspace.landing import follow, note_pushed
 from knowledge_lake.workspace.merging import carried, combine
 from knowledge_lake.workspace.outgoing import (
     NotPushed,
@@ -23,7 +23,7 @@ from knowledge_lake.workspace.outgoing import (
     refuse_harmful_files,
     refuse_outside_changes,
 )
-from knowledge_lake.workspace.unpushed import copied, unpushed
+from knowledge_lake.workspace.unpushed import common_ground, copied, not_copied, unpushed
 from knowledge_lake.workspace.workspace import Workspace
 
 
@@ -52,6 +52,7 @@ class TrunkSync(RemoteBranch):
         self.notes: list[str] = []
         self.refs: dict[str, str] = {}
         self.before: str | None = None  # The remote's tip at the last sync.
+        self.ground: str | None = None  # For the user's branch to merge once it is pushed.
 
     def run(self) -> Synced:
         start = self.trunk
@@ -68,6 +69,8 @@ class TrunkSync(RemoteBranch):
             self.git.maybe("branch", f"--set-upstream-to={self.remote}/{self.name}", self.name)  # For `git pull`.
         if tip and (waiting := self.trunk.waiting) and self.git.is_ancestor(waiting, tip):
             self.git.maybe("update-ref", "-d", waiting_ref(self.store), waiting)  # Unless a write has added to it.
+        if tip and tip != remote and not self.has(tip):
+            note_pushed(self.workspace, self.trunk, tip, self.ground)
         had, pulled = [commit for commit in (self.before, start.local) if commit], 0
         if remote and remote not in had and not (start.local and self.git.is_ancestor(remote, start.local)):
             pulled = int(self.git("rev-list", "--count", remote, "--not", *had))
@@ -75,7 +78,7 @@ class TrunkSync(RemoteBranch):
 
     def _outgoing(self, remote: str | None) -> str | None:
         """Take in the remote's tip, and give what it should become."""
-        self.notes = []
+        self.notes, self.ground = [], None
         if remote is None and follow_rename(self.workspace):
             raise Renamed
         with self.store.lock():  # Not held over the network, where it would stall every writer.
@@ -127,7 +130,11 @@ class TrunkSync(RemoteBranch):
         if found.held:
             files = f"{counted(len(found.held), 'file')} of the store, such as {found.held[0]},"
             self.notes.append(f"{files} was committed with your code, and is shared when you run `git push`.")
-        return copied(self.store, found.behind_code, remote, now, self.keep)
+        if originals := not_copied(self.store, found.behind_code, remote):
+            self.ground = common_ground(self.store, originals, own, remote, now)
+            parents = [copied(self.store, originals, remote, now, self.keep), self.ground]
+            return commits.build(self.store, {}, "Merge knowledge from another clone", parents, now)
+        return remote
 
     def _is_protected(self, remote: str) -> bool:
         """By the remote's own settings, so that the commit which turns protection on can still be pushed."""

@@ -127,6 +127,22 @@ def note_followed(store: Store, trunk: Trunk, remote: str | None, tip: str) -> N
         store.git.set_refs(refs)
 
 
+def note_pushed(workspace: Workspace, trunk: Trunk, pushed: str, ground: str | None) -> None:
+    """Let the user's git see how much of their branch is pushed, or they would squash or pull those changes again."""
+    store, local, usual = workspace.store, trunk.local, f"refs/remotes/{trunk.remote}/{trunk.name}"
+    if local is None:
+        return
+    with suppress(KnowledgeError):  # They are in the middle of something.
+        if ground:
+            merged = commits.build(store, {}, "Merge shared knowledge", [local, ground], workspace.now())
+            if commits.advance(store, trunk.branch, local, merged):
+                local = merged
+        # Their branch has all of that commit, so `git push --force-with-lease` still guards what teammates added.
+        shared, seen = store.git.merge_base(local, pushed), store.git.tip(usual)
+        if shared and seen and shared != seen and store.git.is_ancestor(seen, shared):
+            store.git("update-ref", "-m", "knowledge sync", usual, shared, seen)
+
+
 def follow(store: Store, trunk: Trunk, remote: str | None, tip: str) -> str | None:
     """Move the user's branch to `tip` if that changes only the store. Otherwise say what is left for them to do."""
     if trunk.local is None or store.git.is_ancestor(tip, trunk.local):

@@ -10,8 +10,10 @@ from knowledge_lake.store.git import span
 from knowledge_lake.store.layout import is_store_file
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk, has_store
-from knowledge_lake.workspace.merging import carried
+from knowledge_lake.workspace.merging import carried, combine
 from knowledge_lake.workspace.outgoing import files_outside
+
+_MARK = "(cherry picked from commit {})"
 
 
 class Unpushed(NamedTuple):
@@ -53,14 +55,31 @@ def start_with(store: Store, trunk: Trunk, paths: Collection[str]) -> str:
     return trunk.commit
 
 
+def not_copied(store: Store, originals: list[str], remote: str) -> list[str]:
+    grep = ("rev-list", "-1", "--fixed-strings", remote)
+    return [commit for commit in originals if not store.git(*grep, f"--grep={_MARK.format(commit)}", f"^{commit}")]
+
+
 def copied(store: Store, originals: list[str], onto: str, now: datetime, keep: Side | None) -> str:
-    """`onto` with a copy of each commit that it lacks. `git pull --rebase` then knows the originals and drops them."""
+    """`onto` with a copy of each commit. `git pull --rebase` then knows the originals and drops them."""
     for commit in originals:
-        mark = f"(cherry picked from commit {commit})"
-        if store.git("rev-list", "-1", "--fixed-strings", f"--grep={mark}", onto, f"^{commit}"):
-            continue
         message = store.git("log", "-1", "--no-show-signature", "--format=%B", commit)
-        copy = commits.build(store, carried(store, f"{commit}^", commit, onto, keep), f"{message}\n{mark}", [onto], now)
+        files = carried(store, f"{commit}^", commit, onto, keep)
+        copy = commits.build(store, files, f"{message}\n{_MARK.format(commit)}", [onto], now)
         if store.changes(onto, copy):
             onto = copy
     return onto
+
+
+def common_ground(store: Store, originals: list[str], local: str, remote: str, now: datetime) -> str:
+    """A commit for both branches to merge, with the files of the copied commits and none of the code before them.
+
+    A merging `git pull` starts from it, so a teammate's later change to those files is no conflict. The copies cannot
+    serve: `git pull --rebase` looks for them only among the commits that the user's branch lacks.
+    """
+    base, *others = store.git("merge-base", "--all", local, remote).split()
+    for other in others:
+        base = combine(store, other, base, now, keep="theirs")
+    files = {entry.path: entry for commit in originals for entry in store.changes(f"{commit}^", commit)}
+    message = "\n".join(["Share knowledge that follows unpushed code\n", *map(_MARK.format, originals)])
+    return commits.build(store, files, message, [base], now)
