@@ -32,7 +32,7 @@ class Workspace:
         self.personal = layered  # Whether what is the user's own is read too: their personal store, their outcomes.
         self.local_dir = store.local_dir
         self.index_dir = store.local_dir / "index"
-        self.index = Index(self.index_dir / "catalog-8.db", self._create)
+        self.index = Index(self.index_dir / "catalog-9.db", self._create)
         self.past_commit: str | None = None  # Set where it reads the past instead of following the trunk.
         self.absent_layers: set[Path] = set()  # Those that `stack` looked for and that are not on this machine.
         self._layers = {store.root: self} if layered else {}  # A cycle would keep `at`'s copy of the index alive.
