@@ -1,26 +1,19 @@
-"""Commands about the lake."""
+"""`knowledge lake`, and its commands that add to the log."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from knowledge_lake.cli.lake_curate import follow, identity, ignore, merge, prefer, rename
 from knowledge_lake.cli.lake_show import show_
-from knowledge_lake.cli.plumbing import Group, Text, knowledge, name_bad_files, show, table, text_argument, warn
-from knowledge_lake.cli.write import awaiting_review
+from knowledge_lake.cli.plumbing import Group, Text, knowledge, show, table, text_argument, warn
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
     from knowledge_lake.lake.intake.pull import SourceReport
-    from knowledge_lake.lake.model import Current
-    from knowledge_lake.store.lake_identity import Identity
-
-_topic = click.option(
-    "--topic", "current", flag_value="topics", default="entities", help="It is a topic, not an entity."
-)
 
 
-@click.group(cls=Group)
+@click.group(cls=Group, commands=[follow, identity, ignore, merge, prefer, rename, show_])
 def lake() -> None:
     """What has momentum, what works, and what may never be said."""
 
@@ -55,20 +48,6 @@ def pull(sources: tuple[str, ...]) -> None:
 
 
 @lake.command()
-@click.argument("urls", nargs=-1, required=True)
-@click.option("--name", help="What to call it; the feed's title if left out.")
-def follow(urls: tuple[str, ...], name: str | None) -> None:
-    """Add feeds, trends or weather, or all that an OPML file lists.
-
-    \b
-    Example:
-      knowledge lake follow "https://trends.google.com/trending/rss?geo=US" --name trends
-    """
-    written = knowledge().lake.follow(*urls, name=name)
-    _done(written, f"Following {name or ', '.join(urls)}." if written.commit else "That is followed already.")
-
-
-@lake.command()
 @text_argument
 @click.option("--entity", "entities", metavar="NAME", multiple=True, help="Count this name too; may be repeated.")
 @click.option("--topic", help="Its topic, instead of the nearest one.")
@@ -94,30 +73,6 @@ def decay() -> None:
 
 
 @lake.command()
-@click.argument("kind", type=click.Choice(["boost", "block", "style"]))
-@text_argument
-@click.option("--weight", type=float, help="What a boost multiplies a score by; 2 if left out.")
-@click.option("--persona", help="Apply it to this persona only.")
-@click.option("--channel", help="Apply it on this channel only.")
-@click.option("--valid-until", metavar="DATE", help="The last day that it applies.")
-@click.option("--reason", help="Why it exists; agents are not shown this.")
-def prefer(kind: str, text: str, **fields: Any) -> None:
-    """Boost a subject, block a term, or add a note on style.
-
-    \b
-    Examples:
-      knowledge lake prefer block "synergy"
-      knowledge lake prefer style "Short sentences, no emoji."
-    """
-    lake = knowledge().lake
-    added = lake.prefer(kind, text, **fields)
-    _done(added, f"Added {added.id}.")
-    known = [each.persona for each in lake.personas()]
-    if added.persona and known and added.persona not in known:
-        warn(f"It applies only to {added.persona}, which has no identity. Those that have one: {', '.join(known)}.")
-
-
-@lake.command()
 @click.argument("status", type=click.Choice(["generated", "approved", "rejected", "published"], case_sensitive=False))
 @click.option("--template", help="The kind of post; approval rates are kept for each.")
 @click.option("--text", type=Text(), help="The draft, so that it is not repeated.")
@@ -140,94 +95,9 @@ def outcome(status: Any, **fields: Any) -> None:
     show(recorded, f"Recorded a draft of {recorded.template} as {recorded.status}{where}.")
 
 
-@lake.command()
-@click.argument("persona", required=False)
-@click.option("--on", "--as-of", "on", metavar="DATE", help="The day to read or write it as of; today if left out.")
-@click.option("--name", help="What it calls itself.")
-@click.option("--bio", type=Text(), help="Who it is.")
-@click.option("--voice", type=Text(), help="How it writes.")
-@click.option("--value", "values", multiple=True, help="What it stands for; may be repeated.")
-@click.option("--interest", "interests", multiple=True, help="A subject that ranks higher; may be repeated.")
-@click.option("--example", "examples", multiple=True, help="A post in its voice; may be repeated.")
-@click.option("--note", help="Why it changed; agents are not shown this.")
-def identity(persona: str | None, on: str | None, **fields: Any) -> None:
-    """Show a persona or, given any field, commit a new snapshot of it.
-
-    \b
-    Examples:
-      knowledge lake identity guide --voice "Plain and curious." --interest storage
-      knowledge lake identity guide --on 2026-03-01
-    """
-    lake = knowledge().lake
-    if changes := {name: value for name, value in fields.items() if value}:
-        made = lake.set_identity(persona or lake.identity().persona, on=on, **changes)
-        _done(made, f"{made.persona} as of {made.as_of} is in {made.path}.")
-    else:
-        found = lake.identity(persona, on=on)
-        show(found, _described(found))
-        name_bad_files()
-
-
-@lake.command()
-@click.argument("name")
-@click.argument("aliases", nargs=-1)
-@click.option("--kind", type=click.Choice(["person", "tool", "organisation", "concept", "other"]), help="What it is.")
-@_topic
-def merge(name: str, aliases: tuple[str, ...], kind: str | None, current: "Current") -> None:
-    """Curate a name, and count its aliases' mentions as its own.
-
-    \b
-    Example:
-      knowledge lake merge PostgreSQL Postgres psql --kind tool
-    """
-    written = knowledge().lake.merge(name, *aliases, kind=kind, current=current)
-    _done(written, f"Merged {', '.join(aliases)} into {name}." if aliases else f"Curated {name}.")
-
-
-@lake.command()
-@click.argument("topic")
-@click.argument("name")
-def rename(topic: str, name: str) -> None:
-    """Give a topic a name that it keeps, and that draws no items to it.
-
-    \b
-    Example:
-      knowledge lake rename "Deals, Black Friday" "Holiday sales"
-    """
-    _done(knowledge().lake.rename(topic, name), f"Renamed {topic} to {name}.")
-
-
-@lake.command()
-@click.argument("name")
-@click.option("--undo", is_flag=True, help="Stop ignoring it.")
-@_topic
-def ignore(name: str, undo: bool, current: "Current") -> None:
-    """Leave an entity or topic out of every listing and bundle.
-
-    \b
-    Example:
-      knowledge lake ignore "Sponsored Post"
-    """
-    written = knowledge().lake.ignore(name, undo=undo, current=current)
-    _done(written, f"{name} is {'no longer ' if undo else ''}ignored.")
-
-
-lake.add_command(show_)
-
-
-def _done(result: Any, said: str) -> None:
-    show(result, awaiting_review(result.proposal) if result.proposal else one_line(said))
-
-
 def _progress(report: "SourceReport") -> str:
     more = f"; {report.left_out:,} more are past the limit" if report.left_out else ""
     return f"{report.new:,} new of {report.items:,}{more}" if report.status == "ok" else report.status
-
-
-def _described(found: "Identity") -> Iterator[str]:
-    yield f"{found.persona} as of {found.as_of}"
-    for name, value in (found.carried() | ({"note": found.note} if found.note else {})).items():
-        yield one_line(f"{name}: {value if isinstance(value, str) else '; '.join(value)}")
 
 
 def _sharing() -> tuple[bool, str]:

@@ -39,7 +39,7 @@ _LISTINGS: dict[str, tuple[Callable[["Lake", bool, int | None], Sequence[Any]], 
 )
 @click.option("--limit", type=click.IntRange(1), help="Only the first so many.")
 def show_(listing: str, every: bool, limit: int | None) -> None:
-    """List a current, or the items, drafts or sources.
+    """List one kind of thing that the lake holds.
 
     \b
     Examples:

@@ -11,6 +11,7 @@ from knowledge_lake.errors import Invalid, Problem
 # Control characters, overrides of the writing direction, and halves of surrogate pairs.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 LOOKED_AT = 120_000  # Bytes of a file in someone's project.
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def decode(data: bytes, path: str) -> str:
@@ -44,7 +45,7 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 def quoted(text: object, limit: int = 280) -> str:
     """Outside text on one line, cut at `limit`, in quotes that it cannot close."""
-    return json.dumps(one_line(str(text), limit), ensure_ascii=False)
+    return _JSON.encode(one_line(str(text), limit))
 
 
 def canonical(text: str) -> str:
