@@ -1,5 +1,7 @@
 """A topic's name follows its items, and its identity does not."""
 
+import unicodedata
+
 import pytest
 
 from knowledge_lake import Knowledge, KnowledgeError
@@ -100,3 +102,24 @@ def test_a_tally_on_every_item_is_no_name_and_no_likeness(store):
         ),
     )
     assert (len(store.lake.topics()), "Points" in counts(store.lake.entities())) == (3, False)
+
+
+def test_items_in_scripts_that_the_model_cannot_read_are_grouped_by_their_words(store, with_model):
+    snow, flood = ["東京で大雪、交通に影響", "東京で大雪、学校が休校に"], ["น้ำท่วมถนน หลายสาย", "ฝนตกหนัก น้ำท่วมถนน"]
+    pull(store, *snow, *flood, "Центробанк поднял ключевую ставку", "Сборная выиграла финал по хоккею", *BREAD)
+    topics = counts(store.lake.topics())
+    assert (topics["東京で大雪"], topics["น้ำท่วมถนน"], sorted(topics.values())) == (2, 2, [1, 1, 2, 2, 2])
+
+
+def test_vowel_signs_do_not_split_a_name_or_the_name_of_a_topic(store):
+    store.lake.merge("दिल्ली")
+    pull(store, "भारी बारिश से दिल्ली ठप", "दिल्ली: भारी बारिश, स्कूल बंद")
+    assert counts(store.lake.topics()) == {"भारी बारिश, दिल्ली": 2}
+    assert counts(store.lake.entities()) == {"दिल्ली": 2}
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_an_accent_reads_the_same_however_it_is_saved(store, form):
+    pull(store, unicodedata.normalize(form, "A visit from Zoë Müller"))
+    (item,) = store.lake.items()
+    assert (item.text, item.topic, item.entities) == ("A visit from Zoë Müller", "Zoë Müller", ("Zoë Müller",))

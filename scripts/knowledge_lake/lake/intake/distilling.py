@@ -1,5 +1,6 @@
 """Turning text into records of the log: its entities and its topic."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from knowledge_lake.lake import log
@@ -19,6 +20,7 @@ def distil(workspace: Workspace, records: Sequence[Record], named: Sequence[str]
 
     All of a `summary` is read, though only its start is kept.
     """
+    records = [record | _composed(record) for record in records]
     texts = [f"{record['text']}\n{prose_of(record)}" for record in records]
     # An outcome is written under the store's lock, which must not wait for a model to load.
     recognised = None if records[0]["kind"] == "outcome" else recognise(texts)
@@ -32,6 +34,11 @@ def distil(workspace: Workspace, records: Sequence[Record], named: Sequence[str]
         record["summary"] = length and one_line(prose_of(record), length)
         record["entities"] = record.pop("entities")  # Last in the file, as it takes several lines.
     return [{field: value for field, value in record.items() if value} for record in records]
+
+
+def _composed(record: Record) -> Record:
+    """An accented letter may be saved as one character or as two."""
+    return {field: unicodedata.normalize("NFC", record[field]) for field in ("text", "summary") if field in record}
 
 
 def _with_entities(

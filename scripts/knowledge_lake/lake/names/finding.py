@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from knowledge_lake.lake.curation import Curation, key_of
@@ -53,10 +54,9 @@ def extract(
     names |= _people(names, parsed, known)
     curated: Names = {}
     for entry in curation.entries:
-        curated |= {
-            key: Named(name, entry.kind or (names[key].kind if key in names else ""))
-            for key, name in _keyed(entry.names)
-        }
+        for name in entry.names:
+            key = key_of(name)
+            curated[key] = Named(name, entry.kind or (names[key].kind if key in names else ""))
     longest = max([LONGEST, *(len(name.split()) for name, _ in curated.values())])
     found = []
     for text, words in zip(texts, parsed, strict=True):
@@ -70,15 +70,11 @@ def extract(
 
 def with_given(given: Sequence[str], found: Mapping[str, str], known: Known) -> dict[str, str]:
     """The `given` names, spelt as given, then the others that were `found`; each with its kind."""
-    spellings = dict(_keyed(given))
+    spellings = {key_of(name): name for name in given}
     kinds = {key: named.kind for key, named in known(spellings).items()}
     kinds |= {key_of(name): kind for name, kind in found.items()}
     first = {name: kinds.get(key) or "other" for key, name in spellings.items()}
     return first | {name: kind for name, kind in found.items() if key_of(name) not in spellings}
-
-
-def _keyed(names: Sequence[str]) -> Iterator[tuple[str, str]]:
-    return ((key_of(name), name) for name in names)
 
 
 def _vouched_for(seen: Recognised, parsed: Sequence[Sequence[Token]]) -> Names:
@@ -120,21 +116,17 @@ def _people(names: Names, parsed: Sequence[Sequence[Token]], known: Known) -> Na
 
 
 def _mentions(words: Sequence[Token], names: Names, curated: Names, longest: int) -> Iterator[Named]:
+    """At each word, a curated name comes before any other, and then the longest."""
     at = 0
     while at < len(words):
         phrases = sorted(_phrases(words, at, longest), key=lambda phrase: -phrase.size)
-        hit = _named(phrases, curated, words[at], curated=True) or _named(phrases, names, words[at], curated=False)
-        if hit:
-            yield hit[0]
-        at += hit[1] if hit else 1
-
-
-def _named(phrases: Sequence[_Phrase], names: Names, first: Token, *, curated: bool) -> tuple[Named, int] | None:
-    """What the first phrase that mentions one of `names` stands for, and its size."""
-    for key, text, size in phrases:
-        if key in names and _is_mention(text, names[key].name, first, curated):
-            return names[key], size
-    return None
+        for table, phrase in product((curated, names), phrases):
+            if phrase.key in table and _is_mention(phrase.text, table[phrase.key].name, words[at], table is curated):
+                yield table[phrase.key]
+                at += phrase.size
+                break
+        else:
+            at += 1
 
 
 def _phrases(words: Sequence[Token], at: int, longest: int = LONGEST) -> Iterator[_Phrase]:

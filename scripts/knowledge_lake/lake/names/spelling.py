@@ -1,6 +1,7 @@
 """Telling names from other words by their spelling, their place in a sentence and a dictionary."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -10,7 +11,10 @@ from knowledge_lake.text.english import MONTHS, STOP_WORDS, WEEKDAYS
 from knowledge_lake.text.words import sentences
 
 LONGEST = 4  # Words in a name.
-WORD = re.compile(r"[^\W_]+(?:(?:[-.&]|['’](?!s\b))[^\W_]+)*(?:\+\+|#(?!\w))?")
+# Accents and vowel signs, as in Hindi and Thai. They are part of a word, though `\w` leaves them out.
+MARKS = "".join(char for char in map(chr, range(0x300, 0x1E00)) if unicodedata.category(char)[0] == "M")
+_LETTERS = rf"(?:[^\W_][{MARKS}]*)+"
+WORD = re.compile(rf"{_LETTERS}(?:(?:[-.&]|['’](?!s\b)){_LETTERS})*(?:\+\+|#(?!\w))?")
 _NOT_WORDS = re.compile(r"https?://\S+|(?<!\S)\S+@\S+|(?<!\w)@[\w.-]+|`[^`]*`|\[secret\]")
 _CLAUSE_START = re.compile(r"[:|(\[“\"•*–—]|\s-\s")
 _SMALL = STOP_WORDS - {"us"}

@@ -58,13 +58,16 @@ def _with_curated_topic(item: Record, curated: Terms[Curated]) -> Record:
 
 
 def _clustered(workspace: Workspace, items: Sequence[Record]) -> list[Record]:
-    likeness, least = _by_words(items), _BY_WORDS
-    if model.installed() and len(items) > 1:
-        by_id = log.vectors(workspace, {item["id"]: _text(item) for item in items})
-        vectors = np.stack([by_id[item["id"]] for item in items])
-        likeness, least = vectors @ vectors.T + likeness, _BY_MEANING
+    by_words = _by_words(items)
+    likeness = by_words / _BY_WORDS  # From 1 up, two items belong together.
+    # To the model, all texts in a script that it cannot read look alike.
+    read = [at for at, item in enumerate(items) if model.reads(_text(item))]
+    if model.installed() and len(read) > 1:
+        by_id = log.vectors(workspace, {items[at]["id"]: _text(items[at]) for at in read})
+        vectors, pairs = np.stack([by_id[items[at]["id"]] for at in read]), np.ix_(read, read)
+        likeness[pairs] = (vectors @ vectors.T + by_words[pairs]) / _BY_MEANING
     topics: dict[int, str | None] = {}
-    for group in _groups([item.get("topic") for item in items], likeness, least):
+    for group in _groups([item.get("topic") for item in items], likeness):
         topics |= dict.fromkeys(group, _topic_of([items[at] for at in group]))
     return [item | {"topic": topics[at]} for at, item in enumerate(items)]
 
@@ -84,7 +87,7 @@ def _by_words(items: Sequence[Record]) -> Matrix:
     return rows @ rows.T
 
 
-def _groups(topics: Sequence[str | None], likeness: Matrix, least: float) -> list[list[int]]:
+def _groups(topics: Sequence[str | None], likeness: Matrix) -> list[list[int]]:
     """Average-linkage clustering. The items of a topic start as one group, and two topics never become one."""
     seeds: dict[object, list[int]] = {}
     for at, topic in enumerate(topics):
@@ -99,7 +102,7 @@ def _groups(topics: Sequence[str | None], likeness: Matrix, least: float) -> lis
     np.fill_diagonal(means, -np.inf)
     while True:
         one, other = divmod(int(means.argmax()), len(groups))
-        if means[one, other] < least:
+        if means[one, other] < 1:
             return [group for group in groups if group]
         sizes = len(groups[one]), len(groups[other])
         # What is barred to either part, at minus infinity, stays barred to the whole.

@@ -3,15 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from statistics import mode
 
 from knowledge_lake.lake.model import Record
+from knowledge_lake.lake.names.spelling import MARKS
 from knowledge_lake.text import one_line
 from knowledge_lake.text.english import STOP_WORDS
 from knowledge_lake.text.words import stem, terms
 
 _LONGEST = 60
 _SHARE = 0.25  # Of the items, that must have a phrase for it to be part of the name.
-_WORD = re.compile(r"[^\W_][\w+#]*(?:['’.-]\w+)*|[^\w\s]")
+_WORD = re.compile(rf"[^\W_][\w+#{MARKS}]*(?:['’.-]\w+)*|[^\w\s]")
 _SUMMARY = 160  # Characters. The rest strays from the subject.
 # What headlines say of any subject.
 FILLER = frozenset(
@@ -27,24 +30,26 @@ Phrase = tuple[str, ...]  # The stem of each word.
 def names_for(items: Sequence[Record]) -> tuple[str, str] | None:
     """A name, and a longer one for when another topic has that. None if the items have no words."""
     titles = [item.get("text", "")[:200] for item in items]
-    spellings: dict[Phrase, Counter[str]] = defaultdict(Counter)
+    titled = [[*_phrases(title)] for title in titles]
+    in_titles = Counter(phrase for found in titled for phrase in dict(found))
+    spellings: dict[Phrase, list[str]] = defaultdict(list)
     holders: dict[Phrase, dict[int, float]] = defaultdict(dict)
     for at, item in enumerate(items):
-        for weight, text in ((0.4, item.get("summary", "")[:_SUMMARY]), (1, titles[at])):
-            for phrase, spelling in _phrases(text):
-                holders[phrase][at] = weight
-                spellings[phrase][spelling] += 1
-    in_titles = Counter({phrase: n for phrase, held in holders.items() if (n := [*held.values()].count(1))})
-    entities = {_stems(name.split()) for item in items for name in item.get("entities", ())}
+        for weight, found in ((0.4, _phrases(item.get("summary", "")[:_SUMMARY])), (1, titled[at])):
+            for phrase, spelling in found:
+                if phrase in in_titles:
+                    holders[phrase][at] = weight
+                    spellings[phrase].append(spelling)
+    entities = {tuple(map(_stem, name.split())) for item in items for name in item.get("entities", ())}
 
     def worth(phrase: Phrase) -> float:
         longer = 0.3 * (len(phrase) - 1) if in_titles[phrase] > 1 else 0
         return sum(holders[phrase].values()) / len(items) * (1 + longer) * (1.2 if phrase in entities else 1)
 
     def spelt(phrases: Sequence[Phrase]) -> str:
-        return ", ".join(spellings[phrase].most_common(1)[0][0] for phrase in phrases)
+        return ", ".join(mode(spellings[phrase]) for phrase in phrases)
 
-    ranked = sorted(in_titles, key=lambda phrase: (-worth(phrase), -len(phrase)))
+    ranked = sorted(holders, key=lambda phrase: (-worth(phrase), -len(phrase)))
     if not ranked:
         return None
     shared = [it for it in ranked if in_titles[it] > 1 and sum(holders[it].values()) >= _SHARE * len(items)]
@@ -74,17 +79,20 @@ def _phrases(text: str) -> Iterator[tuple[Phrase, str]]:
         word = word.replace("’", "'").removesuffix("'s")
         is_small = word.lower() in STOP_WORDS and word != "US"
         run = [] if is_small or "'" in word[-3:] or not word[0].isalnum() else [*run[-3:], word]
-        for words in (run[start:] for start in range(len(run))):
+        for start in range(len(run)):
+            words = run[start:]
             if _says_something(words[0]) and (_says_something(word) or (words[1:] and not word.islower())):
-                yield _stems(words), " ".join(words)
+                yield tuple(map(_stem, words)), " ".join(words)
 
 
+@lru_cache(maxsize=1 << 16)
 def _says_something(word: str) -> bool:
     return len(word) > 1 and any(map(str.isalpha, word)) and stem(word.lower()) not in FILLER
 
 
-def _stems(words: Sequence[str]) -> Phrase:
-    return tuple(stem(word.lower().replace(".", "")) for word in words)
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    return stem(word.lower().replace(".", ""))
 
 
 def _shown(name: str) -> str:
