@@ -105,6 +105,23 @@ def test_a_force_pushed_trunk_stops_the_sync_until_it_is_accepted(clones, tmp_pa
     settle(one, two)
 
 
+def test_unpushed_code_on_a_purged_commit_is_moved_as_sync_says_and_brings_nothing_back(clones, tmp_path):
+    one, two = clones(2)
+    one.facts.add("Zanzibar is the code name.", topic="ops", id="leak")
+    one.sync()
+    two.sync()
+    commit(two.root, {"app.py": "1"})
+    two.facts.add("Builds are cached.", topic="ops", id="unpushed")
+    git(one.root, "push", "--quiet", "--force", "origin", "main~1:main")
+    said = Cli(two.root)("sync", "--accept-rewrite", code=1).stderr
+    git(two.root, *said.partition("again: git ")[2].split())
+    two.sync(accept_rewrite=True)
+    git(two.root, "pull", "--quiet", "--rebase")
+    git(two.root, "push", "--quiet")
+    assert (ids(two.facts.list()), (two.root / "app.py").read_text()) == (["unpushed"], "1")
+    assert "Zanzibar" not in git(tmp_path / "remote.git", "log", "--all", "--patch")
+
+
 def test_sync_pushes_no_commit_that_touches_the_hosts_files(clones, tmp_path):
     (clone,) = clones(1)
     before = git(tmp_path / "remote.git", "rev-parse", "main")

@@ -128,8 +128,8 @@ class TrunkSync(RemoteBranch):
         for commit in found.free:
             remote = combine(self.store, commit, remote, now, keep=self.keep)
         if found.held:
-            files = f"{counted(len(found.held), 'file')} of the store, such as {found.held[0]},"
-            self.notes.append(f"{files} was committed with your code, and is shared when you run `git push`.")
+            files = f"{counted(len(found.held), 'file')} of the store, such as {found.held[0]}"
+            self.notes.append(f"Committed with your code, and so shared when you run `git push`: {files}.")
         if originals := not_copied(self.store, found.behind_code, remote):
             self.ground = common_ground(self.store, originals, own, remote, now)
             parents = [copied(self.store, originals, remote, now, self.keep), self.ground]
@@ -178,7 +178,12 @@ class TrunkSync(RemoteBranch):
         if not (self.accept_rewrite or by_hand):
             raise self.lost(dropped[0], remote)
         for tip, base in holding.items():
-            refuse_outside_changes(self.store, self.trunk, base, tip)
+            if files_outside(self.store, base, tip) or differs_outside(self.store, base, tip):
+                raise KnowledgeError(
+                    f"{self.trunk.branch} has unpushed code on top of commits that {self.remote} has dropped, which "
+                    "`git pull` and `git push` would bring back. Move it, then run this again: "
+                    f"git rebase --onto {remote[:10]} {base[:10]} {self.trunk.branch}"
+                )
             files, new = carried(self.store, base, tip, remote, self.keep), remote
             if files:
                 new = commits.build(self.store, files, "Keep unpushed knowledge", [remote], self.workspace.now())
