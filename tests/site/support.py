@@ -57,7 +57,7 @@ def everything(folder):
 
 def _text(file):
     data = file.read_bytes()
-    return (gzip.decompress(data) if file.suffix.startswith(".pf_") else data).decode(errors="replace")
+    return unquote(gzip.decompress(data)) if file.suffix.startswith(".pf_") else data.decode(errors="replace")
 
 
 def broken_links(folder):

@@ -75,7 +75,7 @@ nav: [{{Runbook: how.md}}, index.md]
     ("text", "cause"),
     [
         ("nav: [gone.md]", "mkdocs.yml:2: nav names site/gone.md"),
-        ("nav: [../../secret.md]", "not on the trunk"),
+        ("nav: [../../secret.md]", "not on the main branch"),
         ("nav:\n  - One: index.md\n    Two: index.md", "one title"),
         ("nav: &loop [*loop]", "not valid YAML"),
         (f"a: &a [{'index.md, ' * 50}]\nnav: [{'*a, ' * 50}]", "more than 2,000 entries"),

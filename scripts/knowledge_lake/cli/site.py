@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     help="What turns the pages into HTML.",
 )
 def site(out: Path | None, public: bool, serve: bool, port: int, builder: Literal["mkdocs", "zensical"]) -> None:
-    """Build a static site of what the trunk knows.
+    """Build a static site of the store as it is on the main branch.
 
     It holds every fact of the store, so keep it as private as the repository. Only a site that was built with
     --public is fit to publish.

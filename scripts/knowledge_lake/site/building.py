@@ -87,14 +87,15 @@ def _build(contents: Contents, guide: Guide, scratch: Path, builder: Builder) ->
         building = pool.submit(_run, builder, scratch)
         withheld = pages.withheld()
         exported = exports(contents, pages.topics, title, f"{url.rstrip('/')}/" if url else "")
+        search.add(search.facts(pages.fact_pages), scratch / "results", "fact")
         building.result()
     out = scratch / "out"
     for page in ((out / path).with_suffix(".html") for path in pages.files if path.endswith(".md")):
         page.write_bytes(MARK.sub(lambda mark: withheld[int(mark[1])], page.read_bytes().decode()).encode())
     prose = [path for path in guide.files if path.endswith(".md")] + pages.searched
     built = (re.sub(r"(/README)?\.md$", lambda end: "/index.html" if end[1] else ".html", path) for path in prose)
-    results = [*search.facts(pages.fact_pages), *search.sections(out, sorted({*built}))]
-    search.index(results, scratch / "results", out / "search")
+    search.add(search.sections(out, sorted({*built})), scratch / "results", "page")
+    search.index(scratch / "results", out / "search")
     _write(out, exported)
     return out
 
@@ -103,7 +104,7 @@ def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
     for path, content in files.items():
         file = folder / path
         if ".." in file.relative_to(folder).parts:  # Git's own commands make no such path, but a tree can hold one.
-            raise KnowledgeError(f"{path!r} leads out of its folder. Remove it from the trunk.")
+            raise KnowledgeError(f"{path!r} leads out of its folder. Remove it from the main branch.")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
 

@@ -11,8 +11,8 @@ from knowledge_lake.facts.gathering import notice_drift
 from knowledge_lake.lake.model import Current, Subject
 from knowledge_lake.lake.operations import Lake
 from knowledge_lake.lake.preferences import BoostsAndBlocks, Preference, preferences
+from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.proposals import Proposals
-from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.writing import write
 from knowledge_lake.site import guide, history
 from knowledge_lake.site.model import Contents, Currents, Private, Series
@@ -67,7 +67,8 @@ def read_guide(workspace: Workspace, *, pages: bool) -> guide.Guide:
 def _private(workspace: Workspace, commit: str, problems: list[Problem]) -> Private:
     waiting = None if workspace.past_commit else [proposal.created_at for proposal in Proposals(workspace).pending()]
     store = workspace.store
-    unfetched = bool(store.git.url_of(workspace.trunk.remote)) and "usual" not in Queue(store).recall("fetched")
+    fetched = "usual" in Notes(store.local_dir).recall("fetched")
+    unfetched = bool(store.git.url_of(workspace.trunk.remote)) and not fetched
     return Private(commit, history.commits(store, commit), waiting, unfetched, history.forge_links(workspace), problems)
 
 

@@ -92,7 +92,7 @@ def _nav(config: Config, pages: list[str]) -> list[Any]:
         if _URL.fullmatch(it):
             return it
         if (path := FOLDER + normpath(it)) not in pages:
-            cause = f"nav names {SOURCE}{one_line(it, 80)}, which is not on the trunk"
+            cause = f"nav names {SOURCE}{one_line(it, 80)}, which is not on the main branch"
             raise config.wrong(it, cause, "Commit that page, or take it out of nav.")
         return path
 

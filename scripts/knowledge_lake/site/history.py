@@ -6,7 +6,7 @@ from urllib.parse import quote
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.approvals import approvals
 from knowledge_lake.review.forges.address import address_of
-from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.notes import Notes
 from knowledge_lake.site.model import ForgeLinks, RecentChange
 from knowledge_lake.store.layout import stem
 from knowledge_lake.store.repository import Store
@@ -23,7 +23,7 @@ def commits(store: Store, tip: str) -> list[RecentChange]:
     options = ("--no-show-signature", "--no-merges", "--no-renames", "--name-only", "--root", "-z")
     log = store.git.raw("log", *options, "--format=%x00%H%n%at%n%an%n%s", tip, "--", "facts").decode(errors="replace")
     found, approved = [], approvals(store.git, tip)
-    mergers = Queue(store).recall("mergers")  # What the forge has told `history`.
+    mergers = Notes(store.local_dir).recall("mergers")  # What the forge has told `history`.
     for entry in f"\0{log}".split("\0\0")[1:]:
         head, *paths = entry.strip("\0").split("\0")
         name, seconds, author, subject = f"{head}\n".split("\n")[:4]
@@ -49,7 +49,7 @@ def forge_links(workspace: Workspace) -> ForgeLinks | None:
     kind = forge["kind"]
     if kind == "auto":
         named = next((name for name in _EDIT if name in address.host.replace("codeberg", "forgejo")), None)
-        kind = named or Queue(store).recall("forge").get(address.home)
+        kind = named or Notes(store.local_dir).recall("forge").get(address.home)
     if kind not in _EDIT:
         return None
     home = f"{address.root}/{quote(address.path)}/"

@@ -50,9 +50,10 @@ def _copy_drift(facts: Sequence[Fact], copy: Workspace) -> None:
     """The copy has no code to compare with. It learns whether each fact's has changed, but never what or where."""
     tied = (fact for fact in facts if fact.drift or fact.code_unchanged)
     rows = [("its code has changed" if fact.drift else "", fact.code_unchanged, fact.id) for fact in tied]
+    selected = f"SELECT id, {tables.BASIS}, ?, ? FROM facts WHERE id = ?"
     commit = copy.read(lambda catalog: catalog.commit)
     with copy.index.transaction("IMMEDIATE"):
-        copy.index.db.executemany(f"INSERT INTO drift SELECT id, {tables.BASIS}, ?, ? FROM facts WHERE id = ?", rows)
+        copy.index.db.executemany(f"INSERT INTO drift (id, basis, reason, unchanged) {selected}", rows)
         copy.index.set_note("compared", commit)
 
 

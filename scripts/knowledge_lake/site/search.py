@@ -2,11 +2,9 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from html import escape
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -59,15 +57,21 @@ def sections(site: Path, pages: Iterable[str]) -> Iterator[Result]:
                 yield Result(quote(page) + (f"#{name}" if name else ""), text, where, where)
 
 
-def index(results: Iterable[Result], scratch: Path, out: Path) -> None:
-    """Pagefind reads HTML, so each result becomes a file in the new folder `scratch`."""
-    scratch.mkdir()
-    for number, result in enumerate([*results] or [Result("index.html", "Overview", "")]):  # It refuses an empty site.
-        shown = escape(json.dumps(result, ensure_ascii=False))
-        parts = ((result.text, result.weight), (result.also, result.weight / 2))
-        body = "".join(f'<p data-pagefind-weight="{weight}">{_words(text)}</p> ' for text, weight in parts)
-        page = f'<html><body data-pagefind-meta="result[data-result]" data-result="{shown}">{body}</body></html>'
-        (scratch / f"{number}.html").write_bytes(page.encode())
+def add(results: Iterable[Result], scratch: Path, kind: str) -> None:
+    """Pagefind reads HTML, so each result becomes a file in the folder `scratch`."""
+    scratch.mkdir(exist_ok=True)
+    for number, result in enumerate(results):
+        # What is shown travels as an id, which Pagefind only hands back. Metadata is indexed, in twice the memory.
+        shown = quote(json.dumps(result, ensure_ascii=False))
+        text = f'<p id="{shown}" data-pagefind-weight="{result.weight}">{_words(result.text)}</p>'
+        also = f'<p data-pagefind-weight="{result.weight / 2}">{_words(result.also)}</p>'
+        (scratch / f"{kind}-{number}.html").write_bytes(f"<html><body>{text} {also}</body></html>".encode())
+
+
+def index(scratch: Path, out: Path) -> None:
+    """Index what was added to `scratch`."""
+    if not any(scratch.iterdir()):  # Pagefind refuses an empty site.
+        add([Result("index.html", "Overview", "")], scratch, "page")
     options = ["--site", ".", "--output-path", str(out), "--force-language", "en", "--include-characters", "+#"]
     command = [sys.executable, "-P", "-m", "pagefind", *options, "--max-fragments", "1000"]  # Or a file for each.
     done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
@@ -75,7 +79,6 @@ def index(results: Iterable[Result], scratch: Path, out: Path) -> None:
         raise KnowledgeError(f"The site was not built, because Pagefind failed: {one_line(done.stderr, 500)}")
     for unused in [*out.glob("*-ui.*"), *out.glob("*-highlight.js")]:
         unused.unlink()
-    shutil.rmtree(scratch)
 
 
 def _words(text: str) -> str:

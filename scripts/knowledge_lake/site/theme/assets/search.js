@@ -23,7 +23,6 @@
   let loading;
   const library = () =>
     (loading ??= import(new URL("search/pagefind.js", root)).then(async (pagefind) => {
-      await pagefind.options({ ranking: { metaWeights: { result: 0 } } });
       await pagefind.init();
       return pagefind;
     }));
@@ -32,7 +31,7 @@
   let answers = new Map();
   async function answered(texts) {
     const pagefind = await library();
-    const ask = async (text) => (await pagefind.search(text)).results.filter((hit) => hit.words.length); // Not metadata.
+    const ask = async (text) => (await pagefind.search(text)).results;
     answers = new Map(texts.map((text) => [text, answers.get(text) ?? ask(text)]));
     return Promise.all(texts.map((text) => answers.get(text)));
   }
@@ -55,7 +54,7 @@
   }
 
   async function rows(found, query, typed) {
-    const results = await Promise.all(found.map(async ({ hit }) => JSON.parse((await hit.data()).meta.result)));
+    const results = await Promise.all(found.map(async ({ hit }) => JSON.parse(decodeURIComponent((await hit.data()).anchors[0].id))));
     const likeness = ([, text, , , weight]) => weight * ((text === typed) + (words(text).join() === query.join()));
     return results.sort((one, other) => likeness(other) - likeness(one)).map(([url, text, where, also]) => {
       const inText = (word) => text.toLowerCase().includes(word);
