@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from knowledge_lake import Events, KnowledgeError
@@ -93,6 +93,7 @@ def test_in_a_flood_an_exact_repeat_always_merges_and_a_reworded_one_if_it_is_am
 
 @given(st.dictionaries(st.text(), values, max_size=4), st.text())
 def test_any_data_is_kept_merges_with_itself_and_stays_on_one_quoted_line(data, question):
+    assume(not period_in(question, START))  # Asked about yesterday, it rightly leaves today's event out.
     events = Events(clock=lambda: START)
     events.ingest("any", data)
     event = events.ingest("any", data)

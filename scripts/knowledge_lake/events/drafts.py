@@ -4,16 +4,19 @@ import json
 import re
 import zlib
 from collections.abc import Mapping
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from os import PathLike
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.model import MAX_DEPTH, BadEvent, fields, joined
-from knowledge_lake.events.threads import NO_THREAD, Thread, thread_of
+from knowledge_lake.events.model import MAX_DEPTH, BadEvent, Event, fields, joined
+from knowledge_lake.events.periods import When, moment
+from knowledge_lake.events.threads import NO_THREAD, Thread, given, thread_of
 from knowledge_lake.events.wording import analysed, terms_of
 from knowledge_lake.text.secrets import MASK, mask
+
+Data = Mapping[str, Any] | str | None
 
 MAX_CHARACTERS = 256 * 1024
 TYPE = r"\w[\w .:/@+#-]{0,99}"
@@ -39,10 +42,22 @@ class Draft(NamedTuple):
     thread: Thread
 
 
-def draft(
-    type: str, data: Mapping[str, Any] | str | None, at: float, relevance: float, said: Thread = NO_THREAD
-) -> Draft:
+def draft_of(record: object, now: datetime) -> Draft:
+    """From a record that holds the arguments of `Events.ingest`."""
+    if not isinstance(record, Mapping) or "type" not in record:
+        raise BadEvent('An event is an object with a type, such as {"type": "ci", "data": {"failed": 3}}.')
+    # All of an Event's fields are allowed, so that listed events can be sent to another journal.
+    if unknown := record.keys() - set(Event._fields):
+        raise BadEvent(f'An event has no field {str(min(unknown, key=str))[:40]!r}. Put it inside "data".')
+    said = given(record.get("key"), record.get("state"), record.get("severity"))
+    return draft(record["type"], record.get("data"), record.get("relevance"), record.get("at"), said, now)
+
+
+def draft(type: str, data: Data, relevance: float | None, at: When | None, said: Thread, now: datetime) -> Draft:
     """Raises BadEvent for what cannot be stored."""
+    relevance = 1.0 if relevance is None else relevance
+    # A sender's clock may run ahead; its events must not stay on top for that long.
+    at = now.timestamp() if at is None else min(moment(at, now), now.timestamp())
     if not (isinstance(type, str) and _TYPE.fullmatch(type)):
         raise BadEvent("An event's type is a name of up to 100 characters, such as slack or github.push.")
     if isinstance(relevance, bool) or not (isinstance(relevance, (int, float)) and 1e-6 <= relevance <= 1e6):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Self
 from knowledge_lake import config
 from knowledge_lake.decay import faded
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.drafts import Draft, draft, stored_data
+from knowledge_lake.events.drafts import Data, draft, draft_of, stored_data
 from knowledge_lake.events.importance import OPEN_SECONDS, Variety, pressing, shape_of, source_of
 from knowledge_lake.events.journal import Journal, StoredEvent
 from knowledge_lake.events.model import BadEvent, Context, Event, Filter, weight
 from knowledge_lake.events.periods import When, moment, period_in
 from knowledge_lake.events.settings import with_defaults
 from knowledge_lake.events.sqlite import SqliteJournal
-from knowledge_lake.events.threads import Thread, given
+from knowledge_lake.events.threads import given
 from knowledge_lake.events.writer import Writer
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ MAX_LIMIT = 1000
 MAX_QUESTION = 100_000
 BATCH = 500
 
-Data = Mapping[str, Any] | str | None
 Types = str | Iterable[str] | None
 
 
@@ -70,17 +69,17 @@ class Events:
         warning, error or critical. Whichever of the three is not given is read from the data's fields.
         """
         now = self.clock()
-        ready = _draft(now, type, data, relevance, at, given(key, state, severity))
-        return _stored(self._writer.write([ready], now.timestamp())[0])
+        ready = draft(type, data, relevance, at, given(key, state, severity), now)
+        return _event(self._writer.write([ready], now.timestamp())[0])
 
     def ingest_once(self, delivery: str, type: str, data: Data = None, **options: Any) -> Event | None:
         """As `ingest`, but do nothing and return None if this `delivery` id came in the last seven days."""
         from hashlib import sha256
 
         now = self.clock()
-        ready = _draft(now, *_arguments({"type": type, "data": data, **options}))
+        ready = draft_of({"type": type, "data": data, **options}, now)
         rows = self._writer.write([ready], now.timestamp(), sha256(delivery.encode(errors="replace")).hexdigest()[:32])
-        return _stored(rows[0]) if rows else None
+        return _event(rows[0]) if rows else None
 
     def ingest_many(self, records: Iterable[Mapping[str, Any]]) -> list[Event]:
         """Store records that hold the arguments of `ingest`, in order of time. If one is bad, none is stored."""
@@ -88,14 +87,14 @@ class Events:
         drafts = []
         for position, record in enumerate(records, 1):
             try:
-                drafts.append(_draft(now, *_arguments(record)))
+                drafts.append(draft_of(record, now))
             except BadEvent as error:
                 error.position = position
                 raise
         order = sorted(range(len(drafts)), key=lambda place: drafts[place].at)
         batches = ([drafts[place] for place in order[start : start + BATCH]] for start in range(0, len(order), BATCH))
         rows = [row for batch in batches for row in self._writer.write(batch, now.timestamp())]
-        return [_stored(row) for _, row in sorted(zip(order, rows, strict=True))]
+        return [_event(row) for _, row in sorted(zip(order, rows, strict=True))]
 
     def query(
         self,
@@ -117,21 +116,23 @@ class Events:
             only = Filter(only.types, max(only.since, start), min(only.until, end))
         clock = now.timestamp()
         found, matched = self._reader.answer(text, limit, only, clock) if limit else ([], False)
-        return Context([_event(row, self._score(row, factor, clock)) for row, factor in found], matched, now)
+        return Context([_event(row, factor * self._weight(row, clock)) for row, factor in found], matched, now)
 
     def overview(self, limit: int = 10, *, since: When = "1h") -> list[Event]:
         """What has been open and severe for up to a week, then the foremost events `since`. It loads no index."""
         _check_limit(limit, MAX_LIMIT)
         now, variety = self.clock(), Variety(limit)
-        rows = self._journal.foremost(5 * limit, moment(since, now), (clock := now.timestamp()) - OPEN_SECONDS)
-        scored = sorted(((self._score(row, pressing(*row[9:12]), clock), row) for row in rows), reverse=True)
+        clock = now.timestamp()
+        rows = self._journal.foremost(5 * limit, moment(since, now), clock - OPEN_SECONDS)
+        scored = [(pressing(row.state, row.severity, row.superseded) * self._weight(row, clock), row) for row in rows]
+        scored.sort(reverse=True)
         for place, (score, row) in enumerate(scored):
-            variety.offer(place, score, source_of(row[2]), shape_of(row[8], row[12]))
-        return [_event(scored[place][1][:12], scored[place][0]) for place in variety.chosen()]
+            variety.offer(place, score, source_of(row.type), shape_of(row.key, row.terms))
+        return [_event(scored[place][1], scored[place][0]) for place in variety.chosen()]
 
-    def _score(self, row: Sequence[Any], factor: float, now: float) -> float:
+    def _weight(self, row: StoredEvent, now: float) -> float:
         half_life = self.settings["half_life_hours"] * 3600
-        return faded(factor * weight(row[7], row[6]), now - row[4], factor=0.5, period=half_life)
+        return faded(weight(row.relevance, row.count), now - row.at, factor=0.5, period=half_life)
 
     def recent(
         self, limit: int | None = 20, *, types: Types = None, since: When | None = None, until: When | None = None
@@ -179,22 +180,6 @@ def _open(target: str | None) -> Journal:
     return SqliteJournal(Path(os.path.expanduser(target)).absolute())
 
 
-def _draft(now: datetime, type: str, data: Data, relevance: float, at: When | None, said: Thread) -> Draft:
-    # A sender's clock may run ahead; its events must not stay on top for that long.
-    return draft(type, data, now.timestamp() if at is None else min(moment(at, now), now.timestamp()), relevance, said)
-
-
-def _arguments(record: object) -> tuple[Any, Data, float, When | None, Thread]:
-    if not isinstance(record, Mapping) or "type" not in record:
-        raise BadEvent('An event is an object with a type, such as {"type": "ci", "data": {"failed": 3}}.')
-    # All of an Event's fields are allowed, so that listed events can be sent to another journal.
-    if unknown := record.keys() - set(Event._fields):
-        raise BadEvent(f'An event has no field {str(min(unknown, key=str))[:40]!r}. Put it inside "data".')
-    relevance = record.get("relevance")
-    said = given(record.get("key"), record.get("state"), record.get("severity"))
-    return record["type"], record.get("data"), 1.0 if relevance is None else relevance, record.get("at"), said
-
-
 def _filter(now: datetime, types: Types, since: When | None, until: When | None) -> Filter:
     names = None if types is None else (types,) if isinstance(types, str) else tuple(types)
     if names and (len(names) > 200 or not all(isinstance(name, str) and name.isprintable() for name in names)):
@@ -209,13 +194,8 @@ def _check_limit(limit: int, most: int) -> None:
         raise BadEvent(f"The limit is a whole number from 0 to {most:,}.")
 
 
-def _stored(row: StoredEvent) -> Event:
-    return _event((row.seq, row.id, row.type, row.data, row.at, row.first_at, row.count, row.relevance, *row[-4:]))
-
-
-def _event(shown: Sequence[Any], score: float | None = None) -> Event:
-    _, id, type, data, at, first_at, count, relevance, key, state, severity, superseded = shown
-    last = datetime.fromtimestamp(at, UTC)
-    first = last if first_at == at else datetime.fromtimestamp(first_at, UTC)
-    thread = key or None, state or None, severity or None, bool(superseded)
-    return Event(id, type, stored_data(data), last, first, count, relevance, score, *thread)
+def _event(row: StoredEvent, score: float | None = None) -> Event:
+    at = datetime.fromtimestamp(row.at, UTC)
+    first_at = at if row.count == 1 else datetime.fromtimestamp(row.first_at, UTC)
+    thread = row.key or None, row.state or None, row.severity or None, bool(row.superseded)
+    return Event(row.id, row.type, stored_data(row.data), at, first_at, row.count, row.relevance, score, *thread)

@@ -8,7 +8,7 @@ import os
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -35,7 +35,6 @@ CREATE TABLE knowledge_events (
 CREATE TABLE knowledge_deliveries (key TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL);
 CREATE INDEX knowledge_deliveries_at ON knowledge_deliveries (at)
 """
-SHOWN = "seq, id, type, data, at, first_at, count, relevance, key, state, severity, superseded"
 DELIVERY_SECONDS = 7 * 86_400
 _LOOKED_AT = 1000  # An agent's start waits for the overview, however large the journal is.
 
@@ -68,6 +67,7 @@ class StoredEvent(NamedTuple):
 class Journal(ABC):
     """One connection, opened on first use and shared by threads. Failures are raised as KnowledgeError."""
 
+    begin: str  # Starts a transaction, and waits for this writer's turn.
     by_time = "knowledge_events"  # What to select from when filtering or ordering by `at`.
     has_pgvector = False
 
@@ -78,10 +78,6 @@ class Journal(ABC):
     @abstractmethod
     def run(self, sql: str, values: Values = ()) -> list[Any]:
         """The rows of one statement, whose placeholders are question marks."""
-
-    @abstractmethod
-    def begin(self) -> None:
-        """Start a transaction and wait for this writer's turn."""
 
     @abstractmethod
     def rollback(self) -> None:
@@ -106,7 +102,7 @@ class Journal(ABC):
         """A writer's turn, as one transaction."""
         with self.lock:
             try:
-                self.begin()
+                self.run(self.begin)
                 yield
                 self.run("COMMIT")
             except BaseException:
@@ -118,19 +114,22 @@ class Journal(ABC):
         rows = self.run("SELECT seq, total, capacity FROM knowledge_events ORDER BY seq DESC LIMIT 1")
         return rows[0] if rows else (0, 0, DEFAULTS["max_events"])
 
-    def insert(self, rows: Iterable[StoredEvent]) -> None:
+    def insert(self, rows: Collection[StoredEvent]) -> None:
         for row in rows:
             self.run("INSERT INTO knowledge_events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", row)
 
+    def rows(self, sql: str, values: Values) -> list[StoredEvent]:
+        return [*map(StoredEvent._make, self.run(sql, values))]
+
     def heads(self, keys: Sequence[str]) -> dict[str, StoredEvent]:
         """The latest event of each of these threads."""
-        rows = self.run(f"SELECT * FROM knowledge_events WHERE {_HEAD} AND key IN {places(keys)}", keys)
-        return {row.key: row for row in map(StoredEvent._make, rows)}
+        rows = self.rows(f"SELECT * FROM knowledge_events WHERE {_HEAD} AND key IN {places(keys)}", keys)
+        return {row.key: row for row in rows}
 
-    def take(self, seq: int) -> StoredEvent | None:
-        """Remove a row and return it, if it is still there."""
-        rows = self.run("DELETE FROM knowledge_events WHERE seq = ? RETURNING *", (seq,))
-        return StoredEvent(*rows[0]) if rows else None
+    def fetch(self, seqs: Sequence[int]) -> dict[int, StoredEvent]:
+        wanted = ",".join(["(?)"] * len(seqs))  # For IN, SQLite would first build a table.
+        sql = f"SELECT knowledge_events.* FROM (VALUES {wanted}) AS wanted JOIN knowledge_events ON seq = column1"
+        return {row.seq: row for row in self.rows(sql, seqs)} if seqs else {}
 
     def clear(self, only: Filter) -> int:
         """Remove events, and return how many."""
@@ -140,9 +139,8 @@ class Journal(ABC):
             removed = self._tally(only)
             self.run(f"DELETE FROM knowledge_events WHERE at < 0 OR {where}", values)
             # A row that no filter selects carries the sequence on, and tells other processes to look again.
-            self.insert(
-                [StoredEvent(seq + 1, 0, "", -1, -1, 0, 0, 1e300, self._tally(Filter()), capacity, "", 0, "", "")]
-            )
+            total = self._tally(Filter())
+            self.insert([StoredEvent(seq + 1, 0, "", -1, -1, 0, 0, 1e300, total, capacity, "", 0, "", "")])
         self.compact()
         return removed
 
@@ -159,26 +157,21 @@ class Journal(ABC):
         where, values = condition(only)
         return int(self.run(f"SELECT count(*) FROM {self.by_time} WHERE {where}", values)[0][0])
 
-    def recent(self, limit: int | None, only: Filter) -> list[Any]:
-        """SHOWN rows, latest first."""
+    def recent(self, limit: int | None, only: Filter) -> list[StoredEvent]:
         where, values = condition(only)
-        sql = f"SELECT {SHOWN} FROM {self.by_time} WHERE {where} ORDER BY at DESC, seq DESC LIMIT ?"
-        return self.run(sql, [*values, 2**62 if limit is None else min(limit, 2**62)])
+        sql = f"SELECT * FROM {self.by_time} WHERE {where} ORDER BY at DESC, seq DESC LIMIT ?"
+        return self.rows(sql, [*values, 2**62 if limit is None else limit])
 
-    def fetch(self, seqs: Sequence[int]) -> list[Any]:
-        """SHOWN rows, in no order."""
-        return self.run(f"SELECT {SHOWN} FROM knowledge_events WHERE seq IN {places(seqs)}", seqs) if seqs else []
-
-    def foremost(self, each: int, since: float, open_since: float) -> list[Any]:
-        """Of each type, the SHOWN rows of highest rank and their terms: recent ones, and open and severe ones."""
+    def foremost(self, each: int, since: float, open_since: float) -> list[StoredEvent]:
+        """Of each type, those of highest rank: recent ones, and open and severe ones."""
         latest = f"SELECT seq, type, rank, at FROM {self.by_time} WHERE at >= ? ORDER BY at DESC LIMIT {_LOOKED_AT}"
         severe = f"""SELECT seq, type, rank, at FROM knowledge_events WHERE rank != at AND rank >= ? AND at >= ?
         AND (at >= ? OR state = 'open') AND severity IN {SEVERE} ORDER BY rank DESC LIMIT {_LOOKED_AT}"""
         placed = f"""SELECT seq, row_number() OVER (PARTITION BY type ORDER BY rank DESC, seq DESC) AS place
         FROM (SELECT * FROM ({latest}) AS latest UNION SELECT * FROM ({severe}) AS severe) AS either"""
-        sql = f"""SELECT {SHOWN}, terms FROM ({placed}) AS placed JOIN knowledge_events USING (seq)
+        sql = f"""SELECT knowledge_events.* FROM ({placed}) AS placed JOIN knowledge_events USING (seq)
         WHERE place <= ? AND superseded = 0"""
-        return self.run(sql, (max(since, 0), since, min(since, open_since), since, each))
+        return self.rows(sql, (max(since, 0), since, min(since, open_since), since, each))
 
 
 def places(values: Sequence[Any]) -> str:

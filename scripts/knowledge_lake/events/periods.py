@@ -83,20 +83,22 @@ def period_in(question: str, now: datetime) -> tuple[str, float, float] | None:
 
 def _by_the_clock(found: re.Match[str], now: datetime, *, yesterday: bool) -> tuple[float, float]:
     """The period of "between 14:15 and 14:25" or "since 2pm", when it last began. It includes its last minute."""
-    today = now.astimezone(UTC) if found[8] else now.astimezone().replace(tzinfo=None)
+    first, word, last, in_utc = found.group(1, 2, 3), (found[4] or "").lower(), found.group(5, 6, 7), found[8]
+    today = now.astimezone(UTC) if in_utc else now.astimezone().replace(tzinfo=None)
 
     def on(days: int, hour: str, minute: str | None, half: str | None) -> float:
         hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
-        return (
-            (today + timedelta(days)).replace(hour=hours, minute=int(minute or 0), second=0, microsecond=0).timestamp()
-        )
+        time = today.replace(hour=hours, minute=int(minute or 0), second=0, microsecond=0)
+        return (time + timedelta(days)).timestamp()
 
-    last = found.group(5, 6, 7)
-    first = (found[1], found[2], found[3] or found[7]) if found[1] else last
-    if not found[3] and found[7] and on(0, *first) > on(0, *last):
-        first = found[1], found[2], "a" if found[7] in "pP" else "p"  # From 11 to 1pm.
+    (hour, minute, half), last_half = first, last[2]
+    if word:
+        first = last
+    elif last_half and not half:  # From 1 to 3pm, but from 11 to 1pm.
+        other_half = "a" if last_half in "pP" else "p"
+        first = hour, minute, last_half if on(0, hour, minute, last_half) <= on(0, *last) else other_half
     day = -1 if yesterday or on(0, *first) > now.timestamp() else 0
-    start, word = on(day, *first), (found[4] or "").lower()
+    start = on(day, *first)
     if not word:
         return start, on(day + (on(day, *last) < start), *last) + 59.999
     if word in ("at", "around"):

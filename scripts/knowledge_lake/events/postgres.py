@@ -2,12 +2,13 @@
 
 import re
 import select
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from knowledge_lake.errors import KnowledgeError, needs_extra
 from knowledge_lake.events.journal import FORMAT, TABLES, Journal, StoredEvent, Values, too_new
+from knowledge_lake.events.upgrade import add_threads
 from knowledge_lake.text import one_line
 
 with needs_extra("postgres"):
@@ -21,24 +22,23 @@ _TURN = (
     "SELECT pg_advisory_xact_lock(1263289649, hashtext(current_schema()))"
 )
 _MARK = "Knowledge Lake journal, format "
-_SET_MARK = f"COMMENT ON TABLE knowledge_events IS '{_MARK}{FORMAT}'"
-_INDEXES_AND_MARK = f""";
+_INDEXES = """;
 CREATE INDEX knowledge_events_at ON knowledge_events (at, seq);
-CREATE INDEX knowledge_events_rank ON knowledge_events (rank, seq);
-{_SET_MARK}
+CREATE INDEX knowledge_events_rank ON knowledge_events (rank, seq)
 """
 _COMMENT = """SELECT coalesce(obj_description(pg_class.oid, 'pg_class'), '') FROM pg_class
 JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = current_schema() AND relname = ?"""
 _VECTORS = """
 CREATE EXTENSION IF NOT EXISTS vector;
-CREATE TABLE knowledge_vectors (
+CREATE TABLE IF NOT EXISTS knowledge_vectors (
     seq BIGINT REFERENCES knowledge_events ON DELETE CASCADE, model TEXT, vector vector, PRIMARY KEY (seq, model))
 """
 
 
 class PostgresJournal(Journal):
-    """Makes its tables on first use, in the connection's schema. A journal with no mark has format 1."""
+    """Makes its tables on first use, in the connection's schema."""
 
+    begin = _TURN
     has_pgvector = True
 
     def __init__(self, url: str) -> None:
@@ -50,24 +50,16 @@ class PostgresJournal(Journal):
             mend = "Write postgresql://USER@HOST:PORT/DATABASE."
             raise KnowledgeError(f"The journal's URL is malformed. {mend}") from None
         self._db: psycopg.Connection[Any] | None = None
-        self._writing = False
 
     def run(self, sql: str, values: Values = ()) -> list[Any]:
         with self._cursor() as cursor:
             cursor.execute(sql.replace("?", "%s"), values or None)
-            if sql == "COMMIT":
-                self._writing = False
             return cursor.fetchall() if cursor.rownumber is not None else []
-
-    def begin(self) -> None:
-        self.run(_TURN)
-        self._writing = True
 
     def rollback(self) -> None:
         self.close()
 
-    def insert(self, rows: Iterable[StoredEvent]) -> None:
-        rows = list(rows)
+    def insert(self, rows: Collection[StoredEvent]) -> None:
         if len(rows) < 3:
             super().insert(rows)
             return
@@ -85,26 +77,19 @@ class PostgresJournal(Journal):
         with self.lock:
             if self._db:
                 self._db.close()
-            self._db, self._writing = None, False
+            self._db = None
 
     def create_vectors(self) -> None:
         """Only dense embeddings need pgvector, so its table is made when they are first used."""
-        self._create("knowledge_vectors", _VECTORS)
-
-    def _create(self, table: str, sql: str) -> str:
-        """Run `sql` unless the table exists, and return the table's comment."""
-        if not (found := self.run(_COMMENT, (table,))):
+        if not self.run(_COMMENT, ("knowledge_vectors",)):
             with self.writing():
-                if not self.run(_COMMENT, (table,)):
-                    self.run(sql)
-                found = self.run(_COMMENT, (table,))
-        return str(found[0][0])
+                self.run(_VECTORS)
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Any]]:
         with self.lock:
             try:
-                if self._db and not self._writing and _hung_up(self._db):
+                if self._db and _hung_up(self._db):
                     self.close()
                 yield (self._db or self._open()).cursor()
             except psycopg.Error as error:
@@ -113,29 +98,30 @@ class PostgresJournal(Journal):
 
     def _open(self) -> psycopg.Connection[Any]:
         db = self._db = psycopg.connect(autocommit=True, client_encoding="utf8", **self._options)
-        comment = self._create("knowledge_events", TABLES.format(seq="BIGINT") + _INDEXES_AND_MARK)
         try:
-            if _format(comment) > FORMAT:
-                raise too_new("The PostgreSQL journal", _format(comment))
-            if _format(comment) < FORMAT:
-                self._upgrade()
+            if self._format() != FORMAT:
+                with self.writing():
+                    self._bring_up_to_date()
         except BaseException:
             self.close()
             raise
         return db
 
-    def _upgrade(self) -> None:
-        from knowledge_lake.events.upgrade import add_threads
+    def _bring_up_to_date(self) -> None:
+        format = self._format()  # Another process may have changed it while this one waited for its turn.
+        if format > FORMAT:
+            raise too_new("The PostgreSQL journal", format)
+        if format == 0:
+            self.run(TABLES.format(seq="BIGINT") + _INDEXES)
+        elif format == 1:
+            add_threads(self.run)
+        self.run(f"COMMENT ON TABLE knowledge_events IS '{_MARK}{FORMAT}'")
 
-        with self.writing():
-            # Another process may have done it while this one waited for its turn.
-            if _format(self.run(_COMMENT, ("knowledge_events",))[0][0]) < FORMAT:
-                add_threads(self.run)
-                self.run(_SET_MARK)
-
-
-def _format(comment: str) -> int:
-    return int(mark[1]) if (mark := re.match(_MARK + r"(\d+)", comment)) else 1
+    def _format(self) -> int:
+        """0 if there is no journal yet. One with no mark has format 1."""
+        if not (found := self.run(_COMMENT, ("knowledge_events",))):
+            return 0
+        return int(mark[1]) if (mark := re.match(_MARK + r"(\d+)", found[0][0])) else 1
 
 
 def _hung_up(db: psycopg.Connection[Any]) -> bool:
@@ -144,4 +130,4 @@ def _hung_up(db: psycopg.Connection[Any]) -> bool:
         return True
     poll = select.poll()
     poll.register(db.fileno(), select.POLLIN)
-    return bool(poll.poll(0))
+    return db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE and bool(poll.poll(0))

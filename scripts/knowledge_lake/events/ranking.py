@@ -46,14 +46,12 @@ class Ranking:
         self.seqs = array("q")
         self._times, self._weights = array("d"), array("d")
         self._decayed, self._norms = array("d"), array("d")
-        self._kinds, self._standings, self._shapes = array("q"), array("q"), array("q")
-        self._terms: list[str] = []
+        self._types, self._sources, self._standings, self._shapes = array("q"), array("q"), array("q"), array("q")
+        self._unindexed: list[str] = []  # The terms of the last slots.
         self._postings: dict[str, array[int]] = defaultdict(partial(array, "q"))
-        self._indexed = 0
         self._slots: dict[int, int] = {}
         self._heads: dict[str, int] = {}  # The slot of each thread's latest event.
-        self._kind_of: dict[str, int] = {}
-        self._sources: list[str] = []  # Of each kind.
+        self._type_numbers: dict[str, int] = {}
         self._idfs: dict[str, float] = {}  # Of the terms that were asked for since the last write.
         self._seen = 0
         self._base = self._latest = 0.0
@@ -63,7 +61,7 @@ class Ranking:
         """Apply what was written since the last call, by any process."""
         try:
             while rows := self._journal.run(_CHANGES, (self._seen,)):
-                if len(self.seqs) > 2 * len(self._slots) + 1000:
+                if len(self.seqs) > 2 * len(self._slots) + 1000:  # Most slots are empty.
                     self._reset()
                     continue
                 self._idfs.clear()
@@ -78,7 +76,7 @@ class Ranking:
             raise
 
     def _apply(self, rows: list[Any]) -> None:
-        slots, kinds, known = self._slots, self._kind_of, bool(self._base)
+        slots, known = self._slots, bool(self._base)
         for seq, id, type, at, count, relevance, terms, evicted, key, state, severity, superseded, _ in rows:
             if not count:
                 continue
@@ -89,20 +87,18 @@ class Ranking:
             slot = slots[id] = len(self.seqs)
             if key and not superseded:
                 if key in self._heads:
-                    self._standings[self._heads[key]] |= 1
+                    self._standings[self._heads[key]] |= 1  # The same standing, but superseded.
                 self._heads[key] = slot
-            if type not in kinds:
-                kinds[type] = len(kinds)
-                self._sources.append(source_of(type))
-            own = (relevance if count == 1 else weight(relevance, count)) * (1 + slot * _LATER)
+            own = weight(relevance, count) * (1 + slot * _LATER)
             self.seqs.append(seq)
             self._times.append(at)
             self._weights.append(own)
             self._decayed.append(known and own * 2.0 ** min(max((at - self._base) / self._half_life, _FLOOR), _DRIFT))
             self._norms.append((terms.count(" ") + 1) ** -0.5)
-            self._kinds.append(kinds[type])
+            self._types.append(self._type_numbers.setdefault(type, len(self._type_numbers)))
+            self._sources.append(hash(source_of(type)))
             self._standings.append(_STANDING[state, severity, superseded])
-            self._terms.append(f" {terms} ")
+            self._unindexed.append(f" {terms} ")
             self._shapes.append(shape_of(key, terms))
         self._seen = rows[-1][0]
         self._latest = max(self._latest, max(self._times[-len(rows) :], default=0))
@@ -120,10 +116,10 @@ class Ranking:
         """The best events that share a term with the question's subject, by the cosine of tf-idf vectors."""
         # Most processes ask once, and reading through the terms is quicker than indexing them.
         if self._asked:
-            for slot in range(self._indexed, len(self._terms)):
-                for term in self._terms[slot].split():
+            for slot, terms in enumerate(self._unindexed, len(self.seqs) - len(self._unindexed)):
+                for term in terms.split():
                     self._postings[term].append(slot)
-            self._indexed = len(self._terms)
+            self._unindexed.clear()
         similarities, length = self._overlap(question.subject)
         if length and question.standing:
             more, longer = self._overlap(question.standing)
@@ -151,7 +147,7 @@ class Ranking:
         return products, length
 
     def _holding(self, text: str) -> "array[int]":
-        return array("q", [slot for slot, terms in enumerate(self._terms) if text in terms])
+        return array("q", [slot for slot, terms in enumerate(self._unindexed) if text in terms])
 
     def foremost(self, question: Question, limit: int, only: Filter, now: float) -> list[Hit]:
         """The best events when all are equally similar. Asked what is wrong, only those that tell of trouble."""
@@ -186,15 +182,13 @@ class Ranking:
         """The slots to show, in order. Overwrites `scores`."""
         while (score := scores.item(slot := int(scores.argmax()))) > variety.bar:
             scores[slot] = 0
-            source, shape = self._sources[self._kinds[slot]], self._shapes[slot]
+            source, shape = self._sources[slot], self._shapes[slot]
             shape_spent, source_spent = variety.offer(slot, score, source, shape)
             # A flood is put aside at once, when no more of it could be shown.
             if shape_spent:
                 scores *= np.frombuffer(self._shapes, np.int64) != shape
             if source_spent:
-                scores *= np.array([other != source for other in self._sources]).take(
-                    np.frombuffer(self._kinds, np.int64)
-                )
+                scores *= np.frombuffer(self._sources, np.int64) != source
         return variety.chosen()
 
     def _rebase(self, now: float) -> None:
@@ -207,7 +201,8 @@ class Ranking:
         times = np.frombuffer(self._times)
         allowed = (times >= only.since) & (times <= only.until)
         if only.types is not None:
-            allowed &= np.array([only.covers(type) for type in self._kind_of])[np.frombuffer(self._kinds, np.int64)]
+            wanted = np.array([only.covers(type) for type in self._type_numbers])
+            allowed &= wanted[np.frombuffer(self._types, np.int64)]
         return allowed
 
 

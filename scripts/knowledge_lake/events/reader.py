@@ -3,10 +3,10 @@
 import math
 import threading
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from knowledge_lake.events import importance, questions
-from knowledge_lake.events.journal import Journal
+from knowledge_lake.events.journal import Journal, StoredEvent
 from knowledge_lake.events.model import Filter, Hit
 from knowledge_lake.events.ranking import Ranking
 from knowledge_lake.events.settings import Settings
@@ -26,22 +26,22 @@ class Reader:
         self._ranking = Ranking(journal, settings["half_life_hours"] * 3600)
         self._lock = threading.Lock()
 
-    def answer(self, question: str, limit: int, only: Filter, now: float) -> tuple[list[tuple[Any, float]], bool]:
-        """SHOWN rows with their similarities, best first, and whether they match the question."""
-        asked = questions.read(question)
+    def answer(self, text: str, limit: int, only: Filter, now: float) -> tuple[list[tuple[StoredEvent, float]], bool]:
+        """Events with their similarities, best first, and whether they match the question."""
+        asked = questions.read(text)
         with self._lock:
             for _ in range(_ATTEMPTS):
-                matching = self._matching(question, asked, limit, only, now)
+                matching = self._matching(text, asked, limit, only, now)
                 hits = matching or self._ranking.foremost(_broadened(asked, only), limit, only, now)
-                rows = {row[0]: row for row in self._journal.fetch([seq for seq, _ in hits])}
+                rows = self._journal.fetch([seq for seq, _ in hits])
                 # A row is missing if it was merged or pruned just now.
                 if len(rows) == len(hits):
                     break
         return [(rows[seq], similarity) for seq, similarity in hits if seq in rows], bool(matching)
 
-    def _matching(self, question: str, asked: questions.Question, limit: int, only: Filter, now: float) -> list[Hit]:
+    def _matching(self, text: str, asked: questions.Question, limit: int, only: Filter, now: float) -> list[Hit]:
         by_meaning = asked.subject and self._settings["embedding"] != "tfidf"
-        if by_meaning and (hits := self._embeddings.matching(mask(question), asked, limit, only, now)):
+        if by_meaning and (hits := self._embeddings.matching(mask(text), asked, limit, only, now)):
             return hits
         self._ranking.catch_up()
         return self._ranking.matching(asked, limit, only, now)

@@ -35,6 +35,7 @@ def _least(spared: int) -> str:
 class SqliteJournal(Journal):
     """A commit is in the write-ahead log when it returns, so it outlives the process, though not a power cut."""
 
+    begin = "BEGIN IMMEDIATE"
     by_time = (
         "(SELECT * FROM knowledge_events WHERE rank = at UNION ALL SELECT * FROM knowledge_events WHERE rank != at)"
     )
@@ -51,9 +52,6 @@ class SqliteJournal(Journal):
             except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
                 mend = _IF_DAMAGED if database.is_damage(error) else "Check the path, its disk and its owner"
                 raise KnowledgeError(f"Cannot use the event journal {self._path}: {error}. {mend}.") from None
-
-    def begin(self) -> None:
-        self.run("BEGIN IMMEDIATE")
 
     def rollback(self) -> None:
         if self._db:

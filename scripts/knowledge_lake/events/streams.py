@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BufferedIOBase
-from itertools import chain, groupby
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.events.drafts import parse
@@ -20,7 +20,12 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _NEXT = re.compile(r"\S")
 
 Line = tuple[int, str]
-Record = tuple[int, Any]
+
+
+class Record(NamedTuple):
+    line: int
+    value: Any
+    item: int = 0  # Its place in a list of several.
 
 
 def ingest_stream(events: Events, stream: BufferedIOBase, name: str, **shared: Any) -> Iterator[int | Problem]:
@@ -28,52 +33,45 @@ def ingest_stream(events: Events, stream: BufferedIOBase, name: str, **shared: A
 
     `shared` fields apply to every event. If they include `type`, each line is an event's data: an object or any text.
     """
-    for batch in _records(_lines(stream, name), name, plain="type" in shared):
+    batches = _lines(stream, name)
+    for batch in map(_as_data, batches) if "type" in shared else _records(batches, name):
         if isinstance(batch, Problem):
             yield batch
             continue
-        if "type" in shared:
-            batch = [(line, {**shared, "data": value}) for line, value in batch]
-        else:
-            batch = [(line, shared | value if isinstance(value, dict) else value) for line, value in batch]
+        whole = [shared | record.value if isinstance(record.value, dict) else record.value for record in batch]
         try:
-            yield len(events.ingest_many(record for _, record in batch))
+            yield len(events.ingest_many(whole))
         except BadEvent:
-            yield from _one_by_one(events, batch, name)
+            for (line, _, item), event in zip(batch, whole, strict=True):
+                try:
+                    yield len(events.ingest_many([event]))
+                except BadEvent as error:
+                    yield Problem(name, line, f"item {item} is not stored" if item else "not stored", str(error))
 
 
-def _one_by_one(events: Events, batch: list[Record], name: str) -> Iterator[int | Problem]:
-    for line, group in groupby(batch, key=lambda record: record[0]):
-        items = [record for _, record in group]
-        for position, record in enumerate(items, 1):
-            try:
-                yield len(events.ingest_many([record]))
-            except BadEvent as error:
-                cause = f"item {position} is not stored" if len(items) > 1 else "not stored"
-                yield Problem(name, line, cause, str(error))
-
-
-def _records(batches: Iterator[list[Line]], name: str, *, plain: bool) -> Iterator[list[Record] | Problem]:
+def _records(batches: Iterator[list[Line]], name: str) -> Iterator[list[Record] | Problem]:
     first = True
     for lines in batches:
         records: list[Record] = []
         for position, (number, line) in enumerate(lines):
             if not line.strip():
                 continue
-            if first and not plain and line.strip() in ("{", "[", "[{"):
+            if first and line.strip() in ("{", "[", "[{"):
                 yield _document(chain(lines[position:], chain.from_iterable(batches)), name)
                 return
             first = False
-            if plain:
-                records.append((number, _object_or_text(line)))
-            elif _UNDECODED.search(line):
+            if _UNDECODED.search(line):
                 yield _not_text(name, number)
-            else:
-                try:
-                    records += _on_line(number, json.loads(line))
-                except (ValueError, RecursionError) as error:
-                    yield _not_json(name, number, error)
+                continue
+            try:
+                records += _on_line(number, json.loads(line))
+            except (ValueError, RecursionError) as error:
+                yield _not_json(name, number, error)
         yield records
+
+
+def _as_data(lines: list[Line]) -> list[Record]:
+    return [Record(number, {"data": _object_or_text(line)}) for number, line in lines if line.strip()]
 
 
 def _object_or_text(line: str) -> Any:
@@ -107,7 +105,8 @@ def _document(lines: Iterator[Line], name: str) -> list[Record]:
 
 def _on_line(line: int, value: Any) -> list[Record]:
     """A list is several records."""
-    return [(line, item) for item in value] if isinstance(value, list) else [(line, value)]
+    values = value if isinstance(value, list) else [value]
+    return [Record(line, each, item if len(values) > 1 else 0) for item, each in enumerate(values, 1)]
 
 
 def _lines(stream: BufferedIOBase, name: str) -> Iterator[list[Line]]:

@@ -128,8 +128,10 @@ class Writer:
     def _take(self, seqs: Sequence[int]) -> StoredEvent | None:
         """Remove and return the first of these rows that is still there."""
         for seq in seqs:
-            if row := self._unwritten.pop(seq, None) or self._journal.take(seq):
-                return row
+            if seq in self._unwritten:
+                return self._unwritten.pop(seq)
+            if rows := self._journal.rows("DELETE FROM knowledge_events WHERE seq = ? RETURNING *", (seq,)):
+                return rows[0]
         return None
 
     def _evict(self, count: int, seq: int, capacity: int) -> str:

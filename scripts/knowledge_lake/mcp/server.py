@@ -2,12 +2,11 @@
 
 from asyncio import to_thread
 from collections.abc import Callable
-from functools import wraps
 from importlib.metadata import version
 from typing import Any
 
 from mcp.server import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import Tool, ToolAnnotations
 
 from knowledge_lake.errors import KnowledgeError
@@ -37,12 +36,17 @@ class _Server(MCPServer[None]):
         return [tool.model_copy(update={"input_schema": _terse(tool.input_schema)}) for tool in tools]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK would drop an unknown argument without a word."""
+        """The SDK would drop an unknown argument without a word, and hide the message of our errors."""
         tool = self._tool_manager.get_tool(name)
         if tool and (unknown := [key for key in arguments if key not in tool.parameters["properties"]]):
             known = ", ".join(tool.parameters["properties"]) or "none"
             raise ToolError(f"Nothing was done: {name} has no argument {', '.join(unknown)}. It takes: {known}.")
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except UnexpectedToolError as error:
+            if isinstance(error.__cause__, KnowledgeError | OSError):
+                raise ToolError(f"{error}: {error.__cause__}") from None
+            raise
 
 
 def server(connection: Connection) -> MCPServer[None]:
@@ -59,21 +63,8 @@ def server(connection: Connection) -> MCPServer[None]:
     for annotations, functions in groups:
         for function in functions:
             description = one_line(function.__doc__ or "")
-            made.add_tool(
-                _explained(function), description=description, annotations=annotations, structured_output=False
-            )
+            made.add_tool(function, description=description, annotations=annotations, structured_output=False)
     return made
-
-
-def _explained(tool: Callable[..., str]) -> Callable[..., str]:
-    @wraps(tool)
-    def call(**arguments: Any) -> str:
-        try:
-            return tool(**arguments)
-        except (KnowledgeError, OSError) as error:
-            raise ToolError(str(error)) from None  # The SDK hides the message of any other exception.
-
-    return call
 
 
 def _terse(schema: dict[str, Any]) -> dict[str, Any]:

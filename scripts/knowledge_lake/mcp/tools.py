@@ -34,33 +34,35 @@ _AGAIN = "Call again with offset={}."
 
 class Tools:
     def __init__(self, connection: Connection) -> None:
-        self._to = connection
+        self._client = connection
 
     def search_facts(self, context: Context, query: str, topic: str = "", path: str = "", limit: Limit = 10) -> str:
         """Find the team's reviewed facts by words and meaning. Best first, as `[id] text`.
         `path`: only those that apply at this file or folder."""
-        facts = self._to.knowledge.facts.search(query, topic=topic or None, path=self._to.path(path), limit=limit)
-        self._to.conversation(context).read("search", (fact.id for fact in facts))
+        facts = self._client.knowledge.facts.search(
+            query, topic=topic or None, path=self._client.path(path), limit=limit
+        )
+        self._client.conversation(context).read("search", (fact.id for fact in facts))
         return _page([fact.line() for fact in facts], "Ask more narrowly.") or "Nothing matches."
 
     def get_fact(self, context: Context, id: str) -> str:
         """One fact, with its evidence, source and dates."""
-        fact = self._to.knowledge.facts.get(id)
+        fact = self._client.knowledge.facts.get(id)
         if fact.status != "active":
             raise KnowledgeError(f"{fact.id} is not served: {_why_not(fact)}. search_facts finds what holds now.")
-        self._to.conversation(context).read("get", [fact.id], topic=fact.topic)
+        self._client.conversation(context).read("get", [fact.id], topic=fact.topic)
         return as_markdown(fact, **({"marks": list(fact.marks)} if fact.marks else {}))
 
     def list_facts(self, context: Context, topic: str = "", path: str = "", offset: Offset = 0) -> str:
         """Every fact on a topic, or that applies at a file or folder. Worth reading before working there."""
-        facts = self._to.knowledge.facts.list(topic or None, path=self._to.path(path))
-        self._to.conversation(context).read("list", topic=facts[0].topic if facts and topic else topic)
+        facts = self._client.knowledge.facts.list(topic or None, path=self._client.path(path))
+        self._client.conversation(context).read("list", topic=facts[0].topic if facts and topic else topic)
         return _page([fact.line() for fact in facts], _AGAIN, offset) or "No facts. list_topics shows what there is."
 
     def list_topics(self, context: Context, offset: Offset = 0) -> str:
         """The topics that have facts, with how many."""
-        topics = self._to.knowledge.facts.topics()
-        self._to.conversation(context).read("topics")
+        topics = self._client.knowledge.facts.topics()
+        self._client.conversation(context).read("topics")
         return _page([f"{name} ({count})" for name, count in topics], _AGAIN, offset) or "No topics."
 
     def get_bundle(
@@ -74,14 +76,14 @@ class Tools:
         template: str = "",
     ) -> str:
         """Context for the task in `query` at `path`, within `budget` tokens: `session` to work, `post` to write."""
-        knowledge = self._to.knowledge
+        knowledge = self._client.knowledge
         budget = min(budget or knowledge.workspace.settings["budget"], PAGE // 4)
-        given = _given(query=query, path=self._to.path(path), persona=persona, channel=channel, template=template)
+        given = _given(query=query, path=self._client.path(path), persona=persona, channel=channel, template=template)
         return knowledge.bundle(name, budget=budget, **given).text
 
     def check_draft(self, text: str, persona: str = "", channel: str = "") -> str:
         """Before publishing a text: does it use a blocked term or repeat a recent post?"""
-        checked = self._to.knowledge.lake.check(text, **_given(persona=persona, channel=channel))
+        checked = self._client.knowledge.lake.check(text, **_given(persona=persona, channel=channel))
         return "\n".join(objection.message for objection in checked.objections) or "No objections."
 
     def record_outcome(
@@ -96,7 +98,7 @@ class Tools:
     ) -> str:
         """Log what became of a draft post. `template`: its kind. `draft`: any id that ties its outcomes together."""
         given = _given(text=text, template=template, reason=reason, draft=draft, persona=persona, channel=channel)
-        outcome = self._to.knowledge.lake.outcome(status, shared=False, **given)
+        outcome = self._client.knowledge.lake.outcome(status, shared=False, **given)
         return f"Recorded as {outcome.status}, in this clone only."
 
     def propose_fact(
@@ -119,19 +121,19 @@ class Tools:
         with `contains`, `lacks`, or `key` and `equals`."""
         if not evidence.strip():
             raise KnowledgeError("The evidence is empty. Give a file and line, a URL, or who said so.")
-        proposals, conversation = self._to.knowledge.proposals, self._to.conversation(context)
+        proposals, conversation = self._client.knowledge.proposals, self._client.conversation(context)
         given = _given(evidence=evidence, confidence=confidence, paths=paths, pinned=pinned, scope=scope)
         given |= _given(supersedes=supersedes, checks=checks)
         return _proposed(conversation.propose(lambda: proposals.propose(text, topic=topic, **given)))
 
     def propose_invalidation(self, context: Context, id: str, reason: str) -> str:
         """Report that a fact no longer holds, with the evidence in `reason`. A person reviews it."""
-        proposals, conversation = self._to.knowledge.proposals, self._to.conversation(context)
+        proposals, conversation = self._client.knowledge.proposals, self._client.conversation(context)
         return _proposed(conversation.propose(lambda: proposals.propose_invalidation(id, reason=reason)))
 
     def list_proposals(self, context: Context) -> str:
         """Your own pending proposals."""
-        mine = self._to.own(context).mine()
+        mine = self._client.own(context).mine()
         return "\n".join(_pending(each, fact) for each in mine for fact in each.facts) or "None of yours is pending."
 
     def amend_proposal(
@@ -140,11 +142,11 @@ class Tools:
         """Correct a proposal of yours. Not capped."""
         if not (given := _given(body=text, topic=topic, evidence=evidence, paths=paths)):
             raise KnowledgeError("There is nothing to change. Give a new text, topic, evidence or paths.")
-        return f"Withdrew {id}. {_proposed(self._to.own(context).correct(id, **given))}"
+        return f"Withdrew {id}. {_proposed(self._client.own(context).correct(id, **given))}"
 
     def withdraw_proposal(self, context: Context, id: str) -> str:
         """Take back a proposal of yours."""
-        verdict = self._to.own(context).withdraw(id)
+        verdict = self._client.own(context).withdraw(id)
         return f"Withdrew {verdict.id}. {verdict.note or ''}".strip()
 
     def ingest_event(
@@ -158,21 +160,21 @@ class Tools:
     ) -> str:
         """Record something happening now: unreviewed, and fading. A key's latest state (open, resolved) stands."""
         thread = _given(key=key, state=state, severity=severity)
-        event = self._to.events.ingest(type, data, relevance=relevance, **thread)
+        event = self._client.events.ingest(type, data, relevance=relevance, **thread)
         return f"Stored event {event.id}" + (f", now seen {event.count} times." if event.count > 1 else ".")
 
     def query_context(self, query: str, limit: Limit = 5) -> str:
         """The recent events that bear on a question. Understands phrases like "in the last hour"."""
-        return self._to.events.query(query, limit).summary
+        return self._client.events.query(query, limit).summary
 
     def get_recent(self, limit: Limit = 20) -> str:
         """The latest events, latest first."""
-        events = self._to.events
+        events = self._client.events
         return Answer(events.recent(limit), False, events.clock()).summary
 
     def clear_context(self) -> str:
         """Delete all events. Facts are not touched."""
-        return f"Deleted {counted(self._to.events.clear(), 'event')}."
+        return f"Deleted {counted(self._client.events.clear(), 'event')}."
 
 
 def _given(**arguments: object) -> dict[str, Any]:
