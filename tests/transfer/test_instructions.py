@@ -138,3 +138,70 @@ def test_no_word_is_lost_or_put_out_of_order(pieces):
 def test_a_wide_row_keeps_its_words_in_order():
     table = "| Package | Path | Owner | Tests |\n|-|-|-|-|\n| Worker | `worker/src` | platform | vitest |"
     assert bodies(table) == ["(Package | Path | Owner | Tests) Worker | `worker/src` | platform | vitest"]
+
+
+@pytest.mark.parametrize(
+    ("text", "pinned"),
+    [
+        ("## Git workflow\n- Never force-push", True),
+        ("## Package manager\n- Always use pnpm", True),
+        ("## Code style\n- Prefer small functions", True),
+        ("## Invoice export jobs\n- NEVER run one by hand", True),
+        ("## Invoice export jobs\n- Never run one by hand", False),
+        ("## Invoices\n- Use the builder", False),
+        ("## Commands\n- Run the tests: `make test`", False),
+        ("## Git\nDo not edit `web/a.ts` or `web/b.ts`.", False),
+        ("Never skip the steps below.", False),
+        ("## Do not use the old store\nData may be read by another client.", False),
+    ],
+)
+def test_a_pin_is_a_firm_rule_on_a_wide_subject(text, pinned):
+    assert [each.pin is not None for each in records(f"# Shop\n{text}")] == [pinned]
+
+
+def test_a_long_file_that_is_always_on_pins_only_its_rules():
+    text = "---\nalwaysApply: true\n---\n- Never force-push\n" + f"- {LONG}\n" * 20
+    assert [each.pin is not None for each in records(text, ".cursor/rules/a.mdc")] == [True] + [False] * 20
+
+
+@pytest.mark.parametrize(
+    ("lead", "again"),
+    [
+        (
+            "Jobs are kept in two queues, which were split in the year that the billing team moved out:",
+            "Jobs are kept in two queues:",
+        ),
+        ("Workers (each is started by `bin/run`, and restarted by the supervisor within a minute):", "Workers:"),
+        ("Jobs are kept in two queues, and while either of them is being drained you should never:", None),
+    ],
+)
+def test_a_long_lead_in_is_given_whole_once_unless_it_binds(lead, again):
+    item = f"{LONG} {LONG}"
+    assert bodies(f"{lead}\n- {item}\n- {item}") == [f"{lead} {item}", f"{again or lead} {item}"]
+
+
+def test_each_labelled_line_of_a_long_paragraph_is_a_fact():
+    assert bodies(f"**Port**: {LONG * 2}\n**Host:** {LONG * 2}") == [f"Port: {LONG * 2}", f"Host: {LONG * 2}"]
+
+
+def test_a_heading_ends_with_the_tag_that_it_is_in():
+    assert bodies("<a>\n## If you deploy\nTag.\n</a>\n\nLint.") == ["If you deploy: a: Tag.", "Lint."]
+
+
+def test_a_small_table_names_its_columns_once():
+    table = "Ports:\n\n| Service | Port |\n|-|-|\n| web | 80 |\n| api | 81 |"
+    assert bodies(table) == ["Ports:\n(Service | Port) web | 80\napi | 81"]
+
+
+def test_each_entry_of_a_long_tree_has_its_whole_path():
+    tree = f"shop/\n├── api/\n│   ├── a.py\n│   └── db/  # {LONG}\n│            # {LONG}\n└── web/ — {LONG * 2}"
+    found = records(f"```\n{tree}\n```")
+    assert [(each.line, each.fields["body"]) for each in found] == [
+        (5, f"In shop: `api/db/`: {LONG} {LONG}"),
+        (7, f"In shop: `web/`: {LONG * 2}"),
+        (2, "In shop: `api/a.py`"),
+    ]
+    diagram = f"```\n{tree.replace('/', '')}\n```"
+    assert bodies(diagram) == [diagram]
+    table = "| Path | Use |\n|-|-|\n| `api/` | Server |\n| `├─db/` | Tables |"
+    assert bodies(table) == ["(Path | Use) `api/` | Server", "(Path | Use) `api/db/` | Tables"]

@@ -9,8 +9,11 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from knowledge_lake.transfer import trees
+
 # Without HTML, since the bullets inside <important> are bullets to whoever wrote them.
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["inline", "reference"])
+SHORT = 400  # Characters. Up to this, a bullet keeps its children, and a paragraph or a code block is not cut.
 RENDERED = "rendered from a store"
 _CODE_SPAN = r"`[^`\n]*`"
 _OURS = r"<!-- knowledge:\S+ start -->(?:(?!<!-- knowledge:).)*+<!-- knowledge:\S+ end -->"
@@ -20,6 +23,7 @@ _SUMMARY = re.compile(r"\s*<summary>(.+)</summary>\s*")
 _BOLD = re.compile(rf"{_CODE_SPAN}|(?<![\w*/])\*\*(?![\s*/.])((?:{_CODE_SPAN}|[^*`]){{1,300}}+)\*\*(?![*/])")
 _CELL = re.compile(rf"(?!$)((?:\\.|{_CODE_SPAN}|[^|])*+)\|?")
 _LONGEST_HEADING = 200  # Past this it is a paragraph that happens to have a line of dashes below it.
+_LABELLED_LINE = re.compile(r"\n(?=\s*\*\*[^*\n]{1,60}(?::\*\*|\*\*(?: \([^\n]*\))?:))")
 _LAYOUT = {"details", "div", "p", "center", "section"}
 
 
@@ -29,7 +33,7 @@ class Block(NamedTuple):
     text: str
     children: tuple["Block", ...] = ()
     level: int = 0  # Of a heading.
-    label: str = ""  # The bold words that a paragraph starts with, or the number of a step.
+    label: str = ""  # The bold words that a paragraph starts with, the number of a step, or a tree's root.
     tags: tuple[str, ...] = ()  # Those around it, such as `important if="you write tests"`.
 
 
@@ -94,9 +98,13 @@ def _blocks(parent: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
             case "heading" if len(text := _plain(node.children[0].content)) <= _LONGEST_HEADING:
                 yield Block("heading", start + 1, text, level=int(node.tag[1]))
             case "paragraph" | "heading":
-                text = node.children[0].content
-                bold = _BOLD.match(text)
-                yield Block("paragraph", start + 1, _plain(text), label=(bold and bold[1]) or "")
+                whole = node.children[0].content
+                for text in _LABELLED_LINE.split(whole) if len(whole) > SHORT else [whole]:
+                    bold = _BOLD.match(text.lstrip())
+                    yield Block("paragraph", start + 1, _plain(text), label=(bold and bold[1]) or "")
+                    start += text.count("\n") + 1
+            case "fence" if len(node.content) > SHORT and (tree := trees.entries(node.content.split("\n"))):
+                yield _tree(tree, start + 2)
             case "fence" | "code_block":
                 fence = node.markup or "```"
                 yield Block("code", start + 1, f"{fence}{node.info}\n{dedent(node.content).rstrip()}\n{fence}")
@@ -116,19 +124,40 @@ def _container(node: SyntaxTreeNode, line: int, children: tuple[Block, ...]) -> 
     return Block("item", line, text, children, label=f"{node.info}." if node.info else "")
 
 
+def _tree(entries: list[trees.Entry], line: int) -> Block:
+    """As a list of paths. One folder that holds them all is often the repository itself, so it is no part of them."""
+    first, *rest = entries
+    root = first.path if not first.note and all(entry.path.startswith(first.path) for entry in rest) else ""
+    items = [Block("item", line + at, f"`{path.removeprefix(root)}`: {note}") for at, path, note in entries if note]
+    bare = [
+        f"`{entry.path.removeprefix(root)}`"
+        for entry, after in zip_longest(entries, rest)
+        if not entry.note and not (after and after.path.startswith(entry.path))
+    ]
+    if bare:
+        items.append(Block("item", line, ", ".join(bare)))
+    label = f"In {root.rstrip('/')}:" if root.strip("./") else ""
+    text = "\n".join([label, *(f"- {item.text}" for item in items)]).strip()
+    return Block("bullets", line, text, tuple(items), label=label)
+
+
 def _table(lines: list[str], line: int) -> Block:
     """From its lines, since the parser drops the end of a row that has a bar in its code or a cell too many."""
     cells = (_CELL.findall(text.lstrip("> \t").removeprefix("|")) for text in lines)
     names, _, *body = ([_plain(cell).replace("\\|", "|") for cell in row] for row in cells)
-    rows = []
+    for entry in trees.entries([row[0].strip("`") if row else "" for row in body]):
+        body[entry.offset][0] = f"`{entry.path}` {entry.note}".strip()
+    header, rows = f"({' | '.join(names)})", []
     for number, row in enumerate(body, line + 2):
         named = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(names, row) if cell)
         # A whole row keeps its words as they were written. With gaps, it is hard to tell which name is whose.
         is_whole = len(row) == len(names) and all(row) and all(names)
-        text = f"({' | '.join(names)}) {' | '.join(row)}" if is_whole else "; ".join(named)
-        rows.append(Block("row", number, text))
-    rows = rows or [Block("row", line, "; ".join(names))]
-    return Block("table", line, "\n".join(row.text for row in rows), tuple(rows))
+        rows.append(Block("row", number, f"{header} {' | '.join(row)}" if is_whole else "; ".join(named)))
+    first, *rest = rows or [Block("row", line, "; ".join(names))]
+    again = f"{header} " if first.text.startswith(header) else ""
+    return Block(
+        "table", line, "\n".join([first.text, *(row.text.removeprefix(again) for row in rest)]), (first, *rest)
+    )
 
 
 def _plain(text: str) -> str:

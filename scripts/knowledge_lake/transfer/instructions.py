@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from knowledge_lake.transfer import blocks, scopes, wording
+from knowledge_lake.transfer import blocks, pins, scopes, wording
 from knowledge_lake.transfer.passages import Passage, passages
 from knowledge_lake.transfer.records import Passed, Record, digest, topic_from
 
@@ -14,6 +14,7 @@ _INCLUDE = re.compile(r"(?:(?:See|Read|Follow) )?(?:@\S++ ?)++|[\w./-]*(?:AGENTS
 _ONLY_LINKS = re.compile(r"(?:\W*?\[[^\]]*\]\(#[^)]*\)|\W*?\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?)++\W*")
 _ABOUT_ITSELF = re.compile(r"This (file|document) (provides|contains|gives) (guidance|instructions)[^\n]{0,110}")
 _CONTAINERS = {"src", "source", "lib", "libs", "packages", "apps", "crates", "services", "modules", "pkg", "internal"}
+_SHORT_FILE = 1500  # Characters, which fit the usual budget for pins whole.
 _OWN_TOPICS = 5  # A file with more sections than this that have no usual topic, or a long file, names none.
 
 
@@ -29,17 +30,22 @@ def read_instructions(source: str, text: str, place: str | None = None) -> Itera
     found = list(passages(tree))
     is_note = not scopes.is_instructions(place or source) and not scopes.is_rule(source)
     emptied = any(why == blocks.RENDERED for _, why in unread) and len(found) <= 3
+    said: tuple[str, ...] = ()
     for passage, topic in zip(found, _topics(found, title, scope), strict=True):
         if why := _says_nothing(passage, title, is_note):
             yield Passed(why, source, passage.line)
             continue
-        body = wording.body_of(passage, title if scope.paths or not scope.name else None)
+        body = wording.body_of(passage, title if scope.paths or not scope.name else None, said)
+        said = passage.leads
         # The last four digits tell of its paths. As one plain hash, it is never taken for a credential.
         mark = digest(body) + digest(" ".join(scope.paths))[:4]
         extra = {"line": passage.line, "passage": mark, "text": wording.text_digest(passage)}
         extra = {"heading": " > ".join(passage.headings), **extra} if passage.headings else extra
         fields = {"body": body, "source": source, "paths": scope.paths, "extra": extra}
-        pin = wording.pin_rank(passage, body, always=scope.always) if scope.standing else None
+        above = [scope.name, *(each for each in passage.headings if each != title or scope.name), *passage.leads]
+        pin = pins.rank(passage, body, above[1:] if scope.always else above) if scope.standing else None
+        if pin is None and scope.standing and scope.always and len(text) <= _SHORT_FILE:
+            pin = pins.ASKED_FOR
         name = f"{wording.name_of(passage)}-{id_ending(source, extra)}"
         yield Record(source, passage.line, fields, False, topic, name, pin, emptied)
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from knowledge_lake.transfer.blocks import Block
+from knowledge_lake.transfer.blocks import SHORT, Block
 
-_SHORT = 400  # Characters. Up to this, a bullet keeps its children and a code block is not cut.
 _LONG = 1200  # Past this, nothing is joined that can be understood apart.
 _LISTS = ("bullets", "steps", "table")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[A-Z`\[])|(?<=。)(?=.)")
@@ -33,6 +32,7 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
     above: list[Block] = []
     for is_heading, run in groupby(enumerate(blocks), lambda pair: pair[1].kind == "heading"):
         for tags, section in groupby(run, lambda pair: pair[1].tags):
+            above = [heading for heading in above if heading.tags == tags[: len(heading.tags)]]  # Its tag has closed.
             if not is_heading:
                 headings = tuple(heading.text for heading in above)
                 found = _cut([block for _, block in section], tags, headings[-1] if headings else "")
@@ -61,7 +61,7 @@ def _cut(blocks: Sequence[Block], leads: tuple[str, ...], heading: str) -> list[
             intro = found.pop() if last and before and before.kind == "paragraph" and _introduces(last.text) else None
             subject = [before.label] if before and before.label and not intro else []
             found += _listed(block, intro, (*leads, *subject), heading)
-        elif block.kind == "quote" and len(block.text) > _SHORT and not (last and _introduces(last.text)):
+        elif block.kind == "quote" and len(block.text) > SHORT and not (last and _introduces(last.text)):
             found += _cut(block.children, leads, heading)
         elif last and before and _continues(last, before, block):
             found[-1] = last._replace(text=f"{last.text}\n{block.text}")
@@ -91,7 +91,7 @@ def _continues(last: Passage, before: Block, block: Block) -> bool:
 
 def _stanzas(block: Block) -> Iterator[tuple[int, str]]:
     """A long list of commands, cut where a comment follows a blank line. Any other block whole."""
-    shell = _SHELL.match(block.text) if block.kind == "code" and len(block.text) > _SHORT else None
+    shell = _SHELL.match(block.text) if block.kind == "code" and len(block.text) > SHORT else None
     if not shell:
         yield 0, block.text
         return
@@ -111,7 +111,7 @@ def _listed(block: Block, intro: Passage | None, leads: tuple[str, ...], heading
         lead = f"{earlier.pop()} {lead}"
     found = [intro._replace(text=" ".join(earlier))] if intro and earlier else []
     for item in block.children:
-        found += _item(item, (*leads, lead) if lead else leads, heading)
+        found += _item(item, (*leads, *filter(None, [lead, block.label])), heading)
     return found
 
 
@@ -121,17 +121,17 @@ def _stays_whole(block: Block, lead: str, above: str) -> bool:
         return size <= 5 * _LONG if _IN_ORDER.search(above) else size <= _LONG and not _IN_ANY_ORDER.search(above)
     # Items that finish their lead-in's sentence, or are shorter than it, are one thought.
     each = size / len(block.children)
-    return bool(lead) and ((size <= _SHORT and each < 60) or (size <= _LONG and each < 1.5 * len(lead)))
+    return bool(lead) and ((size <= SHORT and each < 60) or (size <= _LONG and each < 1.5 * len(lead)))
 
 
 def _item(item: Block, leads: tuple[str, ...], heading: str) -> list[Passage]:
     first, *rest = item.children or [item]
-    if len(item.text) <= _SHORT or first.kind != "paragraph" or not any(block.children for block in rest):
+    if len(item.text) <= SHORT or first.kind != "paragraph" or not any(block.children for block in rest):
         return [Passage(item.line, item.text, leads)]
     if _introduces(first.text) and not _is_label(first):
         return _cut(item.children, leads, heading)
     subject = first.label or _SENTENCE_END.split(first.text)[0]
-    if len(subject) > _SHORT / 2 and len(item.text) <= _LONG:
+    if len(subject) > SHORT / 2 and len(item.text) <= _LONG:
         return [Passage(item.line, item.text, leads)]
     own = [] if subject == first.text else [Passage(item.line, first.text, leads)]
     return own + _cut(rest, (*leads, subject), heading)

@@ -1,7 +1,7 @@
-"""What a passage becomes as a fact: its text, its id, its topic, and its claim to a pin."""
+"""What a passage becomes as a fact: its text, its id and its topic."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from knowledge_lake.text import slug
 from knowledge_lake.transfer.passages import Passage
@@ -20,11 +20,10 @@ _BINDING = re.compile(
     r"(?i)\b(never|not?|don.?t.?s?|avoid|forbidden|prohibit\w+|banned|anti|bad|wrong|incorrect|mistakes|deprecated"
     r"|when|if|before|after|only|unless)\b|[❌🚫⛔]"
 )
-_FIRM = re.compile(r"(?i)(^|[.:;—] |\n)\W*(never|always|do not|don.t|avoid|no)\b|\bmust\b|(?-i:\b(NEVER|ALWAYS|NOT)\b)")
-_ORDER = re.compile(r"(?i)\W*(use|prefer|run|keep|write|follow|only)\b")
-_CONDITION = re.compile(r"(?i)\W*(when|if|for|while|in|adding|creating|modifying|.*[ -]specific)\b")
 _PART = re.compile(r"(?i)\W*(step|phase|option|example|good|bad|\d)")
-_PIN_LENGTH = 240
+_LONG_LEAD = 80
+_ASIDE = re.compile(r" \((?:`[^`]*`|[^()`])*+\)")
+_FIRST_CLAUSE = re.compile(r"(?:`[^`]*`|[^`]){20,}?(?=[,;:.] | [—–] )")
 _TOPICS = {
     "testing": r"test\w*|verif\w+",
     "git": r"git|commit\w*|prs?|pull requests?|branch\w*|review\w*",
@@ -37,10 +36,11 @@ _TOPICS = {
 }
 
 
-def body_of(passage: Passage, title: str | None) -> str:
+def body_of(passage: Passage, title: str | None, said: Container[str] = ()) -> str:
     """The passage after the headings and lead-ins that tell it something.
 
     `title` is a heading that only repeats where the file applies. It is left out where a nearer one stands.
+    `said` are the lead-ins that the passage before it has, which need not be given in full again.
     """
     known = set(_words(" ".join([*passage.leads, passage.text])))
     above: list[str] = []
@@ -53,10 +53,23 @@ def body_of(passage: Passage, title: str | None) -> str:
         # `Key files` or `Step 2` needs the heading above it. In other languages we cannot tell which one forbids.
         is_part = len(words) == 1 or len(_words(heading)) == 1 or _PART.match(heading)
         needed = needed and bool(is_part or not _is_english(heading))
-    leads = [lead if lead.endswith(tuple(":：.?…。")) else f"{lead}:" for lead in passage.leads]
+    leads = [_shortened(lead) if lead in said else lead for lead in passage.leads]
+    leads = [lead if lead.endswith(tuple(":：.?…。")) else f"{lead}:" for lead in leads]
     start = " ".join([f"{' > '.join(above)}:", *leads] if above else leads)
     gap = "\n" if re.match(r"```|~~~|- |\d+\. ", passage.text) else " "
     return f"{start}{gap}{passage.text}".strip()
+
+
+def _shortened(lead: str) -> str:
+    """A long lead-in without its asides, or else its first clause. What forbids or sets a condition is never cut."""
+    if len(lead) <= _LONG_LEAD:
+        return lead
+    lead = _ASIDE.sub(lambda aside: aside[0] if _BINDING.search(aside[0]) else "", lead)
+    clause = _FIRST_CLAUSE.match(lead)
+    if len(lead) <= _LONG_LEAD or not clause or _BINDING.search(lead, clause.end()):
+        return lead
+    _, stop, last = lead.rpartition(". ")  # Such as "Two patterns:", which the items answer.
+    return clause[0] + stop + last if stop else clause[0]
 
 
 def text_digest(passage: Passage) -> str:
@@ -90,17 +103,10 @@ def own_topic(heading: str) -> str | None:
     return topic_from(" ".join(words)) if fits else None
 
 
-def pin_rank(passage: Passage, body: str, *, always: bool) -> int | None:
-    """Lower ranks are pinned first. `always` is for a file whose author marked all of it so."""
-    above = (*passage.headings, *passage.leads)
-    if len(body) > _PIN_LENGTH or any(map(_CONDITION.match, (*above, passage.text))):
-        return 3 if always else None
-    claims = (any(map(_FIRM.match, (*above, passage.text))), _FIRM.search(body), _ORDER.match(passage.text))
-    strength = next((rank for rank, claim in enumerate(claims) if claim), None)
-    if always:
-        return 3 if strength is None else strength
-    # The deeper a rule is buried, the likelier that it is about one kind of work.
-    return None if strength is None else 4 + 2 * strength + 3 * (len(above) > 2)
+def subject_words(text: str) -> set[str]:
+    """Those that narrow what a heading is about, to less than a whole kind of work such as testing."""
+    words = (word for word in _words(_BINDING.sub("", text)) if word.isalpha())
+    return {word for word in words if not (_FILLER(word) or _SMALL(word) or usual_topic([word]))}
 
 
 def _is_english(text: str) -> bool:
