@@ -103,3 +103,27 @@ def test_an_import_names_the_facts_that_were_outdated_before_it(top):
     said = cli("import", top / "AGENTS.md").stdout
     assert f"leave them out:\n  [{planned['outdated'][0][0]}] `fetch_user`\n" in said
     assert cli.json("import", top)["outdated"] == []
+
+
+@pytest.mark.parametrize("how", ["--propose", "--reviewed"])
+def test_a_line_that_was_outdated_before_the_import_is_marked_until_someone_looks(top, how):
+    commit(top, {"api/old.py": "def load(): ...\n"})
+    commit(top, {"Makefile": "all:\n"})
+    Cli()("init", top)
+    cli = Cli(top / "knowledge")
+    cli("list")
+    (user, _), (make, _) = cli.json("import", top, how)["outdated"]
+    if how == "--propose":
+        cli("approve", "import-shop")
+    assert "drifted: `fetch_user`" in cli("recall", "load users with fetch_user").stdout
+    assert sorted(each["id"] for each in cli.json("sweep")["drifted"]) == sorted([user, make])
+    cli("verify", make)
+    cli("edit", user, "--text", "Load users with `load`.")
+    assert cli.json("sweep")["drifted"] == []
+
+
+def test_a_table_of_what_to_use_instead_is_not_outdated(top):
+    table = "Names:\n\n| Instead of | Use |\n|-|-|\n| `a` | `b` |\n| `fetch_user` | `c` |\n"
+    commit(top, {"AGENTS.md": table})
+    commit(top, {"api/old.py": None})
+    assert Cli().json("audit", top)["gone"] == []

@@ -257,3 +257,21 @@ def test_a_heading_about_credentials_makes_no_secret_of_its_lines(shop, heading)
     lines = "".join(f"- Step {number} has a test of its own\n" for number in range(20))
     done = move_in(shop, {"auth/AGENTS.md": f"# {heading}\n\n{lines}"})
     assert (len(done.proposed), done.passed) == (20, [])
+
+
+@pytest.mark.parametrize("source", [".", "docs/AGENTS.md"])
+def test_a_file_applies_where_the_highest_link_to_it_is(shop, tmp_path, source):
+    commit(".", {"docs/AGENTS.md": "- Never force-push\n"})
+    (tmp_path / "shop/AGENTS.md").symlink_to("docs/AGENTS.md")
+    assert shop.transfer.import_(source, reviewed=True).skipped == 0
+    assert [(fact.source, fact.paths, fact.pinned) for fact in shop.facts.list()] == [("docs/AGENTS.md", (), True)]
+
+
+@pytest.mark.parametrize("file", ["../export.jsonl", "untracked.jsonl"])
+def test_another_stores_export_is_not_pushed_unseen(shop, tmp_path, file):
+    remote = with_remote(tmp_path)
+    write(".", {file: '{"id": "rent", "topic": "me", "learned_at": "2026-01-05", "body": "Owes rent."}'})
+    assert shop.transfer.import_(file).proposed == ["rent"]
+    shop.sync()
+    assert "Owes rent" not in git(remote, "log", "--all", "-p")
+    assert shop.transfer.import_(file, reviewed=True).added == ["rent"]

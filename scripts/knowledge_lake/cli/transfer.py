@@ -14,7 +14,7 @@ from knowledge_lake.files import write_atomically
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.transfer.result import Imported
+    from knowledge_lake.transfer.importing import Imported
 
 
 @command("import")
@@ -60,7 +60,7 @@ def _summary(done: "Imported", dry_run: bool) -> Iterator[str]:
     if done.skipped:
         yield f"Skipped {done.skipped:,} already there, said twice, pending, rejected or left out."
     if done.outdated:
-        yield "These name code that was gone before the import, so mend them or leave them out:"
+        yield "These name code that is gone, and count as drifted, so mend them or leave them out:"
         yield from ("  " + one_line(f"[{fact_id}] `{name}`") for fact_id, name in done.outdated)
 
 

@@ -75,7 +75,7 @@ def sources(paths: list[str], top: Path) -> Iterator[InstructionFile | Passed]:
         if not real.is_file() or not real.is_relative_to(top):
             yield Passed("it leads to no file in the repository", path)
             continue
-        name = real.relative_to(top).as_posix()
+        name, place = real.relative_to(top).as_posix(), _highest_link(real, top) or place
         try:
             text = read_text(real, name, MARKDOWN_LIMIT)
         except Invalid as error:
@@ -91,6 +91,13 @@ def sources(paths: list[str], top: Path) -> Iterator[InstructionFile | Passed]:
                     queue.append((included, place))
         elif first[key] != name:
             yield Passed(f"a copy of {first[key]}" if len(key[1]) > 40 else "it only includes another file", path)
+
+
+def _highest_link(file: Path, top: Path) -> str | None:
+    """Agents load docs/AGENTS.md everywhere if the AGENTS.md at the top is a link to it."""
+    above = reversed(file.relative_to(top).parents[1:])
+    links = (folder / name for folder in above for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"))
+    return next((link.as_posix() for link in links if os.path.realpath(top / link) == str(file)), None)
 
 
 def read_text(file: Path, name: str, most_bytes: int) -> str:

@@ -3,12 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts import meaning
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.edits import invalidating
@@ -18,14 +17,31 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.writing import write
 from knowledge_lake.store.changes import Change
+from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import counted, slug
-from knowledge_lake.transfer import audit, reading
+from knowledge_lake.transfer import outdated, reading
 from knowledge_lake.transfer.batch import Batch, History
 from knowledge_lake.transfer.origin import Origin
-from knowledge_lake.transfer.records import Record
-from knowledge_lake.transfer.result import PROBLEM_LIMIT, Imported, refusal, sorted_out
+from knowledge_lake.transfer.records import Passed, Record
 from knowledge_lake.workspace.workspace import Workspace
+
+
+class Imported(NamedTuple):
+    """After a dry run, what would have been."""
+
+    added: list[str]  # Ids, now on the main branch.
+    proposed: list[str]  # Ids, awaiting review.
+    proposals: list[str]  # Where they await it.
+    skipped: int  # Already there, pending, rejected or left out before.
+    passed_over: dict[str, int]  # What was not a fact, by the reason.
+    passed: Sequence[Passed] = ()  # The same, each with its file and line.
+    superseded: Sequence[str] = ()  # The ids of facts whose lines changed.
+    retired: Sequence[str] = ()  # The ids of facts whose lines are gone.
+    pinned: Sequence[str] = ()
+    facts: Sequence[Fact] = ()  # In a dry run, the new ones and the retired.
+    notes: Sequence[str] = ()  # What is left for the user to do.
+    outdated: Sequence[tuple[str, str]] = ()  # A new fact's id, and a name in it that the code has lost.
 
 
 class Transfer:
@@ -47,15 +63,19 @@ class Transfer:
         """
         workspace, path = self._workspace, Path(source)
         store, proposals, protected = workspace.store, Proposals(workspace), workspace.settings["protected"]
-        found, origin = reading.read(path, store.root), Origin(path, store, workspace.settings)
-        placed = (origin.placed(each) if isinstance(each, Record) else each for each in found)
-        records, passed, problems = sorted_out(placed)
-        if reviewed is None and workspace.remote and origin.is_unseen(records):
+        records, passed, problems = reading.read(path, store.root)
+        origin = Origin(path, store, workspace.settings)
+        personal = [record for record in records if origin.is_private(record)]
+        passed += [Passed("it is about you; import it with --personal", record.path) for record in personal]
+        records = [origin.placed(record) for record in records if not origin.is_private(record)]
+        if reviewed is None and workspace.remote and not origin.is_shared(records):
             reviewed = False  # A commit would leave with the next sync.
         if reviewed is not None:
             records = [record._replace(reviewed=reviewed) for record in records]
         if protected or not all(record.reviewed for record in records):
             proposals.refresh()  # What teammates proposed, rejected or left out.
+
+        code, lost = Git(origin.top), dict[str, list[outdated.Gone]]()
 
         def change(catalog: Catalog, facts: Sequence[Fact], retired: Sequence[Fact]) -> Change:
             files: dict[str, bytes | None] = {fact.path: file_of(fact) for fact in facts}
@@ -69,8 +89,11 @@ class Transfer:
 
         def plan(catalog: Catalog) -> tuple[Batch, Change]:
             batch = Batch(catalog, _history(workspace, proposals, origin, records), topic)
-            if all_problems := [*islice(chain(problems, batch.take(records)), PROBLEM_LIMIT + 1)]:
-                raise refusal(all_problems)
+            if all_problems := [*islice(chain(problems, batch.take(records)), reading.PROBLEM_LIMIT + 1)]:
+                raise reading.refusal(all_problems)
+            lost.update(outdated.lost_names(code, [*batch.reviewed, *batch.unreviewed]))
+            batch.reviewed = outdated.backdated(code, batch.reviewed, lost)
+            batch.unreviewed = outdated.backdated(code, batch.unreviewed, lost)
             return batch, change(catalog, batch.reviewed, batch.retired if reviewed else ())
 
         queued: list[str] = []
@@ -88,7 +111,8 @@ class Transfer:
                 queued.append(proposal.where)
                 notes.append(proposal.note or f"Next: `knowledge review`, or `knowledge approve {proposal.id}`.")
             meaning.learn(workspace)
-        new, passed = [*batch.reviewed, *batch.unreviewed], sorted(passed + batch.passed, key=lambda each: each[1:])
+        new = [*batch.reviewed, *batch.unreviewed]
+        passed = sorted([*dict.fromkeys(passed), *batch.passed], key=lambda each: (each.path, each.line))
         added = [] if protected else [fact.id for fact in batch.reviewed]
         return Imported(
             added=added,
@@ -102,19 +126,12 @@ class Transfer:
             pinned=[fact.id for fact in new if fact.pinned],
             facts=[*new, *batch.retired] if dry_run else [],
             notes=notes,
-            outdated=_outdated(path, new),
+            outdated=[(fact.id, each.name) for fact in new for each in lost.get(fact.id, ())],
         )
 
     def export(self, topic: str | None = None, *, scope: str | None = None, repo: str | None = None) -> list[Fact]:
         """This store's facts, of every status, and none of a layer's."""
         return exported(self._workspace, topic, scope, repo)
-
-
-def _outdated(source: Path, facts: Sequence[Fact]) -> list[tuple[str, str]]:
-    """The import is done by now, so a history that cannot be read does not fail it."""
-    with suppress(KnowledgeError):
-        return audit.outdated(source, facts)
-    return []
 
 
 def _history(workspace: Workspace, proposals: Proposals, origin: Origin, records: Sequence[Record]) -> History:

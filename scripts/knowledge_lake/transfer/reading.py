@@ -15,6 +15,7 @@ from knowledge_lake.transfer.records import Found, Passed, Record
 
 SIZE_LIMIT = 256 << 20
 RECORD_LIMIT = 200_000
+PROBLEM_LIMIT = 100
 _VALUE_LIMIT = 5_000_000
 
 
@@ -34,19 +35,31 @@ _FORMATS = {
 }
 
 
-def read(source: Path, store: Path) -> Iterator[Found]:
-    """Each record, each thing passed over and each problem, for the store at `store`. Raises Invalid past a limit."""
-    records = size = 0
+def read(source: Path, store: Path) -> tuple[list[Record], list[Passed], list[Problem]]:
+    """The records, what was passed over, and the problems, for the store at `store`. Raises Invalid past a limit."""
+    records, passed, problems, size = [], [], [], 0
     for found in _read_all(source, store):
-        if isinstance(found, Record):
-            length = len(str(found.fields))
-            records, size = records + 1, size + length
-            if records > RECORD_LIMIT or size > SIZE_LIMIT:
-                cause = f"the import has more than {RECORD_LIMIT:,} records, or more than {SIZE_LIMIT >> 20} MB of them"
-                raise Invalid([Problem(found.path, found.line, cause, "Split it.")])
-            if length > FILE_LIMIT:
-                found = Problem(found.path, found.line, f"a record is larger than {FILE_LIMIT >> 20} MB", "Shorten it.")
-        yield found
+        if isinstance(found, Passed):
+            passed.append(found)
+        elif isinstance(found, Problem):
+            problems.append(found)
+        elif (length := len(str(found.fields))) > FILE_LIMIT:
+            cause = f"a record is larger than {FILE_LIMIT >> 20} MB"
+            problems.append(Problem(found.path, found.line, cause, "Shorten it."))
+        else:
+            records.append(found)
+            size += length
+        if len(records) > RECORD_LIMIT or size > SIZE_LIMIT:
+            cause = f"the import has more than {RECORD_LIMIT:,} records, or more than {SIZE_LIMIT >> 20} MB of them"
+            raise Invalid([Problem(found.path, found.line, cause, "Split it.")])
+        if len(problems) > PROBLEM_LIMIT:
+            raise refusal(problems)
+    return records, passed, problems
+
+
+def refusal(problems: list[Problem]) -> Invalid:
+    more = Problem("", 1, f"there are more than these {PROBLEM_LIMIT} problems", "Mend these, then import again.")
+    return Invalid(sorted(problems[:PROBLEM_LIMIT]) + ([more] if problems[PROBLEM_LIMIT:] else []))
 
 
 def _read_all(source: Path, store: Path) -> Iterator[Found]:
