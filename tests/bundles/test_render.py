@@ -32,7 +32,8 @@ def texts(top):
 
 
 def test_each_fact_goes_where_its_readers_look_for_it(shop):
-    assert "1 fact about other repositories" in run("render").stderr
+    run("render", "claude", "copilot", "cursor")
+    assert "1 fact about other repositories" in run("render", "agents").stderr
     files = texts(shop)
 
     def holding(fact):
@@ -99,7 +100,10 @@ def test_a_block_repeats_nothing_that_was_imported_from_its_file_and_is_not_impo
     facts = run.json("list")
     run("render")
     assert "db/AGENTS.md" not in texts(shop)
-    assert any("Never change one" in text for path, text in texts(shop).items() if path.startswith(".cursor"))
+    assert {path.split("/")[0] for path, text in texts(shop).items() if "Never change one" in text} == {
+        ".claude",
+        ".github",
+    }
     run("import", shop, "--reviewed")
     assert run.json("list") == facts
     write(shop, {"db/AGENTS.md": "# Migrations\n"})
@@ -123,3 +127,19 @@ def test_claude_gets_no_rule_that_repeats_its_own_instruction_files(shop):
     write(shop, {"CLAUDE.md": ""})
     said = rules()
     assert ["Sign each" in said, "merged migration" in said] == [True, True]
+
+
+def test_no_reader_gets_from_its_rules_what_it_reads_in_agents_md(shop):
+    def holding(fact):
+        return sorted(path.split("/")[0] for path, text in texts(shop).items() if f"- [{fact}] " in text)
+
+    run("render")
+    assert holding("pin") == holding("py") == [".claude", "AGENTS.md"]
+    assert holding("gen") == [".claude", ".github", "web"]
+    for readers in (["cursor"], ["copilot", "claude"], []):
+        run("render", *readers, "--check")
+    write(shop, {"CLAUDE.md": "@AGENTS.md\n"})
+    run("render")
+    assert (holding("pin"), holding("gen")) == (["AGENTS.md"], [".claude", ".github", "web"])
+    run("render", "--budget", 15)
+    assert holding("py") == [".claude", ".cursor", ".github"]

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _HEADING = "## Team knowledge\n\nReviewed facts. `knowledge render` writes this 
 class RuleFile(NamedTuple):
     path: str  # From the top of the repository.
     front: str  # What a new file starts with.
+    homes: frozenset[str]  # The folders that hold all the files to which it applies.
     facts: Sequence[Fact]
 
 
@@ -38,30 +40,36 @@ def is_ours(reader: str, path: str) -> bool:
 
 def rule_files(reader: str, facts: Sequence[Fact], folders: Container[str]) -> Iterator[RuleFile]:
     """An AGENTS.md goes only into one of `folders`. A pinned fact is for every conversation, whatever its paths."""
-    groups: dict[tuple[str, str], list[Fact]] = defaultdict(list)
-    for fact in facts:
-        patterns = [] if fact.pinned else [pattern for pattern in fact.paths if not pattern.startswith("!")]
+    groups: dict[tuple[str, str, frozenset[str]], list[Fact]] = defaultdict(list)
+
+    @cache
+    def places(patterns: tuple[str, ...]) -> list[tuple[str, str, frozenset[str]]]:
+        globs = sorted({glob for pattern in patterns for glob in _globs(pattern)})
+        homes = {_home(pattern, folders) for pattern in (patterns if reader == "agents" else globs)} or {""}
+        widest = [home for home in homes if not any(home.startswith(other) for other in homes - {home})]
         if reader == "agents":
-            homes = {_home(pattern, folders) for pattern in patterns} or {""}
-            for home in homes:
-                if not any(home.startswith(other) for other in homes - {home}):
-                    groups[f"{home}AGENTS.md", ""].append(fact)
-        else:
-            globs = sorted({glob for pattern in patterns for glob in _globs(pattern)})
-            said_above = len(patterns) == len(fact.paths)
-            groups[_name(reader, globs), _front(reader, globs)].append(fact._replace(paths=()) if said_above else fact)
-    return (RuleFile(path, front, group) for (path, front), group in groups.items())
+            return [(f"{home}AGENTS.md", "", frozenset([home])) for home in widest]
+        return [(_name(reader, globs), _front(reader, globs), frozenset(widest))]
+
+    for fact in facts:
+        patterns = () if fact.pinned else tuple(pattern for pattern in fact.paths if not pattern.startswith("!"))
+        in_frontmatter = reader != "agents" and len(patterns) == len(fact.paths)
+        for place in places(patterns):
+            groups[place].append(fact._replace(paths=()) if in_frontmatter else fact)
+    return (RuleFile(*place, group) for place, group in groups.items())
 
 
 def block(facts: Sequence[Fact], budget: int) -> tuple[str, int]:
     """The text of a file's block, and how many facts it leaves out. Pins always stay, and a dispute stays whole."""
     entries, room = {}, budget
     for fact in sorted(facts, key=lambda fact: (not fact.pinned, fact.confidence != "high", fact.topic, fact.id)):
+        if len(fact.body) > 4 * room and not fact.pinned:
+            continue  # Wording each of 10,000 facts only to leave it out would take most of the time.
         entry = f"- {fact.entry()}\n".replace("<!--", "<\\!--")
         if fact.pinned or tokens(entry) <= room:
             entries[fact.id], room = entry, room - tokens(entry)
     cut = {fact.id for fact in facts} - entries.keys()
-    cut |= {fact.id for fact in facts if not fact.pinned and cut.intersection(fact.rivals)}
+    cut |= {fact.id for fact in facts if fact.rivals and not fact.pinned and cut.intersection(fact.rivals)}
     note = f"\n{counted(len(cut), 'more fact')} did not fit. `knowledge search WORDS` finds them.\n" if cut else ""
     return f"{_HEADING}\n{''.join(entry for name, entry in entries.items() if name not in cut)}{note}", len(cut)
 
@@ -76,9 +84,8 @@ def _home(pattern: str, folders: Container[str]) -> str:
 def _globs(pattern: str) -> list[str]:
     """A gitignore pattern also matches at any depth, and all inside a folder; a glob must say so."""
     # Readers differ on escapes, and some part globs at every comma.
-    glob = re.sub(r"\\.", "?", pattern if "/" in pattern.rstrip("/") or pattern == "**" else f"**/{pattern}").lstrip(
-        "/"
-    )
+    is_anchored = "/" in pattern.rstrip("/") or pattern == "**"
+    glob = re.sub(r"\\.", "?", pattern.lstrip("/") if is_anchored else f"**/{pattern}")
     if glob.endswith("/"):
         return [f"{glob}**"]
     return [glob] if re.search(r"\*\*$|\*[^/]*\.[^/]+$", glob) else [glob, f"{glob}/**"]

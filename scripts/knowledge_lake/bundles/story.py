@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.model import Item, Outcome
-from knowledge_lake.lake.topics.naming import FILLER
 from knowledge_lake.lake.performance import Performance
+from knowledge_lake.lake.topics.naming import FILLER
 from knowledge_lake.text import quoted
 from knowledge_lake.text.words import terms
 
