@@ -133,6 +133,13 @@ def test_other_names_or_other_words_are_no_sure_conflict(first, second):
     assert not is_certain(second, first)
 
 
+@pytest.mark.parametrize("form", ["{}. {}: {}", "Rules > {}. {}: {}", "Setup: Step {}. {}: {}"])
+def test_the_number_of_an_item_or_a_heading_is_no_figure(form):
+    first = form.format(1, "Traces", "They are kept 30 days.")
+    assert not is_certain(first, form.format(2, "Builds", "They run in a container."))
+    assert is_certain(first, form.format(2, "Traces", "They are kept 90 days."))
+
+
 def test_a_near_wording_may_be_a_repeat():
     assert may_repeat("Run the linter before committing.", "Before you commit, run the linter.", 0.0)
     assert may_repeat("Releases go out on Tuesdays.", "We ship every Tuesday.", 0.8)

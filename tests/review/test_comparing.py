@@ -59,3 +59,54 @@ def test_a_contradiction_stands_out_among_lines_that_only_look_alike(store, with
     compared = compare(store.workspace, facts, {}, [fact.id for fact in asked], [], [])
     flagged = [fact.body for fact in asked if any(each.relation != "related" for each in compared[fact.id].nearest)]
     assert (len(asked), sorted(flagged)) == (5, sorted(rivals))
+
+
+def flags(store, files):
+    """For each flagged pair of an import, its relation on the page."""
+    commit(store.root, files)
+    Cli(store.root)("import", store.root)
+    facts = store.proposals.pending()[-1].claims()
+    compared = compare(store.workspace, facts, {}, [fact.id for fact in facts], [], [])
+    found = ((fact, other) for fact in facts for other in compared[fact.id].nearest if other.relation != "related")
+    return {tuple(sorted([fact.body, other.body])): other.relation for fact, other in found}
+
+
+CONSISTENT = """# Rules
+
+## Don't
+
+### 1. Global state
+
+Keeping handles in module variables. They outlive each test.
+
+### 2. Deep inheritance
+
+Stacking base classes for one shared method. They hide the flow.
+
+## Patterns
+
+- Use regular expression literals for fixed patterns.
+- Do not use repeated spaces in regular expression literals.
+- Server checks: `pnpm --filter web run check`
+- Client checks: `pnpm --filter web run check-client`
+"""
+
+
+def test_a_consistent_file_has_no_conflict_on_the_page_or_in_its_report(store):
+    assert flags(store, {"AGENTS.md": CONSISTENT}) == {}
+    (report,) = store.proposals.report()
+    assert len(report.findings) == 6
+    assert [finding.related("conflict") for finding in report.findings] == [[]] * 6
+
+
+def test_copies_that_drifted_apart_are_flagged_without_running_the_model(store, with_model, monkeypatch):
+    pairs = {
+        ("Lint: `make lint`", "Lint: `ruff check .`"): "unsure",
+        ("Install packages with `npm ci`.", "Install packages with `pnpm install`."): "unsure",
+        ("Edit the generated client by hand.", "Never edit the generated client by hand."): "conflict",
+        ("Uploads time out after 30 seconds.", "Uploads time out after 90 seconds."): "conflict",
+        ("Docker is required to run the integration tests.", "Integration tests need Docker."): "near",
+    }
+    monkeypatch.setattr("knowledge_lake.search.encoder.Encoder.embed", None)
+    sides = ("".join(f"- {line}\n" for line in side) for side in zip(*pairs, strict=True))
+    assert flags(store, dict(zip(["AGENTS.md", "CLAUDE.md"], sides, strict=True))) == pairs

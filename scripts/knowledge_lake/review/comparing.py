@@ -6,13 +6,12 @@ from typing import NamedTuple
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.files import draft
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.facts.similarity import siblings
 from knowledge_lake.facts.similarity.nearest import similar
-from knowledge_lake.facts.similarity.relations import is_certain, may_repeat, relate
-from knowledge_lake.facts.similarity.siblings import may_clash, may_match
+from knowledge_lake.facts.similarity.relations import is_certain, may_repeat
 from knowledge_lake.review.branching import Edits
 from knowledge_lake.review.held import Decision
 from knowledge_lake.review.model import Proposal
-from knowledge_lake.review.report.reporter import beside
 from knowledge_lake.review.screening import rival_successors
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -47,26 +46,37 @@ def compare(
     here, problems = _edited(facts, edits)
     decided = {name for each in under_way for name in each.ids}
     undecided = [each for each in pending if each.id not in decided]
+    batch = siblings.Batch([fact._replace(status="here") for fact in here.values() if fact.status == "proposed"])
     others = [
-        *(fact._replace(status="here") for fact in here.values() if fact.status == "proposed"),
         *(fact._replace(status="approved") for each in under_way for fact in each.adds),
         *(fact._replace(status="pending", proposal=each.id) for each in undecided for fact in each.claims()),
     ]
     claims = [here[name] for name in wanted if name in here]
-    texts, paths = [fact.body for fact in claims], [fact.paths for fact in claims]
-    found = similar(workspace.alone(), texts, limit=_NEAREST, others=others, paths=paths) if claims else []
+    found = _nearest(workspace.alone(), claims, others)
     retired = {name for each in under_way for name in each.retires}
     compared = dict.fromkeys(wanted, Compared())
     for fact, nearest in zip(claims, found, strict=True):
         gone = {fact.id, *fact.supersedes, *retired}
         rivals = [other for other in others if rival_successors(fact, other)] if fact.supersedes else []
-        news = (other for other in (*rivals, *nearest) if other.status == "pending" or other.id not in gone)
+        news = (
+            other
+            for other in (*rivals, *nearest, *batch.near(fact))
+            if other.status == "pending" or other.id not in gone
+        )
         # One that is being merged may be both served and approved.
         distinct = {(each.id, each.proposal): each for each in (_neighbour(fact, other) for other in news)}
         ranked = enumerate(sorted(distinct.values(), key=lambda each: _ORDER.index(each.relation)))
-        kept = [each for at, each in ranked if at < _RELATED or each.relation != "related"]
+        kept = [each for at, each in ranked if each.relation != "related" or (at < _RELATED and each.state != "here")]
         compared[fact.id] = Compared(kept, problems.get(fact.id))
     return compared
+
+
+def _nearest(workspace: Workspace, claims: Sequence[Fact], others: Sequence[Fact]) -> list[list[Fact]]:
+    # A store's first import has nothing to be compared with, and the model would take seconds to read it.
+    if not claims or not (others or workspace.read(lambda catalog: catalog.ids())):
+        return [[] for _ in claims]
+    texts, paths = [fact.body for fact in claims], [fact.paths for fact in claims]
+    return similar(workspace, texts, limit=_NEAREST, others=others, paths=paths)
 
 
 def _edited(facts: Sequence[Fact], edits: Edits) -> tuple[dict[str, Fact], Mapping[str, str]]:
@@ -90,36 +100,10 @@ def _neighbour(fact: Fact, other: Fact) -> Neighbour:
 def _relation(fact: Fact, other: Fact) -> str:
     if other.status in ("approved", "pending") and rival_successors(fact, other):
         return "conflict"
-    like = other._replace(status=fact.status) if other.status in ("here", "pending") else other
-    relation = str(beside(fact, like).relation)
-    if relation == "duplicate" or (relation == "conflict" and is_certain(fact.body, other.body)):
-        return relation
-    if other.status == "here":
-        return _within_batch(fact, other, relation)
-    if relation == "conflict" or is_certain(_bare(fact), _bare(other)):
+    if other.status == "here" or siblings.are_siblings(fact, other):
+        return siblings.relation(fact, other)
+    if other.relation == "duplicate" or (other.relation == "conflict" and is_certain(fact.body, other.body)):
+        return other.relation
+    if other.relation == "conflict" or is_certain(fact.without_heading(), other.without_heading()):
         return "unsure"
     return "near" if may_repeat(fact.body, other.body, other.score) else "related"
-
-
-def _within_batch(fact: Fact, other: Fact, relation: str) -> str:
-    bare = _bare(fact), _bare(other)
-    if is_certain(*bare):
-        return "unsure"  # Their headings may or may not set them apart.
-    # Different headings can hide a conflict, as a shared one can feign it.
-    hidden = _heading(fact) != _heading(other) and relate(*bare, other.score) == "conflict"
-    if (relation == "conflict" or hidden) and may_clash(*bare):
-        return "unsure"
-    # The items of one file read alike though their author meant them all.
-    if relation == "related" and fact.source is not None and fact.source == other.source:
-        return "related"
-    return "near" if may_repeat(fact.body, other.body, other.score) and may_match(*bare) else "related"
-
-
-def _heading(fact: Fact) -> object:
-    return (fact.extra or {}).get("heading")
-
-
-def _bare(fact: Fact) -> str:
-    """Its text without the headings that an import put before it."""
-    start, _, rest = fact.body.partition(": ")
-    return rest if rest and start.rpartition(" > ")[2] in str(_heading(fact) or "").split(" > ") else fact.body

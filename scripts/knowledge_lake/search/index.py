@@ -1,7 +1,7 @@
 """The text index: ranked search, gated recall and nearest texts, over entries known by id."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -92,16 +92,22 @@ class TextIndex:
         with self._meaning(lexical) as meaning:
             return reasons(weigh(self._postings, meaning, text, limit=limit, allow=allow, exact=lexical), text)
 
-    def nearest(self, texts: Sequence[str], *, limit: int, allow: Allow) -> list[list[Hit]]:
-        """For each text, the entries most like it, scored by cosine: of meaning with the model, else of terms."""
+    def nearest(
+        self, texts: Sequence[str], *, limit: int, allow: Allow, known: "Mapping[str, Vectors] | None" = None
+    ) -> list[list[Hit]]:
+        """For each text, the entries most like it, scored by cosine: of meaning with the model, else of terms.
+
+        `known` has the vectors of them all, if the caller has made those already.
+        """
         from knowledge_lake.search import ranking
 
         if not self._postings.totals().entries:
             return [[] for _ in texts]
         found: dict[str, list[Hit]] = {}
         if model.installed() and (readable := list(filter(_is_readable, texts))):
+            vectors = known or self.vectors(readable)
             with _reading(self._path) as meaning:
-                hits = ranking.by_cosine(self._postings, meaning, readable, limit=limit, allow=allow)
+                hits = ranking.by_cosine(self._postings, meaning, readable, vectors, limit=limit, allow=allow)
             found = dict(zip(readable, hits, strict=True))
         return [
             found[text] if text in found else ranking.by_overlap(self._postings, text, limit=limit, allow=allow)

@@ -1,7 +1,8 @@
 """Search: entries ranked by their words and, where the model can be used, by their meaning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from knowledge_lake.search import Allow, Hit, Row, allowed, best
 from knowledge_lake.search.matching import Matcher
@@ -48,14 +49,21 @@ def by_meaning(postings: Postings, meaning: Meaning, text: str, *, limit: int, a
 
 
 def by_cosine(
-    postings: Postings, meaning: Meaning, texts: Sequence[str], *, limit: int, allow: Allow
+    postings: Postings,
+    meaning: Meaning,
+    texts: Sequence[str],
+    vectors: Mapping[str, Any],
+    *,
+    limit: int,
+    allow: Allow,
 ) -> list[list[Hit]]:
     """Scored by the model's cosine alone."""
     from knowledge_lake.search.vectors import Space
 
     space, found = Space(postings, meaning), []
     complete = meaning.covered([postings.totals().digest])
-    for text, vector in zip(texts, space.encoder.embed(texts), strict=True):
+    for text in texts:
+        vector = vectors[text]
         rows = space.closest(vector, max(limit, 1), allow)
         if not complete:  # An entry that was added a moment ago is the likeliest duplicate.
             rows += _shortlist(postings, meaning, text, limit, allow)[1]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from heapq import nlargest
+from itertools import islice
 from typing import Any, NamedTuple
 
 from knowledge_lake.facts import meaning
@@ -30,24 +31,27 @@ class _Pair(NamedTuple):
 
 
 class _Pool:
-    """The facts that apply at one place. A batch compares each with each, which takes too long pair by pair."""
+    """Facts that the index does not have. There may be thousands, which takes too long pair by pair."""
 
-    def __init__(self, facts: Sequence[Fact], place: Sequence[str], vectors: dict[str, Any]) -> None:
-        meeting = {paths for paths in {tuple(fact.paths) for fact in facts} if overlap(place, paths)}
-        self._facts, self._vectors = [fact for fact in facts if tuple(fact.paths) in meeting], vectors
-        self._read = [fact for fact in self._facts if fact.body in vectors]
-        self._unread = [fact for fact in self._facts if fact.body not in vectors]
+    def __init__(self, facts: Sequence[Fact], vectors: dict[str, Any]) -> None:
+        self._facts, self._vectors = facts, vectors
+        self._read = [fact for fact in facts if fact.body in vectors]
+        self._unread = [fact for fact in facts if fact.body not in vectors]
         if self._read:
             import numpy as np
 
             self._rows = np.array([vectors[fact.body] for fact in self._read])
 
-    def near(self, text: str, count: int) -> list[Fact]:
-        """The nearest by meaning, and all that the model cannot compare with `text`."""
-        if text not in self._vectors or len(self._read) <= count:
-            return self._facts
-        nearest = (-(self._rows * self._vectors[text]).sum(axis=1)).argsort(kind="stable")[:count]
-        return [*(self._read[at] for at in nearest), *self._unread]
+    def near(self, text: str, place: Sequence[str], count: int) -> Iterable[Fact]:
+        """The nearest by meaning that apply at `place`, and all that the model cannot compare with `text`."""
+        if text not in self._vectors or not self._read:
+            return _at(place, self._facts)
+        order = (-(self._rows * self._vectors[text]).sum(axis=1)).argsort(kind="stable")
+        return [*islice(_at(place, (self._read[at] for at in order)), count), *_at(place, self._unread)]
+
+
+def _at(place: Sequence[str], facts: Iterable[Fact]) -> Iterable[Fact]:
+    return (fact for fact in facts if overlap(place, fact.paths))
 
 
 def similar(
@@ -67,25 +71,24 @@ def similar(
     """
     meaning.learn(workspace)
     width = max(limit, _SHORTLIST)
-    places = [tuple(each) for each in paths] or [()] * len(texts)
-    served = workspace.read(lambda catalog: _served(catalog, texts, places, width))
-    vectors = _kept_vectors(workspace, [fact.body for fact in others])
-    wanted = [*texts, *(fact.body for facts in served for fact in facts)]
-    readable = _readable(text for text in wanted if text not in vectors)
-    vectors |= workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
-    others_at = {place: _Pool(others, place, vectors) for place in set(places)}
-    shortlists = []
+    places = paths or [()] * len(texts)
+    vectors = (
+        _kept_vectors(workspace, [*texts, *(fact.body for fact in others)]) if others else _vectors(workspace, texts)
+    )
+    # Twice as many where some may be of other places, which are left out below.
+    served = workspace.read(lambda catalog: _served(catalog, texts, vectors, width * (2 if any(places) else 1)))
+    vectors |= _vectors(workspace, [fact.body for facts in served for fact in facts if fact.body not in vectors])
+    pool, shortlists = _Pool(others, vectors), []
     for text, place, facts in zip(texts, places, served, strict=True):
-        found = (*(each for each in facts if overlap(place, each.paths)), *others_at[place].near(text, 2 * width))
+        found = (*_at(place, facts), *pool.near(text, place, 2 * width))
         pairs = (_pair(text, fact, vectors) for fact in found)
         shortlists.append(nlargest(2 * width, pairs, key=lambda pair: pair.score))
     judged = _judged(shortlists) if judge else {}
     return [_listed(shortlist, judged, limit) for shortlist in shortlists]
 
 
-def _served(catalog: Catalog, texts: Sequence[str], places: Sequence[Sequence[str]], limit: int) -> list[list[Fact]]:
-    # Twice as many where some may be of other places, which are left out later.
-    nearest = catalog.text.nearest(texts, limit=limit * (2 if any(places) else 1), allow=catalog.allow())
+def _served(catalog: Catalog, texts: Sequence[str], vectors: dict[str, Any], limit: int) -> list[list[Fact]]:
+    nearest = catalog.text.nearest(texts, limit=limit, allow=catalog.allow(), known=vectors)
     # The index knows nothing of a text without words, but its exact repeat is still a duplicate.
     repeats = ([fact.id for fact in catalog.repeats(text)] for text in texts)
     return [catalog.served([*exact, *(hit.id for hit in hits)]) for exact, hits in zip(repeats, nearest, strict=True)]
@@ -94,6 +97,11 @@ def _served(catalog: Catalog, texts: Sequence[str], places: Sequence[Sequence[st
 def _readable(texts: Iterable[str]) -> list[str]:
     """The texts that the model can read, if there is a model."""
     return list(filter(model.reads, dict.fromkeys(texts))) if model.installed() else []
+
+
+def _vectors(workspace: OpenStore, texts: Sequence[str]) -> dict[str, Any]:
+    readable = _readable(texts)
+    return workspace.read(lambda catalog: catalog.text.vectors(readable)) if readable else {}
 
 
 def _kept_vectors(workspace: OpenStore, texts: Sequence[str]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 A duplicate must be shown to say the same, and a conflict must be about the same thing. What is in doubt is `related`.
 """
 
+import re
 from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
@@ -20,6 +21,8 @@ LONGEST = 2000  # characters that are read of a text
 _MOST_SENTENCES = 8
 _FAR, _NEAR, _CLOSE = 0.3, 0.45, 0.7  # cosines
 _NEAR_IN_WORDS, _CLOSE_IN_WORDS = 0.3, 0.75
+# The number of an item or a heading is no figure: `2. Deploy`, `Releases > Step 2: Deploy`.
+_NUMBERING = re.compile(r"^ *\d+[.)] |(?<=[>:] )\d+[.)] (?=[^.\n]*[>:])|(?:^|(?<=[>:] ))Step \d+[.:] ", re.MULTILINE)
 _SIGNS_OF_CORRECTION = (
     differ.values_differ,
     differ.names_differ,
@@ -70,10 +73,10 @@ def relate(first: str, second: str, cosine: float | None = None, judged: Judged 
     close = cosine is not None and cosine >= _CLOSE
     if judged and _judged_conflict(a, b, judged, close):
         return "conflict"
-    pairs = _sentence_pairs(first, second)
+    pairs = _claim_pairs(first, second)
     # The model can clear two single sentences, but overlooks one contradiction among many agreements.
     cleared = judged and pairs == [(a, b)] and _judged_harmless(a, b, judged)
-    if not cleared and any(_conflict(*pair, close) for pair in pairs):
+    if not cleared and any(conflict(*pair, close) for pair in pairs):
         return "conflict"
     near = differ.overlap(a, b) >= _NEAR_IN_WORDS if cosine is None else cosine >= _NEAR
     return "related" if near else None
@@ -84,12 +87,7 @@ def is_certain(first: str, second: str) -> bool:
 
     Rules cannot tell whether two names exclude each other, nor a contradiction from a paraphrase.
     """
-    return any(_contradicts(*pair) for pair in _sentence_pairs(first, second))
-
-
-def conflicts(first: str, second: str) -> list[tuple[Claim, Claim]]:
-    """The sentences that would conflict, if the texts are close in meaning."""
-    return [pair for pair in _sentence_pairs(first, second) if _conflict(*pair, close=True)]
+    return any(_contradicts(*pair) for pair in _claim_pairs(first, second))
 
 
 def may_repeat(first: str, second: str, score: float) -> bool:
@@ -100,7 +98,7 @@ def may_repeat(first: str, second: str, score: float) -> bool:
 
 
 def _contradicts(a: Claim, b: Claim) -> bool:
-    if not a.words or (a.words, a.set_aside) != (b.words, b.set_aside) or not _conflict(a, b, close=True):
+    if not a.words or (a.words, a.set_aside) != (b.words, b.set_aside) or not conflict(a, b, close=True):
         return False
     if differ.values_differ(a, b):
         many = a.active and a.verb in MANY_OBJECTS - NEEDS  # It supports 3.11, and it supports 3.12.
@@ -110,16 +108,20 @@ def _contradicts(a: Claim, b: Claim) -> bool:
     return in_order and (differ.opposed(a, b) or (a.denied != b.denied and "only" not in a.markers ^ b.markers))
 
 
-def _sentence_pairs(first: str, second: str) -> list[tuple[Claim, Claim]]:
-    ones, others = _sentences(first), _sentences(second)
-    # A sentence that both texts have is agreed, whatever else they say.
-    only_ones, only_others = [a for a in ones if a not in others], [b for b in others if b not in ones]
+def _claim_pairs(first: str, second: str) -> list[tuple[Claim, Claim]]:
+    return [(read(one), read(other)) for one, other in own_pairs(sentences_in(first), sentences_in(second))]
+
+
+def own_pairs(ones: list[str], others: list[str]) -> list[tuple[str, str]]:
+    """A sentence that both texts have is agreed, whatever else they say."""
+    ours, theirs = [*map(read, ones)], [*map(read, others)]
+    only_ones, only_others = [a for a in ones if read(a) not in theirs], [b for b in others if read(b) not in ours]
     return list(product(only_ones[:_MOST_SENTENCES], only_others[:_MOST_SENTENCES]))
 
 
 @lru_cache(maxsize=4096)
-def _sentences(text: str) -> list[Claim]:
-    return [read(sentence) for sentence in sentences(one_line(text[:LONGEST]).replace("; ", ". "))]
+def sentences_in(text: str) -> list[str]:
+    return sentences(one_line(_NUMBERING.sub("", text[:LONGEST])).replace("; ", ". "))
 
 
 def _same(a: Claim, b: Claim) -> bool:
@@ -135,7 +137,7 @@ def _same(a: Claim, b: Claim) -> bool:
     )
 
 
-def _conflict(a: Claim, b: Claim, close: bool) -> bool:
+def conflict(a: Claim, b: Claim, close: bool) -> bool:
     if differ.apart(a, b) or differ.scattered(a, b):
         return False
     if differ.sets_aside(a, b) or differ.sets_aside(b, a) or differ.roles_swapped(a, b):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from knowledge_lake.review.forges.address import KNOWN, PROPOSING, Address, address_of, token_at_hand, variables
 from knowledge_lake.review.forges.model import ForgeError, NoToken
+from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.trunk import Trunk
@@ -36,8 +37,8 @@ def find_forge(queue: Queue, trunk: Trunk, remote_url: str) -> "Forge | None":
     return (GitHub if kind == "github" else Gitea)(address.api(kind), address.repository, trunk.name, token, proposing)
 
 
-def detected_kind(queue: Queue, address: Address) -> str:
-    if known := KNOWN.get(address.host) or queue.recall("forge").get(address.home):
+def detected_kind(notes: Notes, address: Address) -> str:
+    if known := KNOWN.get(address.host) or notes.recall("forge").get(address.home):
         return str(known)
     try:
         kind = "gitea" if _says(f"{address.home}/api/v1/version", "signed in user") else "git"
@@ -47,7 +48,7 @@ def detected_kind(queue: Queue, address: Address) -> str:
         if not address.over_ssh:
             raise
         kind = "git"  # Many SSH hosts serve no pages at all.
-    queue.remember("forge", {address.home: kind})
+    notes.remember("forge", {address.home: kind})
     return kind
 
 

@@ -7,8 +7,9 @@ from tqdm import tqdm
 
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.model import GATHERED, Fact
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.similarity.nearest import similar
+from knowledge_lake.facts.similarity.siblings import are_siblings, relation
 from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.records import Verdicts
@@ -28,7 +29,6 @@ from knowledge_lake.workspace.workspace import Workspace
 
 _NEAREST = 3
 _RENDER_SECONDS = 30  # For all the bundles of a proposal that changes a template.
-_FEW = 100  # So many files are indexed in a moment.
 _DIFFED = 50  # Files other than facts, per proposal.
 
 
@@ -80,7 +80,7 @@ class Reporter:
                 return (other.id, other.proposal) != (fact.id, fact.proposal)
             return other.id != fact.id and other.id not in fact.supersedes
 
-        found = [beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
+        found = [_beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
         rivals = [other for other in self._successors if is_news(other) and rival_successors(fact, other)]
         listed = {(other.id, other.proposal) for other in rivals}
         found = [other for other in found if (other.id, other.proposal) not in listed]
@@ -126,10 +126,8 @@ class Reporter:
         """Why bundles that render now would not, and the diff of each that would change."""
         workspace, onto = self._workspace, merged.onto
         commit = commits.build(workspace.store, merged.files, "Trial merge", [onto], workspace.now(), throwaway=True)
-        # A hook may be kept waiting meanwhile, and there is no telling how long a store's own template takes.
-        quick = len(merged.files) <= _FEW and not workspace.read(lambda catalog: catalog.documents("template"))
         if onto not in self._bundles_at:
-            self._bundles_at[onto] = rendered(workspace.at(onto, briefly=quick))
+            self._bundles_at[onto] = rendered(workspace.at(onto))
         before = self._bundles_at[onto]
         if templates := [path for path in merged.files if kind_of(path) == "template"]:
             try:
@@ -137,7 +135,7 @@ class Reporter:
             except TooMuch as error:
                 return [loading.problem(min(templates), error)], {}
         else:
-            after = rendered(workspace.at(commit, briefly=quick))
+            after = rendered(workspace.at(commit))
         problems, changed = set[Problem](), {}
         for name in sorted({*before, *after}):
             old, new = before.get(name, ""), after.get(name, "")
@@ -153,11 +151,15 @@ def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
     return [fact for proposal in distinct for fact in proposal.claims()[:COMPARED]]
 
 
-def beside(fact: Fact, other: Fact) -> Fact:
-    """Facts that were gathered together all held at once, so they do not conflict however they read."""
-    origins = {(each.status, each.provenance, each.repo, each.learned_at) for each in (fact, other)}
-    together = len(origins) == 1 and fact.provenance == GATHERED
-    return other._replace(relation="related") if together and other.relation == "conflict" else other
+def _beside(fact: Fact, other: Fact) -> Fact:
+    """Between siblings, more is needed for a conflict."""
+    if (
+        other.relation == "conflict"
+        and are_siblings(fact, other)
+        and relation(fact, other) not in ("conflict", "unsure")
+    ):
+        return other._replace(relation="related")
+    return other
 
 
 def _ease(finding: Finding) -> tuple[bool, ...]:
