@@ -20,6 +20,10 @@ _CHANNELS: dict[str, type[Channel]] = {"bluesky": Bluesky, "x": X}
 _SECONDS = click.FloatRange(0, 86_400, min_open=True)
 
 
+class _Lines(click.types.StringParamType):
+    envvar_list_splitter = "\n"  # Otherwise each word of the variable would be a value.
+
+
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -35,7 +39,13 @@ class _Group(click.Group):
 @click.option("--store", help="The store's folder; by default, the one that `knowledge` would use.")
 @click.option("--channel", type=click.Choice(_CHANNELS, False), multiple=True, default=["bluesky"], help="Repeatable.")
 @click.option("--persona", multiple=True, help="Repeatable; by default, all of them take turns.")
-@click.option("--template", multiple=True, metavar="NAME=INSTRUCTION", help="Repeatable; replaces the built-in ones.")
+@click.option(
+    "--template",
+    type=_Lines(),
+    multiple=True,
+    metavar="NAME=INSTRUCTION",
+    help="Repeatable; replaces the built-in ones.",
+)
 @click.option("--command", help="Drafts with this program, which reads a prompt and prints a post.")
 @click.option("--model-url", help="Drafts with this OpenAI-compatible endpoint, such as http://localhost:11434/v1.")
 @click.option("--model", help="The name of the endpoint's model.")
@@ -52,7 +62,8 @@ class _Group(click.Group):
 def main(context: click.Context, /, **given: Any) -> None:
     """Publish what was approved, pull the sources, and draft one post for each channel.
 
-    Each option is also a variable: --model-url is POSTER_MODEL_URL. The exit status is 1 if a person is needed.
+    Each option is also a variable: --model-url is POSTER_MODEL_URL. Give repeated values one to a line.
+    The exit status is 1 if a person is needed.
     """
     knowledge = context.obj = Knowledge.open(given["store"], layers=False)  # Posts leave the machine.
     if context.invoked_subcommand:
@@ -87,7 +98,9 @@ def _model(given: dict[str, Any]) -> models.Model | None:
 
 
 def _templates(pairs: tuple[str, ...]) -> dict[str, str]:
-    templates = {name.strip().lower(): text.strip() for name, _, text in (pair.partition("=") for pair in pairs)}
+    templates = {
+        name.strip().lower(): text.strip() for name, _, text in (pair.partition("=") for pair in pairs if pair)
+    }
     if not all(name.replace("-", "").isalnum() and name[0] != "-" and text for name, text in templates.items()):
         raise click.UsageError("Write each --template as NAME=INSTRUCTION, with letters, digits and hyphens in NAME.")
     return templates or TEMPLATES

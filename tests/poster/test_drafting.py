@@ -88,6 +88,19 @@ def test_a_command_gets_the_prompt_and_no_credential(store, post, command):
     assert store.lake.drafts()[0].text.startswith("True False\n")
 
 
+@pytest.mark.parametrize("name", ["GITHUB_TOKEN", "GITLAB_TOKEN", "KNOWLEDGE_FORGE_TOKEN", "KNOWLEDGE_SOURCE_TOKEN"])
+def test_a_command_gets_no_token_of_the_store(store, post, command, monkeypatch, name):
+    monkeypatch.setenv(name, "a-token-of-the-tests")
+    post(*command(f"print('{name}' in os.environ)"))
+    assert store.lake.drafts()[0].text.startswith("False\n")
+
+
+def test_templates_in_a_variable_are_one_to_a_line(services, store, post, monkeypatch):
+    monkeypatch.setenv("POSTER_TEMPLATE", "plain=Be very plain.\ndry=Be very dry.\n")
+    post()
+    assert f"Be very {store.lake.drafts()[0].template}." in services.prompts[0]
+
+
 def test_a_failing_command_uses_no_item_up(store, post, command):
     assert "status 1. Out of memory" in post(*command("sys.exit('Out of memory')"), code=1)
     assert "took over 0.1 seconds" in post(*command("import time; time.sleep(60)"), "--model-timeout", "0.1", code=1)
