@@ -24,6 +24,7 @@ from poster.web import Refused, Unsure
 
 PATIENCE = timedelta(minutes=30)  # Until then, whoever began to send may still be at it.
 SHELF_LIFE = timedelta(days=7)  # What could not be sent for so long after its approval is no longer news.
+_DROPPED = "dropped by the operator"
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -181,7 +182,9 @@ def resolve(knowledge: Knowledge, name: str, answer: str, url: str) -> None:
     elif answer == "posted":
         end(knowledge, intent, "published", url=url)
     else:
-        end(knowledge, intent, "rejected", reason="dropped by the operator")
+        end(knowledge, intent, "rejected", reason=_DROPPED)
+        if any(proposal.id == name for proposal in knowledge.proposals.pending()):
+            knowledge.proposals.reject(name, reason=_DROPPED)  # Or someone might merge it, and wait for the post.
     sync(knowledge)
 
 

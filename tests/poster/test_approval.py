@@ -86,6 +86,12 @@ def test_deleting_the_branch_rejects_a_draft(clones, post, tmp_path):
     assert "rejected: its branch was deleted" in post(on=one)
 
 
+def test_dropping_a_draft_closes_its_pull_request(hub, runner, post):
+    post(on=(knowledge := runner()))
+    post("resolve", knowledge.lake.drafts()[0].draft, "drop", on=knowledge)
+    assert ([pull["state"] for pull in hub.pulls], knowledge.proposals.pending()) == (["closed"], [])
+
+
 def test_only_a_listed_approvers_reaction_counts_however_many_there_are(services, store, post):
     services.faults["messages"] = ["limited"]
     post(*DISCORD)
