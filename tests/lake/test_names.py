@@ -170,3 +170,8 @@ def test_the_model_is_not_loaded_for_an_item_whose_topic_is_settled(store, monke
     assert store.lake.observe("Disks are cheap", topic="Storage").topic == "Storage"
     store.lake.merge("Databases", "vacuum", current="topics")
     assert store.lake.observe("Vacuum early").topic == "Databases"
+
+
+@pytest.mark.parametrize("words", [["merge", ""], ["ignore", " "], ["follow", "a.xml", "--name", " "]])
+def test_a_blank_name_is_refused(cli, words):
+    assert "name is empty" in cli("lake", *words, code=1).stderr

@@ -35,3 +35,11 @@ def test_a_bad_list_is_refused_whole(store, cli, tmp_path, outline, cause):
 def test_a_pull_names_what_it_could_not_read(cli, tmp_path):
     (tmp_path / "feed.xml").write_text(rss({"title": "Late", "pubDate": "05/06/2026"}))
     assert "since it is unclear (05/06/2026)" in cli("lake", "pull", tmp_path / "feed.xml").stderr
+
+
+def test_a_list_is_found_by_its_file_url_or_its_address(store, tmp_path, web):
+    (folder := tmp_path / "My feeds").mkdir()
+    store.lake.follow(opml(folder, 'xmlUrl="http://127.0.0.1/a"').as_uri())
+    web.pages["/all.opml"] = opml(folder, 'xmlUrl="http://127.0.0.1/b"').read_text()
+    store.lake.follow(f"{web.url}/all.opml")
+    assert [each.url for each in store.lake.sources()] == ["http://127.0.0.1/a", "http://127.0.0.1/b"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from knowledge_lake.errors import Invalid
+from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.stores import Plan
 from knowledge_lake.store.changes import NO_CHANGE, Change
@@ -28,6 +28,8 @@ def add_entries(workspace: Workspace, kind: str, wanted: Sequence[Mapping[str, o
     from knowledge_lake.store.lake_files import appended
 
     given = [{field: value for field, value in entry.items() if value not in (None, [])} for entry in wanted]
+    if any(not str(entry["name"]).strip() for entry in given if "name" in entry):
+        raise KnowledgeError("The name is empty. Give one with a letter or digit.")
     typed = documents.drafted(kind, {kind: given})[kind]
 
     def plan(catalog: Catalog) -> tuple[None, Change]:
