@@ -35,10 +35,8 @@ class _Emoji(_Style, yaml.SafeDumper):
     """libyaml escapes all beyond the basic plane, which nobody could review."""
 
 
-def dump(data: object, *, compact: bool = False) -> bytes:
-    """`compact` writes the innermost lists and mappings on one line each."""
-    flow = None if compact else False
-    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": _WIDE, "default_flow_style": flow}
+def dump(data: object) -> bytes:
+    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": _WIDE}
     text = yaml.dump(data, Dumper=_Fast, **options)
     return str(yaml.dump(data, Dumper=_Emoji, **options) if "\\U0" in text else text).encode()
 
