@@ -45,6 +45,7 @@ def status(workspace: Workspace) -> Status:
         since = git.maybe("merge-base", "HEAD", trunk.commit) or trunk.commit
         edited = git("diff", "--name-only", "--relative", "--no-renames", "-z", since, "--", *KNOWLEDGE)
         stray = git("ls-files", "-z", "--others", "--", *KNOWLEDGE)
+        own = (trunk.local, trunk.waiting) if trunk.tracking else ()
         return Status(
             store=workspace.store.root,
             trunk=trunk.name,
@@ -56,9 +57,7 @@ def status(workspace: Workspace) -> Status:
             ranking="meaning" if model.installed() else "lexical",
             without_meaning=catalog.text.missing(),
             pending=pending,
-            unpushed=sum(git.count(trunk.tracking, tip) for tip in (trunk.local, trunk.waiting))
-            if trunk.tracking
-            else 0,
+            unpushed=sum(git.count(trunk.tracking, tip) for tip in own),
             unmerged=git.count(trunk.local, trunk.tracking) if trunk.local else 0,
             unserved=sorted(path for path in f"{edited}{stray}".split("\0") if kind_of(path)),
             problems=catalog.problems(),

@@ -94,6 +94,8 @@ def test_a_force_pushed_trunk_stops_the_sync_until_it_is_accepted(clones, tmp_pa
     git(one.root, "push", "--quiet", "--force")
     if fetched:
         git(two.root, "fetch", "--quiet")
+    if not fetched:
+        assert "was rewritten. `knowledge sync`" in Cli(two.root)("fetch", code=1).stderr
     for _ in range(2):
         assert "--accept-rewrite" in Cli(two.root)("sync", code=1).stderr
     assert ids(two.facts.list()) == ["kept", "leak", "unpushed"]

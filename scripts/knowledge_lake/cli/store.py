@@ -101,7 +101,7 @@ def _status_rows(found: "Status") -> Iterator[tuple[str, object]]:
         yield "In review", f"{counted(found.pending, 'proposal')}; see `knowledge pending`"
     if found.unpushed:
         served = ", not served while the remote lacks them" if found.protected else ""
-        yield "Unpushed", f"{counted(found.unpushed, 'commit')}{served}; run `knowledge sync`"
+        yield "Unpushed", f"{counted(found.unpushed, 'commit')}{served}; run `knowledge sync`, or `git push` for code"
     if found.unmerged:
         yield "Behind", f"{counted(found.unmerged, 'commit')} of the remote's, served but not pulled yet"
     yield from (("Layer", layer) for layer in found.layers)
@@ -127,7 +127,7 @@ def index(rebuild: bool) -> None:
 
 
 @command()
-@click.option("--accept-rewrite", is_flag=True, help="Follow a trunk that was force-pushed, keeping unpushed work.")
+@click.option("--accept-rewrite", is_flag=True, help="Follow a force-pushed main branch, keeping unpushed work.")
 @click.option("--keep", type=click.Choice(["local", "remote"]), help="Whose version wins where both changed a field.")
 def sync(**choices: Any) -> None:
     """Fetch from the remote, merge, and push the store's commits.
@@ -143,11 +143,11 @@ def sync(**choices: Any) -> None:
 
 @command()
 def fetch() -> None:
-    """Fetch the trunk, changing no branch and no file.
+    """Fetch the main branch, changing no branch and no file.
 
     Hooks and the MCP server run this in the background. `knowledge sync` also merges and pushes.
     """
     from knowledge_lake.sync import fetching
 
     moved = fetching.fetch(knowledge().workspace)
-    show({"moved": moved}, "Fetched new commits." if moved else "The trunk is up to date.")
+    show({"moved": moved}, "Fetched new commits." if moved else "There is nothing new.")

@@ -65,13 +65,10 @@ def build(
     roomy = {"MALLOC_TOP_PAD_": str(1 << 20)}
     commit = store.git(*FLUSH, "fast-import", "--quiet", "--done", stdin=b"".join(stream), env=roomy)
     store.git.note_ancestors(commit, parents)
-    if (
-        throwaway
-        or "commit.gpgsign" not in known
-        or store.git.maybe("config", "--type=bool", "commit.gpgsign") != "true"
-    ):
+    may_sign = "commit.gpgsign" in known and not throwaway  # Which is not worth a touch of the user's key.
+    if not may_sign or store.git.maybe("config", "--type=bool", "commit.gpgsign") != "true":
         return commit
-    # fast-import cannot sign. A throwaway commit is not worth a touch of the user's key.
+    # fast-import cannot sign.
     sign = ["commit-tree", "-S", *(word for parent in parents for word in ("-p", parent)), f"{commit}^{{tree}}"]
     dates = {"GIT_AUTHOR_DATE": f"@{stamp}", "GIT_COMMITTER_DATE": f"@{stamp}"}
     return store.git(*FLUSH, *sign, stdin=f"{message}\n".encode(), env=dates)
@@ -95,14 +92,18 @@ def _quoted(path: str) -> bytes:
 def advance(store: Store, branch: str, old: str | None, new: str, *, rewrite: bool = False) -> bool:
     """Move a branch from `old` to `new`, with its checkout if it has one. False if someone else moved it first."""
     ref = f"refs/heads/{branch}"
-    with store.lock():
+    with store.lock() as lock:
         for tries_left in range(20, -1, -1):
             checkout = _checkout_of(store, ref)
             _refuse_if_busy(store, branch, checkout)
             if store.git.tip(ref) != old:
                 return False
             try:
-                return _move(store, branch, checkout, old, new, rewrite=rewrite)
+                if checkout:
+                    _move_checkout(Git(checkout), branch, new, lock, rewrite=rewrite)
+                    return store.git.is_ancestor(new, ref)
+                store.git.raw(*FLUSH, "update-ref", "-m", "knowledge", ref, new, old or "", lock=lock)
+                return True
             except GitError as error:
                 if store.git.tip(ref) != old:
                     return False
@@ -111,29 +112,22 @@ def advance(store: Store, branch: str, old: str | None, new: str, *, rewrite: bo
                     continue
                 if checkout and re.search(_PART_WAY, str(error)):
                     with suppress(GitError, OSError):
-                        _take_back(Git(Path(checkout)), old, new)
+                        _take_back(Git(checkout), old, new)
                 refusal = Busy if "unmerged files" in str(error) else KnowledgeError
                 why = _explained(store, error)
                 raise refusal(f"Nothing was written, because {branch} could not be moved. {why}") from None
     return False
 
 
-def _move(store: Store, branch: str, checkout: str | None, old: str | None, new: str, *, rewrite: bool) -> bool:
-    ref = f"refs/heads/{branch}"
-    with store.lock() as lock:
-        if checkout is None:
-            store.git.raw(*FLUSH, "update-ref", "-m", "knowledge", ref, new, old or "", lock=lock)
-            return True
-        # Moving a checked-out ref alone would let the user's next `git commit -a` undo the change.
-        options = [word for option in (*_QUIET, f"branch.{branch}.mergeOptions=") for word in ("-c", option)]
-        move = ("reset", "--quiet", "--keep") if rewrite else _FAST_FORWARD
-        git = Git(Path(checkout))
-        undo = git.maybe("rev-parse", "--quiet", "--verify", "ORIG_HEAD")  # The user's way back from their last reset.
-        try:
-            git.raw(*FLUSH, *options, *move, new, lock=lock)
-        finally:
-            git.maybe(*options, "update-ref", *(("ORIG_HEAD", undo) if undo else ("-d", "ORIG_HEAD")))
-    return store.git.is_ancestor(new, ref)
+def _move_checkout(git: Git, branch: str, new: str, lock: int, *, rewrite: bool) -> None:
+    """Moving a checked-out ref alone would let the user's next `git commit -a` undo the change."""
+    options = [word for option in (*_QUIET, f"branch.{branch}.mergeOptions=") for word in ("-c", option)]
+    move = ("reset", "--quiet", "--keep") if rewrite else _FAST_FORWARD
+    undo = git.maybe("rev-parse", "--quiet", "--verify", "ORIG_HEAD")  # The user's way back from their last reset.
+    try:
+        git.raw(*FLUSH, *options, *move, new, lock=lock)
+    finally:
+        git.maybe(*options, "update-ref", *(("ORIG_HEAD", undo) if undo else ("-d", "ORIG_HEAD")))
 
 
 def _explained(store: Store, error: GitError) -> str:
@@ -160,24 +154,20 @@ def _take_back(git: Git, old: str | None, new: str) -> None:
     git("checkout-index", "-z", "--stdin", stdin=b"\0".join(restored))
 
 
-def _checkout_of(store: Store, ref: str) -> str | None:
+def _checkout_of(store: Store, ref: str) -> Path | None:
     for block in store.git("worktree", "list", "--porcelain").split("\n\n"):
         lines = block.splitlines()
         if f"branch {ref}" in lines and os.path.isdir(folder := lines[0].removeprefix("worktree ")):
-            return folder
+            return Path(folder)
     return None
 
 
-def _refuse_if_busy(store: Store, branch: str, checkout: str | None) -> None:
+def _refuse_if_busy(store: Store, branch: str, checkout: Path | None) -> None:
     # The branch looks free while it is rebased, but `git rebase --abort` would drop our commit.
-    for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
-        if any(
-            file.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}") for file in store.git_dir.glob(pattern)
-        ):
-            raise Busy(
-                f"Nothing was written, because {branch} is being rebased. "
-                "Run `git rebase --continue` or `git rebase --abort`, then try again."
-            )
+    rebased = [*store.git_dir.glob("rebase-*/head-name"), *store.git_dir.glob("worktrees/*/rebase-*/head-name")]
+    if any(file.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}") for file in rebased):
+        mend = "Run `git rebase --continue` or `git rebase --abort`, then try again."
+        raise Busy(f"Nothing was written, because {branch} is being rebased. {mend}")
     for marker, what in _IN_PROGRESS.items():
-        if checkout and (own_git_dir(Path(checkout)) / marker).exists():
+        if checkout and (own_git_dir(checkout) / marker).exists():
             raise Busy(f"Nothing was written, because {what} is in progress on {branch}. Finish or abort it first.")

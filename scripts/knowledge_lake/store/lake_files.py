@@ -8,7 +8,6 @@ from typing import Any
 
 from knowledge_lake.errors import Invalid
 from knowledge_lake.store import documents
-from knowledge_lake.store.lake_identity import Identity
 
 
 def read_log(path: str, data: bytes) -> list[dict[str, Any]]:
@@ -23,16 +22,6 @@ def read_log(path: str, data: bytes) -> list[dict[str, Any]]:
                 cause = f"{record[field]} is not a time in the calendar"
                 raise Invalid([document.problem(("records", at, field), cause, "Correct it.")]) from None
     return records
-
-
-def check_lake_file(kind: str, path: str, data: bytes) -> None:
-    """Raises Invalid unless this is a good file of its kind."""
-    if kind == "log":
-        read_log(path, data)
-    elif kind == "identity":
-        Identity.of(documents.read(kind, path, data).data, path)
-    else:
-        documents.read(kind, path, data)
 
 
 def appended(data: bytes, kind: str, listed: list[dict[str, Any]], new: list[dict[str, Any]]) -> bytes:

@@ -81,6 +81,5 @@ def _left_out(root: Path) -> bool:
     """Whether this is a store that a sparse checkout leaves out."""
     if not is_sparse(root) or not (top := top_of(root)):
         return False
-    return (
-        is_trusted(root) or Git(top).maybe("cat-file", "-e", f"HEAD:{(root / SETTINGS).relative_to(top)}") is not None
-    )
+    settings = (root / SETTINGS).relative_to(top)
+    return is_trusted(root) or Git(top).maybe("cat-file", "-e", f"HEAD:{settings}") is not None

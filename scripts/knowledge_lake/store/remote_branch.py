@@ -72,9 +72,8 @@ class RemoteBranch:
         return self.git.is_ancestor(commit, self.local)
 
     def lost(self, commit: str, remote: str | None) -> KnowledgeError:
-        self.git.set_refs(
-            {self.tracking: commit, self.agreed: commit}
-        )  # What was served stays so until someone decides.
+        # What was served stays so until someone decides.
+        self.git.set_refs({self.tracking: commit, self.agreed: commit})
         return KnowledgeError(
             f"{self.name} on {self.remote} was rewritten or deleted: it no longer has {commit[:10]}. "
             "The branch here was neither changed nor pushed. If that was meant, as after purging a leak, run "

@@ -60,7 +60,7 @@ def find_trunk(store: Store) -> Trunk:
         except KnowledgeError as error:
             failure = failure or error
     raise failure or KnowledgeError(
-        f"{store.root / SETTINGS} is not committed. Commit it to the trunk; if it was, run `git fsck`."
+        f"{store.root / SETTINGS} is not committed. Commit it to your main branch; if it was, run `git fsck`."
     )
 
 
@@ -93,10 +93,9 @@ def _trunk(store: Store, name: str, remote: str) -> Trunk:
     if commit is None:
         if (default := _default_branch(store, remote)) and renamed.get(default, default) != name:
             return _trunk(store, default, remote)
-        raise KnowledgeError(
-            f"The trunk, {name}, is not in this clone. Run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`, "
-            f"or correct `trunk` in {SETTINGS} and commit it."
-        )
+        fetch = f"git fetch {remote} {name}:refs/remotes/{remote}/{name}"
+        mend = f"Run `{fetch}`, or correct `trunk` in {SETTINGS} and commit it."
+        raise KnowledgeError(f"The main branch, {name}, is not in this clone. {mend}")
     settings = settings_at(store, commit)
     if settings is None and tracking and has_store(store, tracking):
         commit, settings = tracking, settings_at(store, tracking)  # Their branch parted before the store began.
@@ -147,13 +146,8 @@ def _refs(store: Store, name: str, remote: str, branch: str) -> tuple[str, ...]:
 def ref_stamp(store: Store, name: str, remote: str, branch: str | None = None) -> str:
     """Changes whenever one of the branch's refs does, wherever git keeps it. Asking git would cost a process."""
     parts: list[object] = []
-    for path in (
-        *_refs(store, name, remote, branch or name),
-        _DEFAULT,
-        _RENAMED,
-        "reftable/tables.list",
-        "packed-refs",
-    ):
+    refs = _refs(store, name, remote, branch or name)
+    for path in (*refs, _DEFAULT, _RENAMED, "reftable/tables.list", "packed-refs"):
         with suppress(OSError), open(f"{store.git_dir}/{path}", "rb", buffering=0) as file:
             known = os.fstat(file.fileno())
             parts.append((path, (known.st_ino, known.st_mtime_ns) if path == "packed-refs" else file.read()))
@@ -172,7 +166,7 @@ def has_store(store: Store, commit: str) -> bool:
 
 
 def _settings_file(store: Store, revision: str) -> bytes | None:
-    return (_remembered if is_id(revision) else Store.read)(store, revision, SETTINGS)
+    return _remembered(store, revision, SETTINGS) if is_id(revision) else store.read(revision, SETTINGS)
 
 
 _remembered = lru_cache(maxsize=16)(Store.read)  # A commit's files never change.

@@ -60,8 +60,11 @@ def fetch(workspace: Workspace) -> bool:
         git.network("fetch", _QUIETLY, trunk.remote, trunk_refspec(workspace.store, workspace.trunk))
     except KnowledgeError as error:
         if not (is_missing(error) and follow_rename(workspace)):
-            write_atomically(failure, str(error).encode(errors="replace"))
-            raise
+            said = str(error)
+            if "non-fast-forward" in said:
+                said = f"{trunk.name} on {trunk.remote} was rewritten. `knowledge sync` says what to do."
+            write_atomically(failure, said.encode(errors="replace"))
+            raise KnowledgeError(said) from None
     failure.unlink(missing_ok=True)
     if workspace.settings["protected"]:
         lake = lake_branch.name(workspace)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.files import read_fact
-from knowledge_lake.store.documents import not_secret
-from knowledge_lake.store.lake_files import check_lake_file
+from knowledge_lake.store.documents import not_secret, read
+from knowledge_lake.store.lake_files import read_log
+from knowledge_lake.store.lake_identity import Identity
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import decode, secrets
@@ -37,8 +38,12 @@ def check_file(
             fact = read_fact(path, data)
             if facts is not None:
                 facts.append(fact)
+        elif kind == "log":
+            read_log(path, data)
+        elif kind == "identity":
+            Identity.of(read(kind, path, data).data, path)
         else:
-            check_lake_file(kind, path, data)
+            read(kind, path, data)
     except Invalid as error:
         yield from error.problems
 

@@ -11,7 +11,7 @@
     GIT_STRATEGY: clone
     GIT_DEPTH: "0"
   before_script:
-    # A job starts with only its own commit, and needs the trunk, the proposals and the lake's branch.
+    # A job starts with only its own commit, and needs the main branch, the proposals and the lake's branch.
     - git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
     - {{ ("cd " ~ quote("./" ~ prefix)) | tojson }}
 {%- block job scoped %}{% endblock %}
