@@ -36,7 +36,7 @@ class Index:
         self._create = create
         self._db: sqlite3.Connection | None = None
         self._guard = _thread.RLock()
-        self._running = self._never_commits = False
+        self._running = False
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -94,9 +94,6 @@ class Index:
     @contextmanager
     def transaction(self, mode: str = "DEFERRED") -> Iterator[None]:
         """A consistent view; IMMEDIATE for one that writes."""
-        if self._never_commits:
-            yield
-            return
         self.db.execute(f"BEGIN {mode}")
         with self.db:
             yield
@@ -123,16 +120,6 @@ class Index:
         twin = Index(None, self._create)
         twin._db = self.run(lambda: _in_memory(self.db))
         finalize(twin, twin.db.close)  # A connection is in a cycle of its own, so copies would pile up unseen.
-        return twin
-
-    def uncommitted_view(self) -> "Index":
-        """Like `copy` at no cost: a transaction that can never commit. Close it soon, for it keeps writers waiting."""
-        if self.path is None:
-            return self.copy()
-        twin = Index(None, self._create)
-        twin._db, twin._never_commits = database.connect(self.path), True
-        twin.db.execute("BEGIN IMMEDIATE")
-        twin.db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else 0)
         return twin
 
 

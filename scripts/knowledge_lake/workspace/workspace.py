@@ -101,11 +101,8 @@ class Workspace:
 
         return TextIndex(self.index.db, self.index_dir / "meaning.db")
 
-    def at(self, when: str, *, briefly: bool = False) -> "Workspace":
-        """This store alone and read-only, as of a revision, or as it was served at the end of a day or at a time.
-
-        `briefly` spares it a copy of the index, but keeps writers waiting until its `index` is closed.
-        """
+    def at(self, when: str) -> "Workspace":
+        """This store alone and read-only, as of a revision, or as it was served at the end of a day or at a time."""
         commit, moment = self.store.git.commit_of(when), None
         if commit is None:
             moment = _moment(when, zone_of(self.settings))
@@ -117,14 +114,10 @@ class Workspace:
         past = Workspace(self.store, clock=lambda: moment or self._clock(), layered=False)
 
         def rewind(_: Catalog) -> None:
-            past.past_commit, past.index = commit, self.index.uncommitted_view() if briefly else self.index.copy()
-            try:
-                with past.index.transaction():
-                    past.index.db.execute("DELETE FROM drift")  # It is of the present.
-                    past._follow(self.trunk._replace(commit=commit, settings=settings))
-            except BaseException:
-                past.index.close()
-                raise
+            past.past_commit, past.index = commit, self.index.copy()
+            with past.index.transaction():
+                past.index.db.execute("DELETE FROM drift")  # It is of the present.
+                past._follow(self.trunk._replace(commit=commit, settings=settings))
 
         self.read(rewind)
         return past
