@@ -197,6 +197,18 @@ def test_moving_a_file_outdates_facts_that_name_it_and_none_that_name_its_symbol
     assert "[users]" not in said
 
 
+@pytest.mark.parametrize("command", ["git mv api/client.py api/gateway.py", "mkdir lib; mv api/client.py lib/new.py"])
+def test_a_symbol_whose_file_was_moved_but_not_committed_is_not_lost(cli, top, command, monkeypatch):
+    monkeypatch.chdir(top)
+    ask = "How do I load people with fetch_user?"
+    cli("index")
+    subprocess.run(command, shell=True, cwd=top, check=True)
+    assert cli("recall", ask).stdout == "[users] Load people with `fetch_user`.\n"
+    assert "(this checkout has moved or deleted api/client.py, which had `fetch_user`)" in agent(cli).prompt(ask)
+    subprocess.run("rm -f api/gateway.py lib/new.py; echo fetch_user > NEWS.md", shell=True, cwd=top, check=True)
+    assert "(drifted in this checkout: `fetch_user` is no longer in api/client.py)" in cli("recall", ask).stdout
+
+
 def test_a_page_that_the_agent_edited_hides_no_lost_symbol(cli, top):
     cli("index")
     hook = agent(cli)

@@ -44,6 +44,33 @@ def test_what_holds_is_recorded_in_one_commit_once_a_day(cited, cli):
     assert cited.validate() == cited.proposals.pending() == []
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "last_verified_at: 2026-06-02\n",
+        "last_verified_at: '2026-06-02'  # By Ana.\r\n",
+        "Last Verified At: 2 June 2026\n",
+        'Last Verified At: 2026-06-02\nsource: "A note that reads\nlast_verified_at: 2026-06-02"\n',
+        "",
+    ],
+)
+def test_what_a_sweep_records_is_what_the_file_then_says(cited, line):
+    commit(cited.root, checked("port", CHECK, more=line))
+    before = cited.facts.get("port").fields()
+    assert cited.upkeep.sweep().recorded == ["port"]
+    assert cited.facts.get("port").fields() == before | {"last_verified_at": "2026-06-10"}
+    cited.workspace.forget()
+    assert cited.facts.get("port").fields() == before | {"last_verified_at": "2026-06-10"}
+
+
+def test_a_sweep_says_when_there_is_nothing_to_check(store, cli):
+    commit(store.root, fact_file("bare", "Nothing tests this."))
+    assert cli("sweep").stdout == "No fact has drifted.\nNo served fact has a check.\n"
+    assert cli("sweep", "--check").stdout == "No served fact has a check.\n"
+    commit(store.root, fact_file("freeze", "Deploys are frozen.", "valid_until: 2026-06-09\n"))
+    assert "No served fact has a check; 1 expired." in cli("sweep").stdout
+
+
 def test_a_recent_verification_can_be_left_alone(cited):
     configure(cited.root, "checks: {record_after_days: 30}")
     swept = cited.upkeep.sweep()
@@ -266,7 +293,7 @@ def test_a_branch_answers_only_for_what_it_refutes(cited, cli):
     git(cited.root, "switch", "--quiet", "--create", "work")
     commit(cited.root, {"other.py": "1\n"})
     cli("sweep", "--check", code=1)
-    assert "Already refuted on the trunk: [port]" in cli("sweep", "--check", "--new").stderr
+    assert "Already refuted on the main branch: [port]" in cli("sweep", "--check", "--new").stderr
     made = subprocess.run(["make", "checks", f"KNOWLEDGE={KNOWLEDGE}"], cwd=cited.root, capture_output=True, text=True)
     assert made.returncode == 0, made.stderr
     commit(cited.root, {"api.yaml": "name: shop\nport: 9000\n"} | checked("added", CHECK, "It never held."))

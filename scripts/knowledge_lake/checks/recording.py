@@ -1,11 +1,12 @@
 """Acting on what a sweep found."""
 
+import json
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from knowledge_lake.checks.run import EXPIRED, CheckedFact
+from knowledge_lake.checks.run import EXPIRED, CheckedFact, Swept
+from knowledge_lake.database import AMONG
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN
+from knowledge_lake.facts.files import forget_redated, redated
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.writing import write
@@ -18,47 +19,26 @@ _LISTED_LIMIT = 100
 _EVIDENCE_LIMIT = 100  # The schema's.
 
 
-class Swept(NamedTuple):
-    """`recorded` and `proposed` are the ids that this run verified, and offered for invalidation."""
-
-    holding: list[str]
-    refuted: list[CheckedFact]
-    expired: list[CheckedFact]
-    unknown: list[CheckedFact]
-    recorded: Sequence[str] = ()
-    proposed: Sequence[str] = ()
-    commit: str | None = None
-    proposal: str | None = None  # Its id.
-    where: str | None = None
-    notes: Sequence[str] = ()
-    drifted: Sequence[CheckedFact] = ()
-    mended: Sequence[str] = ()  # The ids of those that `mend`, a proposal, rewords after a rename.
-    mend: str | None = None
-
-    @classmethod
-    def of(cls, findings: Sequence[CheckedFact]) -> "Swept":
-        def having(state: str) -> list[CheckedFact]:
-            return [finding for finding in findings if finding.state == state]
-
-        return cls([finding.id for finding in having(HOLDS)], having(REFUTED), having(EXPIRED), having(UNKNOWN))
-
-
 class Recorder:
     """At most one commit and one proposal; with a protected trunk, only the proposal."""
 
-    def __init__(self, workspace: Workspace, swept: Swept, facts: Sequence[Fact], checked_at: str) -> None:
-        self._workspace, self._swept, self._checked_at = workspace, swept, checked_at
+    def __init__(self, workspace: Workspace, facts: Sequence[Fact], checked_at: str) -> None:
+        self._workspace, self._checked_at = workspace, checked_at
         self._facts = {fact.id: fact for fact in facts}
         self._proposals, self._today = Proposals(workspace), workspace.today()
 
-    def write(self) -> Swept:
-        settings, swept = self._workspace.settings, self._swept
+    def write(self, swept: Swept) -> Swept:
+        settings = self._workspace.settings
         wait = settings["checks"]["record_after_days"]
-        drifted = {finding.id for finding in swept.drifted}  # A new date would hide that.
-        due = [name for name in swept.holding if self._age(name) >= wait and name not in drifted]
-        if settings["protected"]:
-            return self._propose(swept, due)
-        return self._record(self._propose(swept, []), due)
+        # A new date would hide the drift, and get in the way of the mend.
+        doubtful = {*(finding.id for finding in swept.drifted), *(name for move in swept.moved for name in move.facts)}
+        due = [name for name in swept.holding if self._age(name) >= wait and name not in doubtful]
+        try:
+            if settings["protected"]:
+                return self._propose(swept, due)
+            return self._record(self._propose(swept, []), due)
+        finally:
+            forget_redated()
 
     def _age(self, name: str) -> int:
         return (self._today - self._facts[name].last_verified_at).days
@@ -104,15 +84,18 @@ class Recorder:
         )
 
     def _not_yet_proposed(self, due: list[str], ended: list[CheckedFact]) -> tuple[list[str], list[CheckedFact]]:
-        """Any pending change holds back a verification; only an invalidation holds back another."""
-        actions = [pair for proposal in self._proposals.pending() for pair in proposal.actions.items()]
+        """Any pending change holds back a verification; only another invalidation, or new checks, an invalidation."""
+        pending = self._proposals.pending()
+        actions = [pair for proposal in pending for pair in proposal.actions.items()]
+        offered = (fact for proposal in pending for fact in proposal.facts if fact.id in self._facts)
+        rechecked = {fact.id for fact in offered if fact.checks != self._facts[fact.id].checks}
         edited = self._workspace.read(self._edited_meanwhile)
         known = self._proposals.known_facts(
             self._facts[finding.id]._replace(invalidated_at=self._today, invalidation_reason=_reason(finding))
             for finding in ended
         )
         touched = edited | {name for name, _ in actions}
-        settled = edited | set(known) | {name for name, action in actions if action == "invalidate"}
+        settled = edited | rechecked | set(known) | {name for name, action in actions if action == "invalidate"}
         return [name for name in due if name not in touched], [each for each in ended if each.id not in settled]
 
     def _edited_meanwhile(self, catalog: Catalog) -> set[str]:
@@ -121,11 +104,18 @@ class Recorder:
         return {fact.id for fact in self._facts.values() if fact.path in paths}
 
     def _files(self, catalog: Catalog, held: list[str], ended: list[CheckedFact]) -> dict[str, bytes]:
-        store = self._workspace.store
-        edits = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
-        edits |= {self._facts[name].path: {"last_verified_at": self._today.isoformat()} for name in held}
-        entries = [entry for entry in store.changes(None, catalog.commit, ["facts"]) if entry.path in edits]
-        return {path: edit(data, edits[path]) for path, data in store.contents(entries) if isinstance(data, bytes)}
+        store, files = self._workspace.store, {}
+        endings = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
+        fields = dict(catalog.db.execute(f"SELECT path, data FROM facts WHERE id {AMONG}", [json.dumps(held)]))
+        entries = [
+            it for it in store.changes(None, catalog.commit, ["facts"]) if it.path in endings or it.path in fields
+        ]
+        for path, data in store.contents(entries):
+            if isinstance(data, bytes) and path in endings:
+                files[path] = edit(data, endings[path])
+            elif isinstance(data, bytes):
+                files[path] = redated(path, data, json.loads(fields[path]), self._today.isoformat())
+        return files
 
     def _invalidation(self, finding: CheckedFact) -> dict[str, object]:
         fields: dict[str, object] = {"invalidated_at": self._today.isoformat(), "invalidation_reason": _reason(finding)}

@@ -10,6 +10,7 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.repos import repo_of
 from knowledge_lake.facts.checks.trees import Tree
 from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, CheckResult, Content, Found, worst
+from knowledge_lake.facts.drift.moves import Move
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.text import one_line, secrets
 
@@ -26,6 +27,32 @@ class CheckedFact(NamedTuple):
     state: str
     reason: str = ""
     evidence: str = ""
+
+
+class Swept(NamedTuple):
+    """`recorded` and `proposed` are the ids that this run verified, and offered for invalidation."""
+
+    holding: list[str]
+    refuted: list[CheckedFact]
+    expired: list[CheckedFact]
+    unknown: list[CheckedFact]
+    recorded: Sequence[str] = ()
+    proposed: Sequence[str] = ()
+    commit: str | None = None
+    proposal: str | None = None  # Its id.
+    where: str | None = None
+    notes: Sequence[str] = ()
+    drifted: Sequence[CheckedFact] = ()
+    mended: Sequence[str] = ()  # The ids of those that `mend`, a proposal, changes after a rename.
+    mend: str | None = None
+    moved: Sequence[Move] = ()
+
+    @classmethod
+    def of(cls, findings: Sequence[CheckedFact]) -> "Swept":
+        def having(state: str) -> list[CheckedFact]:
+            return [finding for finding in findings if finding.state == state]
+
+        return cls([finding.id for finding in having(HOLDS)], having(REFUTED), having(EXPIRED), having(UNKNOWN))
 
 
 def run_checks(

@@ -10,7 +10,7 @@ from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
     from knowledge_lake.checks.gather.proposing import Gathered
-    from knowledge_lake.checks.recording import Swept
+    from knowledge_lake.checks.run import Swept
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what is found, and write nothing.")
 _UNKNOWN_LIMIT = 20
@@ -19,13 +19,13 @@ _UNKNOWN_LIMIT = 20
 @command()
 @dry_run_option
 @click.option("--check", is_flag=True, help="For CI: test the work tree offline, and exit 1 if a fact is refuted.")
-@click.option("--new", is_flag=True, help="With --check: pass over facts that were already refuted on the trunk.")
+@click.option("--new", is_flag=True, help="With --check: pass over facts that were already refuted on the main branch.")
 @click.option("--drift", is_flag=True, help="Only list the facts that have drifted, and write nothing.")
 def sweep(dry_run: bool, check: bool, new: bool, drift: bool) -> None:
     """Compare the facts with the code, and run their checks.
 
     A fact has drifted when something that it names is gone, or lines that it cites have changed. Where git shows a
-    rename, the mended fact is proposed.
+    rename, the mended fact is proposed. A folder that moved is listed once, and its facts' new paths are proposed.
 
     Facts that hold are recorded as verified in one commit. Those that are refuted or expired go into one proposal.
     What cannot be reached is unknown, and stays as it is.
@@ -41,14 +41,15 @@ def sweep(dry_run: bool, check: bool, new: bool, drift: bool) -> None:
         raise click.UsageError("--new goes with --check.")
     upkeep = knowledge().upkeep
     swept = upkeep.check(new=new) if check else upkeep.drift() if drift else upkeep.sweep(dry_run=dry_run)
-    lines = [*_drifted_lines(swept), *([] if drift else _swept_lines(swept, wrote=not (check or dry_run)))]
-    show(swept, map(one_line, lines or ["No fact has drifted."]))
+    lines = [] if check else [*_drifted_lines(swept)]
+    lines += [] if drift else _swept_lines(swept, wrote=not (check or dry_run))
+    show(swept, map(one_line, lines))
     for note in swept.notes:
         warn(note)
     if check and swept.refuted:
         warn(
             "Undo the change, or edit each refuted fact's file along with it: mend its body and check, or set "
-            "invalidated_at and invalidation_reason. (`knowledge invalidate` changes the trunk, not your branch.)"
+            "invalidated_at and invalidation_reason. (`knowledge invalidate` changes the main branch, not yours.)"
         )
         click.get_current_context().exit(1)
 
@@ -57,8 +58,13 @@ def _drifted_lines(swept: "Swept") -> Iterator[str]:
     yield from (f"drifted: [{each.id}] {each.reason} ({each.evidence})" for each in swept.drifted)
     if swept.drifted:
         yield f"{counted(len(swept.drifted), 'fact')} drifted. Look at each, then `verify`, `edit` or `invalidate` it."
+    else:
+        yield "No fact has drifted."
+    for move in swept.moved:
+        where, facts = f"{move.repo}: " if move.repo else "", counted(len(move.facts), "fact")
+        yield f"{where}{move.old} moved to {move.new} in {move.commit[:10]}; {facts} to mend."
     if swept.mend:
-        yield f"Proposed {swept.mend}, which mends {counted(len(swept.mended), 'fact')} after a rename."
+        yield f"Proposed to mend {counted(len(swept.mended), 'fact')}. To accept: knowledge approve {swept.mend}"
 
 
 def _swept_lines(swept: "Swept", wrote: bool) -> Iterator[str]:
@@ -66,8 +72,11 @@ def _swept_lines(swept: "Swept", wrote: bool) -> Iterator[str]:
         yield f"{each.state}: [{each.id}] {each.reason}" + (f" ({each.evidence})" if each.evidence else "")
     if len(swept.unknown) > _UNKNOWN_LIMIT:
         yield f"--json lists {len(swept.unknown) - _UNKNOWN_LIMIT:,} more that are unknown."
-    counts = f"{len(swept.refuted):,} refuted, {len(swept.expired):,} expired, {len(swept.unknown):,} unknown"
-    yield f"{counted(len(swept.holding), 'fact')} held; {counts}."
+    if swept.holding or swept.refuted or swept.unknown:
+        counts = f"{len(swept.refuted):,} refuted, {len(swept.expired):,} expired, {len(swept.unknown):,} unknown"
+        yield f"{counted(len(swept.holding), 'fact')} held; {counts}."
+    else:
+        yield f"No served fact has a check{f'; {len(swept.expired):,} expired' if swept.expired else ''}."
     if swept.commit:
         yield f"Recorded {counted(len(swept.recorded), 'verification')} in {swept.commit[:10]}."
     if swept.proposal:

@@ -96,7 +96,7 @@ fact_options = options(
 
 def awaiting_review(where: str) -> str:
     later = "" if "://" in where else " `knowledge sync` delivers what has not reached the remote."
-    why = "The trunk is protected" if knowledge().workspace.settings["protected"] else "This is an agent's shell"
+    why = "The main branch is protected" if knowledge().workspace.settings["protected"] else "This is an agent's shell"
     if failure := knowledge().proposals.undelivered().get(where):
         return f"{why}, so this became {where}, which no reviewer can see yet. {failure}"
     return f"{why}, so this awaits review at {where}{'.' if later else ''}{later}"

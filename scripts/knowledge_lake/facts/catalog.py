@@ -26,10 +26,11 @@ _STATUS = """CASE
     WHEN starts > :today THEN 'upcoming'
     ELSE 'active' END"""
 _SERVED = f"NOT twin AND {_STATUS} = 'active'"
-_OLD = f"rowid IN (SELECT rowid FROM facts WHERE verified < :oldest) AND {_SERVED}"  # The inner one reads an index.
+_OLD = f"facts.rowid IN (SELECT rowid FROM facts WHERE verified < :oldest) AND {_SERVED}"  # The inner reads an index.
 _STALE = f"{_OLD} AND id NOT IN (SELECT id FROM drift WHERE unchanged)"
 _DRIFTED = f"id IN (SELECT id FROM drift WHERE reason != '') AND {_SERVED}"
-_APPLIES = "applies(json_extract(data, '$.paths'), :path)"
+_PATHS = "coalesce((SELECT paths FROM drift WHERE id = facts.id), json_extract(data, '$.paths'))"  # With any moved.
+_APPLIES = f"(json_extract(data, '$.paths') IS NULL OR applies({_PATHS}, :path))"
 _AMONG = "id IN (SELECT value FROM json_each(:ids))"
 
 
@@ -178,17 +179,20 @@ class Catalog:
         return self.db.execute(sql, {"today": self.today.isoformat(), **values}).fetchall()
 
     def _facts(self, condition: str, **values: object) -> list[Fact]:
-        code = "(SELECT reason FROM drift WHERE id = facts.id), (SELECT unchanged FROM drift WHERE id = facts.id)"
-        rows = self._rows(f"SELECT id, path, {_STATUS}, verified, data, {code} FROM facts WHERE {condition}", **values)
+        columns = f"id, path, {_STATUS}, verified, data, reason, unchanged, paths"
+        rows = self._rows(f"SELECT {columns} FROM facts LEFT JOIN drift USING (id) WHERE {condition}", **values)
         rivals = self._rivals() if rows else {}
         facts = []
-        for fact_id, path, status, verified, data, drift, unchanged in rows:
+        for fact_id, path, status, verified, data, drift, unchanged, paths in rows:
             fields = json.loads(data)
             stale = status == "active" and verified < self._oldest and not unchanged
             against = rivals.get(fact_id, [])
             marks = [] if status == "active" else [status]
             if drift := (status == "active" and drift) or "":
                 marks.append(f"drifted: {drift}")
+            if paths:
+                moved = (each for each in json.loads(paths) if each not in fields["paths"])
+                marks.append(f"moved to {', '.join(moved)}")
             if stale:
                 marks.append(f"stale, last verified {verified}")
             if fields.get("confidence") == "low":
@@ -215,7 +219,7 @@ def _days_before(today: date, days: int) -> str:
     return date.fromordinal(max(today.toordinal() - days, 1)).isoformat()
 
 
-def _applies(paths: str | None, file: str) -> bool:
+def _applies(paths: str, file: str) -> bool:
     from knowledge_lake.facts.places import applies
 
-    return applies(json.loads(paths or "[]"), file)
+    return applies(json.loads(paths), file)

@@ -61,9 +61,16 @@ def ask_each(workspace: "OpenStore", read: "Callable[[OpenStore, Catalog], T]") 
 
 
 def ranked(
-    workspace: "OpenStore", rank: "Callable[[OpenStore, Catalog], list[Fact]]", checkout: Path | None
+    workspace: "OpenStore",
+    rank: "Callable[[OpenStore, Catalog], list[Fact]]",
+    checkout: Path | None,
+    *,
+    ask_git: bool = False,
 ) -> list[Fact]:
-    """Each store's scored facts with their rivals, best first. Those whose file checks fail in `checkout` say so."""
+    """Each store's scored facts with their rivals, best first. Those that `checkout` outdates or refutes say so.
+
+    A hook must not `ask_git` where a symbol has gone.
+    """
 
     def best(layer: "OpenStore", catalog: Catalog) -> list[Fact]:
         facts = _with_rivals(rank(layer, catalog), catalog)
@@ -76,7 +83,7 @@ def ranked(
         if any(_is_doubtful(fact, catalog, checkout) for fact in facts):
             from knowledge_lake.facts.drift import on_disk
 
-            facts = on_disk.marked(facts, layer.store, catalog, checkout)
+            facts = on_disk.marked(facts, layer.store, catalog, checkout, ask_git=ask_git)
         return facts
 
     return sorted(gather(workspace, best), key=lambda fact: -fact.score)

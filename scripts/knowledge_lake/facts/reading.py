@@ -137,9 +137,13 @@ class FactReader:
         A fact is marked if a file check of it fails in `checkout`, by default the current folder. With `lexical`
         the result is the same on every machine: it is ranked by words alone, and no checkout is read.
         """
+        from knowledge_lake.facts import meaning
+
         where = where_of(topic, scope, repo, path, checkout)
 
-        def for_prompt(_: OpenStore, catalog: Catalog) -> Sequence[Hit]:
+        def for_prompt(layer: OpenStore, catalog: Catalog) -> Sequence[Hit]:
+            if not lexical and not layer.past_commit:
+                meaning.learn_later(layer)
             return catalog.text.recall(text, limit=limit, allow=catalog.allow(where), lexical=lexical)
 
         def for_file(layer: OpenStore, catalog: Catalog) -> Sequence[Hit]:
@@ -189,16 +193,15 @@ class FactReader:
         lexical: bool = False,
         checkout: Path | None = None,
     ) -> FactList:
-        from knowledge_lake.facts import meaning
+        ask_git = not lexical and not checkout  # A hook gives a checkout, and leaves git to the background.
+        if ask_git:
+            notice_drift(self._workspace)
 
         def hits(layer: OpenStore, catalog: Catalog) -> FactList:
-            if not lexical and not layer.past_commit:
-                meaning.learn_later(layer)
             return catalog.found(rank(layer, catalog))
 
-        if not lexical and not checkout:  # A hook gives one, and leaves this to the background.
-            notice_drift(self._workspace)
-        return whole_disputes(ranked(self._workspace, hits, None if lexical else checkout or Path()), limit)
+        found = ranked(self._workspace, hits, None if lexical else checkout or Path(), ask_git=ask_git)
+        return whole_disputes(found, limit)
 
     def _find(self, fact_id: str) -> _Found:
         """The first store that has an ID or STORE:ID. If none has, the one that should say so."""

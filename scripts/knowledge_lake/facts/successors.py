@@ -3,9 +3,10 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import combinations, product
+from collections.abc import Mapping
+from itertools import chain, combinations, product
 
+from knowledge_lake.facts.diffs import logged
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.store.layout import stem
 from knowledge_lake.store.repository import Store
@@ -42,7 +43,7 @@ def _line(name: str, later: Mapping[str, set[str]]) -> set[str]:
 def _arrivals(db: sqlite3.Connection, store: Store, commit: str, names: set[str]) -> dict[str, str]:
     """The commit that first added each. It is remembered until the fact's file changes."""
     known = dict(db.execute("SELECT source, target FROM links WHERE kind = 'arrived'"))
-    found = dict(_additions(store, commit, names - known.keys()))
+    found = _additions(store, commit, new) if (new := names - known.keys()) else {}
     db.executemany(
         "INSERT INTO links SELECT 'arrived', id, ?, '', path FROM facts WHERE id = ?",
         ((added, name) for name, added in found.items()),
@@ -50,13 +51,8 @@ def _arrivals(db: sqlite3.Connection, store: Store, commit: str, names: set[str]
     return known | found
 
 
-def _additions(store: Store, commit: str, names: set[str]) -> Iterator[tuple[str, str]]:
-    """Newest first, in any topic."""
+def _additions(store: Store, commit: str, names: set[str]) -> dict[str, str]:
+    """The oldest of each, in any topic."""
     among = [f":(glob)facts/**/{name}.*" for name in names] if len(names) <= 100 else ["facts"]
-    options = ("--format=/%H", "--name-only", "-z", "--diff-filter=A", "--no-renames", "--no-show-signature")
-    log, added = store.git("log", *options, "--no-follow", "--topo-order", commit, "--", *among) if names else "", ""
-    for field in log.split("\0"):
-        if field.startswith("/"):
-            added = field[1:]
-        elif stem(field) in names:
-            yield stem(field), added
+    edits = chain(*logged(store.git, "--diff-filter=A", "--topo-order", commit, "--", *among).values())
+    return {stem(edit.path): edit.commit for edit in edits if stem(edit.path) in names}

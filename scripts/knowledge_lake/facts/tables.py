@@ -3,10 +3,11 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from knowledge_lake.database import AMONG
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts import cues
 from knowledge_lake.store.layout import kind_of
@@ -30,7 +31,7 @@ CREATE INDEX pins ON facts (topic, id) WHERE json_extract(data, '$.pinned');
 CREATE TABLE links (kind TEXT, source TEXT, target TEXT, starts TEXT, path TEXT);
 CREATE INDEX links_by_target ON links (kind, target);
 CREATE INDEX links_by_path ON links (path);
-CREATE TABLE drift (id TEXT PRIMARY KEY, basis TEXT, reason TEXT, unchanged INT) WITHOUT ROWID;
+CREATE TABLE drift (id TEXT PRIMARY KEY, basis TEXT, reason TEXT, unchanged INT, paths TEXT) WITHOUT ROWID;
 CREATE TABLE witnesses (id TEXT, repo TEXT, kind TEXT, name TEXT, file TEXT, text TEXT, checksum INT);
 CREATE INDEX witnesses_by_id ON witnesses (id);
 CREATE TABLE documents (path TEXT PRIMARY KEY, kind TEXT, data TEXT);
@@ -41,7 +42,7 @@ CREATE INDEX problems_by_path ON problems (path)
 _SEARCHED = "SELECT id, json_remove(data, '$.last_verified_at') FROM facts WHERE NOT twin AND NOT invalidated"
 _FORKED = "SELECT 1 FROM links WHERE kind = 'supersedes' GROUP BY target HAVING count(*) > 1"
 # What is known of a fact's drift holds while these stay as they were.
-BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
+_BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -103,16 +104,30 @@ def apply(
 
         link_rivals(db, *history)
     _index_text(db, text, sorted(touched), indexed)
-    forget_drift(db, touched)
+    _forget_drift(db, touched)
 
 
-def forget_drift(db: sqlite3.Connection, ids: Iterable[str]) -> None:
+def bases(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, str]:
+    return dict(db.execute(f"SELECT id, {_BASIS} FROM facts WHERE id {AMONG}", [json.dumps(ids)]))
+
+
+def keep_drift(db: sqlite3.Connection, drift: Sequence[Sequence[Any]], witnesses: Sequence[Sequence[Any]]) -> None:
+    """Replace both tables' rows. A fact whose folder has moved is delivered at the new place too, from now on."""
+    db.execute("DELETE FROM drift")
+    db.execute("DELETE FROM witnesses")
+    db.executemany("INSERT INTO drift VALUES (?, ?, ?, ?, ?)", drift)
+    db.executemany("INSERT INTO witnesses VALUES (?, ?, ?, ?, ?, ?, ?)", witnesses)
+    _forget_drift(db, (row[0] for row in drift))  # Of facts that were verified meanwhile.
+    query = "SELECT id, json_set(data, '$.paths', json(paths)) FROM drift JOIN facts USING (id) WHERE paths NOTNULL"
+    if moved := dict(db.execute(f"{query} AND NOT twin AND NOT invalidated")):
+        cues.update(db, [*moved], [*map(json.loads, moved.values())])
+
+
+def _forget_drift(db: sqlite3.Connection, ids: Iterable[str]) -> None:
     """Of those among these facts that were verified or reworded since they were compared with the code."""
-    among, listed = "id IN (SELECT value FROM json_each(?))", [json.dumps([*ids])]
-    db.execute(
-        f"DELETE FROM drift WHERE {among} AND basis IS NOT (SELECT {BASIS} FROM facts WHERE id = drift.id)", listed
-    )
-    db.execute(f"DELETE FROM witnesses WHERE {among} AND id NOT IN (SELECT id FROM drift)", listed)
+    listed, basis = [json.dumps([*ids])], f"SELECT {_BASIS} FROM facts WHERE id = drift.id"
+    db.execute(f"DELETE FROM drift WHERE id {AMONG} AND basis IS NOT ({basis})", listed)
+    db.execute(f"DELETE FROM witnesses WHERE id {AMONG} AND id NOT IN (SELECT id FROM drift)", listed)
 
 
 def _insert(db: sqlite3.Connection, path: str, content: bytes) -> str | None:
@@ -149,7 +164,7 @@ def _link(db: sqlite3.Connection, path: str, fact: dict[str, Any]) -> None:
 def _index_text(db: sqlite3.Connection, text: "TextIndex", ids: list[str], indexed: dict[str, str]) -> None:
     from knowledge_lake.search.index import Entry
 
-    among, listed = "id IN (SELECT value FROM json_each(?))", (json.dumps(ids),)
+    among, listed = f"id {AMONG}", (json.dumps(ids),)
     twin = "(SELECT count(*) > 1 FROM facts AS other WHERE other.id = facts.id)"
     db.execute(f"UPDATE facts SET twin = NOT twin WHERE {among} AND twin != {twin}", listed)
     searched = dict(db.execute(f"{_SEARCHED} AND {among}", listed))

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any
 
 from knowledge_lake.errors import Invalid
+from knowledge_lake.facts.diffs import logged
 from knowledge_lake.facts.files import read_fact
 from knowledge_lake.store.layout import FILE_LIMIT, stem
 from knowledge_lake.store.repository import Store
@@ -32,11 +34,8 @@ def remains(files: Mapping[str, bytes], history: tuple[Store, str] | None) -> It
 
 def _last_readable(store: Store, commit: str, paths: set[str]) -> dict[str, Fields]:
     among = [f":(literal){path}" for path in paths] if len(paths) <= 100 else ["facts"]
-    options = ("-m", "-r", "-z", "--no-renames", "--no-commit-id", "--root", "--diff-filter=AM")
-    commits = store.git.raw("rev-list", "--topo-order", commit, "--", *among)
-    rows = store.git("diff-tree", "--stdin", *options, "--", *among, stdin=commits).split("\0")
-    changed = ((path.removeprefix(store.prefix), head) for head, path in zip(rows[::2], rows[1::2], strict=False))
-    versions = [(path, head.split()[3]) for path, head in changed if path in paths]
+    edits = chain(*logged(store.git, "-m", "--topo-order", "--diff-filter=AM", commit, "--", *among).values())
+    versions = [(path, edit.new) for edit in edits if (path := edit.path.removeprefix(store.prefix)) in paths]
     found: dict[str, Fields] = {}
     for (path, _), data in zip(versions, store.git.blobs((it[1] for it in versions), limit=FILE_LIMIT), strict=True):
         if path not in found and isinstance(data, bytes):

@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.verdicts import Check
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.store.checkouts import shared_git_dir
+from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings
 
@@ -40,6 +42,11 @@ class Repos:
         if name in self.listed:
             return self.listed[name]
         return self.own if name in (None, self._own_name) else None
+
+    def required(self, name: str | None) -> Repository:
+        if place := self.place(name):
+            return place
+        raise KnowledgeError(f"it is not under checks.repos in {SETTINGS}")
 
 
 def repo_of(fact: Fact, check: Check) -> str | None:

@@ -1,26 +1,20 @@
 """A repository's files and symbols at one commit, and how they differed at earlier ones."""
 
-import json
-import os
-import posixpath
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
-from knowledge_lake.facts.drift.ties import is_instructions
+from knowledge_lake.facts import globs, places
+from knowledge_lake.facts.checks.trees import Commit
+from knowledge_lake.facts.diffs import edits
+from knowledge_lake.facts.drift.symbols import is_code, symbols_of
 from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.text import decode_loosely
 
 Blobs = dict[str, str]  # By path. An empty id stands for no file.
 FEW = 8
-_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".svg", ".png", ".jpg", ".gif")
-_SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
-_MAKEFILE = r"(^|/)((GNU)?[Mm]akefile[\w.]*|[^/]*\.mk)$"
-_JUSTFILE = r"(^|/)(\.?[Jj]ustfile|[^/]*\.just)$"
 
 
 class Code:
@@ -33,15 +27,20 @@ class Code:
         self._found: dict[tuple[str, str], tuple[str, ...]] = {}
         rows = [row.partition("\t") for row in git("ls-tree", "-rz", "--full-tree", commit).split("\0")[:-1]]
         self.files = {path: head.rpartition(" ")[2] for head, _, path in rows if not path.startswith(self.skip)}
-        self._links = {path: head.rpartition(" ")[2] for head, _, path in rows if head.startswith("120000")}
+        self.has_match = cache(self._has_match)
+
+    def _has_match(self, pattern: str) -> bool:
+        anchor = globs.anchor(pattern)
+        return any(places.applies([pattern], file) for file in (self.named(anchor) if anchor else self.files))
 
     def is_linked(self, file: str) -> bool:
-        """Whether a path still leads to a file, because one of its folders has become a link."""
-        link = next((link for link in self._links if file.startswith(f"{link}/")), None)
-        (target,) = self.git.blobs([self._links[link]], limit=4096) if link else [None]
-        if not link or not isinstance(target, bytes):
-            return False
-        return posixpath.normpath(f"{link}/../{os.fsdecode(target)}{file.removeprefix(link)}") in self.files
+        """Whether a path may still lead to a file, because one of its folders has become a link or a submodule."""
+        folders = (file[:at] for at, char in enumerate(file) if char == "/")
+        return any(map(self.files.__contains__, folders)) and next(self._tree.read([file])) is not None
+
+    @cached_property
+    def _tree(self) -> Commit:
+        return Commit(self.git, self.commit)
 
     @cached_property
     def symbols(self) -> dict[str, list[str]]:
@@ -62,12 +61,12 @@ class Code:
 
     def symbols_in(self, files: Iterable[tuple[str, str]]) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Each file of code, given by path and blob, with the wanted symbols that it has."""
-        code = [each for each in files if each[1] and self._wanted and _is_code(each[0])]
+        code = [each for each in files if each[1] and self._wanted and is_code(each[0])]
         unread = [each for each in code if each not in self._found]
         contents = self.git.blobs((blob for _, blob in unread), limit=FILE_LIMIT)
         for (path, blob), data in zip(unread, contents, strict=True):
             self.unreadable.update(() if isinstance(data, bytes) else [blob])
-            found = self._wanted.keys() & _tokens(path, data) if isinstance(data, bytes) else ()
+            found = self._wanted.keys() & symbols_of(path, data) if isinstance(data, bytes) else ()
             self._found[path, blob] = tuple(self._wanted[name] for name in found)
         return ((path, self._found[path, blob]) for path, blob in code)
 
@@ -89,14 +88,9 @@ class Code:
         order = self.git("rev-list", "--no-walk", "--stdin", stdin=asked).split() if asked else []
         pairs = "".join(f"{old} {new}\n" for old, new in zip(order, [self.commit, *order], strict=False))
         raw = ("-r", "-z", "--always", "--no-renames", "--no-relative")
-        fields = iter(self.git("diff-tree", "--stdin", *raw, stdin=pairs.encode()).split("\0")[:-1])
-        steps: list[Blobs] = []
-        for field in fields:
-            if not field.startswith(":"):
-                steps.append({})
-            elif not (path := next(fields)).startswith(self.skip):
-                steps[-1][path] = "" if field.endswith("D") else field.split()[3]
-        return zip(order, steps, strict=True)
+        steps = edits(self.git("diff-tree", "--stdin", *raw, stdin=pairs.encode()))
+        for commit in order:
+            yield commit, {edit.path: edit.new for edit in steps[commit] if not edit.path.startswith(self.skip)}
 
 
 def by_part(paths: Iterable[str]) -> dict[str, list[str]]:
@@ -115,30 +109,3 @@ def named(name: str, paths: dict[str, list[str]]) -> list[str]:
         for path in paths.get(name.rpartition("/")[2], ())
         if f"/{name}/" in f"/{path}/" or ("/" in name and f"/{path.rpartition('.')[0]}".endswith(f"/{name}"))
     ]
-
-
-def _is_code(path: str) -> bool:
-    return not path.lower().endswith(_PROSE) and not is_instructions(path)
-
-
-def _tokens(path: str, data: bytes) -> set[bytes]:
-    """Identifiers in any language: `--dry-run` gives `dry-run`, `dry` and `run`."""
-    if b"\0" in data[:8000]:
-        data = decode_loosely(data).encode(errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else b""
-    data = data.removeprefix(b"\xef\xbb\xbf")
-    found = set(data.translate(_SPACED).split())
-    hyphened = [token.strip(b"-") for token in found if 45 in token]
-    found.update(hyphened, b"-".join(hyphened).split(b"-"), _scripts(path, data))
-    return found
-
-
-def _scripts(path: str, data: bytes) -> list[bytes]:
-    """A target is gone when its rule is, though a word such as `build` is still everywhere."""
-    if re.search(_MAKEFILE, path):
-        return [b"make " + name for rule in re.findall(rb"(?m)^(\w[\w ./-]*):(?!:?=)", data) for name in rule.split()]
-    if re.search(_JUSTFILE, path):
-        return [b"just " + name for name in re.findall(rb"(?m)^(?:alias |@)?([\w-]+)[^\n:]*:", data)]
-    if path.rpartition("/")[2] == "package.json":
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            return [f"npm {name}".encode() for name in json.loads(data)["scripts"]]
-    return []

@@ -5,33 +5,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time
-from typing import NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.reach import open_history
-from knowledge_lake.facts.checks.repos import Repos, Repository
+from knowledge_lake.facts.checks.repos import Repos
 from knowledge_lake.facts.drift.baselines import Baseline, Moment, baselines, claim, not_code
-from knowledge_lake.facts.drift.finding import Comparison, Drift
+from knowledge_lake.facts.drift.finding import MOVED, Compared, Comparison, Drift, drifts
 from knowledge_lake.facts.drift.ties import Claim, ties
-from knowledge_lake.facts.drift.witnesses import Witness
+from knowledge_lake.facts.globs import anchor
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.store.git import Git
-from knowledge_lake.store.layout import SETTINGS
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Settings
 from knowledge_lake.text import counted
 
 _SHALLOW = "the clone is shallow, and lacks the commits at which they were verified. Run: git fetch --unshallow"
-
-
-class Compared(NamedTuple):
-    """One fact beside one repository, whose name is None for the store's own."""
-
-    repo: str | None
-    commit: str
-    drifts: list[Drift]
-    unchanged: bool
-    witnesses: list[Witness]
 
 
 def compare(
@@ -40,7 +28,7 @@ def compare(
     """Each fact that is tied to some code, by id; and why some could not be compared. Only `fetch` uses the network."""
     repos = Repos(store, settings)
     about: dict[str | None, list[Fact]] = defaultdict(list)
-    tied = [fact for fact in facts if any(ties(claim(fact)))]
+    tied = [fact for fact in facts if fact.paths or any(ties(claim(fact)))]
     for fact in tied:
         about[None if repos.place(fact.repo) == repos.own else fact.repo].append(fact)
         for name, place in repos.listed.items():
@@ -51,41 +39,54 @@ def compare(
     found, notes = defaultdict(list), []
     for name, some in about.items():
         try:
-            oldest = min(since[fact.id].cited.time for fact in some)
-            git, tip = _open(store, commit, repos.place(name), repos, oldest if fetch else None)
+            if name is None:
+                git, tip = Git(store.top), commit
+            else:
+                oldest = min(since[fact.id].cited.time for fact in some)
+                git, tip = open_history(repos.required(name), store.local_dir / "repos", oldest if fetch else None)
             line = MainLine(git, tip, own=name is None)
             claims = [each for fact in some for each in line.claims(fact, since[fact.id])]
-            comparison = Comparison(git, claims, tip, not_code(store) if name is None else ())
-            outcomes = comparison.outcomes()
+            skip = not_code(store) if name is None else ()
+            outcomes = Comparison(git, claims, tip, skip).outcomes()
+            for drift in drifts(git, _misplaced(store, commit, line, some, outcomes), tip, skip=skip):
+                if drift.kind == MOVED:
+                    outcomes[drift.id].drifts.append(drift)
         except KnowledgeError as error:
             notes.append(f"No drift is known for {counted(len(some), 'fact')} about {name or 'this code'}: {error}")
             continue
         unsure = {fact.id for fact in some if since[fact.id].verified.commit in cut or line.lacks(since[fact.id])}
-        for fact_id, (drifts, unchanged, witnesses) in outcomes.items():
-            found[fact_id].append(Compared(name, tip, drifts, unchanged and fact_id not in unsure, witnesses))
+        for fact_id, each in outcomes.items():
+            found[fact_id].append(each._replace(repo=name, unchanged=each.unchanged and fact_id not in unsure))
         if unsure:
             where = f" about {name}" if name else ""
             notes.append(f"Drift may be missed for {counted(len(unsure), 'fact')}{where}: {_SHALLOW}")
     return {fact_id: _together(each) for fact_id, each in found.items()}, notes
 
 
+def _misplaced(
+    store: Store, commit: str, line: "MainLine", facts: Sequence[Fact], outcomes: dict[str, Compared]
+) -> list[Claim]:
+    """The `paths` that matched no file even at the last verification, as of when they were written.
+
+    Verifying a fact whose folder has moved must not leave it at the old place for ever.
+    """
+    misplaced = []
+    for fact in facts:
+        known = {*outcomes[fact.id].places, *(drift.name for drift in outcomes[fact.id].drifts)}
+        if paths := [pattern for pattern in claim(fact).patterns if pattern not in known and anchor(pattern)]:
+            misplaced.append(fact._replace(paths=paths))
+    since = baselines(store, commit, misplaced, lambda fact: [*map(anchor, fact.paths)]) if misplaced else {}
+    return [Claim(fact.id, "", line.at(since[fact.id].cited), fact.paths) for fact in misplaced]
+
+
 def _together(found: list[Compared]) -> list[Compared]:
-    """A name that one repository lost and another has is not gone."""
-    return [
-        each._replace(drifts=[drift for drift in each.drifts if not _elsewhere(drift, each, found)]) for each in found
-    ]
+    """A name or place that one repository lost and another has is not gone."""
 
+    def is_elsewhere(drift: Drift, one: Compared) -> bool:
+        others = (other for other in found if other is not one)
+        return any(drift.name in (*other.places, *(each.name for each in other.witnesses)) for other in others)
 
-def _elsewhere(drift: Drift, one: Compared, found: list[Compared]) -> bool:
-    return any(each.name == drift.name for other in found if other is not one for each in other.witnesses)
-
-
-def _open(store: Store, commit: str, place: Repository | None, repos: Repos, since: int | None) -> tuple[Git, str]:
-    if place is None:
-        raise KnowledgeError(f"it is not under checks.repos in {SETTINGS}")
-    if place == repos.own:
-        return Git(store.top), commit
-    return open_history(place, store.local_dir / "repos", since)
+    return [one._replace(drifts=[drift for drift in one.drifts if not is_elsewhere(drift, one)]) for one in found]
 
 
 def _boundaries(git: Git) -> set[str]:
@@ -104,21 +105,21 @@ class MainLine:
         for row in reversed(git("rev-list", "--first-parent", "--timestamp", tip).splitlines()):
             self._commits.append(row.split()[1])
             self._times.append(max(int(row.split()[0]), *self._times[-1:], 0))
-        self._places = {commit: place for place, commit in enumerate(self._commits)}
+        self._known = {*self._commits}
 
     def lacks(self, baseline: Baseline) -> bool:
         return self._is_shallow and baseline.verified.time < self._times[0]
 
     def claims(self, fact: Fact, baseline: Baseline) -> list[Claim]:
         """A fact may wait days for review, so its names are also looked for in the code of the day it was verified."""
-        base = baseline.named if baseline.named in self._places else self._at(baseline.verified)
-        found = [claim(fact, base, base if baseline.cited == baseline.verified else self._at(baseline.cited))]
+        base = baseline.named if baseline.named in self._known else self.at(baseline.verified)
+        found = [claim(fact, base, base if baseline.cited == baseline.verified else self.at(baseline.cited))]
         day = int(datetime.combine(fact.last_verified_at, time.max, UTC).timestamp()) + 12 * 3600  # In any zone.
         if baseline.dated and not baseline.named and self._times[0] <= day < baseline.verified.time:
             found.append(claim(fact, self._before(day)))
         return found
 
-    def _at(self, moment: Moment) -> str:
+    def at(self, moment: Moment) -> str:
         return moment.commit if self._own else self._before(moment.time)
 
     def _before(self, seconds: int) -> str:

@@ -1,9 +1,12 @@
 """A repository's code at an earlier commit."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from knowledge_lake.facts import globs, places
 from knowledge_lake.facts.drift.code import Blobs, Code, by_part, named
-from knowledge_lake.facts.drift.ties import Claim, is_instructions
+from knowledge_lake.facts.drift.symbols import is_instructions
+from knowledge_lake.facts.drift.ties import Claim
 
 
 class Then:
@@ -14,8 +17,8 @@ class Then:
         self._blobs: Blobs = {}
         self._unread: Blobs = {}
         self._holders: dict[str, set[tuple[str, str]]] = defaultdict(set)
-        self.deleted: list[str] = []
-        self.deleted_by_part: dict[str, list[str]] = {}
+        self._deleted: list[str] = []
+        self._deleted_by_part: dict[str, list[str]] = {}
         self._absent: set[str] = set()
 
     def step(self, changes: Blobs) -> None:
@@ -24,12 +27,12 @@ class Then:
         absent = {path: blob for path, blob in changes.items() if path not in self._code.files}
         if any(bool(blob) != (path in self._absent) for path, blob in absent.items()):
             self._absent = {path for path in self._absent | absent.keys() if self._blobs[path]}
-            self.deleted = sorted(path for path in self._absent if not is_instructions(path))
-            self.deleted_by_part = by_part(self.deleted)
+            self._deleted = sorted(path for path in self._absent if not is_instructions(path))
+            self._deleted_by_part = by_part(self._deleted)
 
     def differs(self, name: str) -> bool:
         """Whether a file, or any in a folder, is not as it is in the target."""
-        files = [name] if name in self._code.files else [*self._code.named(name), *named(name, self.deleted_by_part)]
+        files = [name] if name in self._code.files else [*self._code.named(name), *named(name, self._deleted_by_part)]
         return any(file in self._blobs and self._blobs[file] != self._code.files.get(file) for file in files)
 
     def holders(self, symbol: str) -> list[str]:
@@ -40,22 +43,34 @@ class Then:
         self._unread = {}
         return sorted(path for path, blob in self._holders.get(symbol, ()) if self._blobs[path] == blob)
 
-    def lost(self, name: str, claim: Claim) -> list[str]:
+    def lost(self, name: str, folders: Sequence[str]) -> list[str]:
         """The deleted files that a name meant, if it now means none. A namesake elsewhere is no stand-in."""
-        if not (deleted := named(name, self.deleted_by_part)) or self._code.is_linked(deleted[0]):
+        if not (deleted := named(name, self._deleted_by_part)) or self._code.is_linked(deleted[0]):
             return []
         if not (left := self._code.named(name)):
             return deleted
-        for folder in claim.folders:
+        for folder in folders:
             here, there = ([file for file in files if _is_at(file, folder + name)] for files in (deleted, left))
             if here or there:
                 moved_nearby = any(self._blobs.get(file) == "" and "/" not in name for file in left)
                 return [] if there or moved_nearby else here
         return []
 
+    def deleted_like(self, pattern: str) -> list[str]:
+        anchor = globs.anchor(pattern)
+        deleted = named(anchor, self._deleted_by_part) if anchor else self._deleted
+        return [file for file in deleted if places.applies([pattern], file)]
+
+    def has_moved(self, files: Sequence[str], old: str, new: str) -> bool:
+        """Whether most of the files of the folder `old` are in `new`, and outnumber those that it had of its own."""
+        there = {*self._code.named(new)}
+        arrived = sum(f"/{file}/".replace(f"/{old}/", f"/{new}/", 1).strip("/") in there for file in files)
+        its_own = sum(self._blobs.get(file) != "" for file in there)
+        return arrived > max(len(files) - arrived, its_own)
+
     def file(self, name: str, claim: Claim) -> tuple[str, str]:
         """The path and blob of the one file that a name meant."""
-        paths = (path for path in (*self._code.named(name), *named(name, self.deleted_by_part)))
+        paths = (path for path in (*self._code.named(name), *named(name, self._deleted_by_part)))
         had = {path: blob for path in paths if (blob := self._blobs.get(path, self._code.files.get(path)))}
         exact = [folder + name for folder in claim.folders if folder + name in had]
         path = exact[0] if exact else next(iter(had)) if len(had) == 1 else ""

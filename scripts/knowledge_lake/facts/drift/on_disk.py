@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,54 +12,76 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.checks.marks import checkout_of
 from knowledge_lake.facts.checks.repos import Repos
 from knowledge_lake.facts.checks.trees import Folder
-from knowledge_lake.facts.checks.verdicts import Found
 from knowledge_lake.facts.drift.lines import bare
+from knowledge_lake.facts.drift.symbols import is_code, symbols_of
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.store.repository import Store
 from knowledge_lake.text import decode_loosely
 
 HERE = "drifted in this checkout: "
 EDITED = "this branch already edits the fact"
+# For a checkout and a word, the files that it may have moved to; None if there is no telling.
+_Homes = Callable[[Path, str], Sequence[str] | None]
 
 
-def marked(facts: list[Fact], store: Store, catalog: Catalog, folder: Path, edited: Sequence[str] = ()) -> list[Fact]:
-    """A symbol that is now in one of the `edited` files has only moved."""
+def marked(
+    facts: list[Fact],
+    store: Store,
+    catalog: Catalog,
+    folder: Path,
+    edited: Sequence[str] | None = None,
+    *,
+    ask_git: bool = False,
+) -> list[Fact]:
+    """A symbol has only moved if it is now in one of the `edited` files, or with `ask_git` in any."""
+
+    def homes(top: Path, word: str) -> Sequence[str] | None:
+        if not ask_git:
+            return edited
+        from knowledge_lake.facts.drift.uncommitted import files_with
+
+        return files_with(store, top, word)
+
     with suppress(FileNotFoundError):  # The current folder was deleted.
         repos, current = Repos(store, catalog.settings), folder.resolve()
-        facts = [fact if fact.drift else _marked(fact, repos, catalog, current, edited) for fact in facts]
+        facts = [fact if fact.drift else _marked(fact, repos, catalog, current, homes) for fact in facts]
         if top := checkout_of(repos.own, current):
             return [_with_edit(fact, catalog, top / store.prefix / fact.path) for fact in facts]
     return facts
 
 
-def _marked(fact: Fact, repos: Repos, catalog: Catalog, current: Path, edited: Sequence[str]) -> Fact:
-    places = defaultdict(list)
-    query = "SELECT kind, name, repo, file, text FROM witnesses WHERE id = ?"
+def _marked(fact: Fact, repos: Repos, catalog: Catalog, current: Path, homes: _Homes) -> Fact:
+    witnesses = defaultdict(list)
+    query = "SELECT kind, name, repo, file, text FROM witnesses WHERE id = ? ORDER BY kind = 'symbol', rowid"
     for kind, name, repo, file, text in catalog.db.execute(query, [fact.id]):
         place = repos.place(repo)
         top = place and checkout_of(place, current)
-        has = not (top and current.is_relative_to(top)) or _has(next(Folder(top).read([file])), kind, text)
-        places[kind, name].append((file, has, text, top))
-    for (kind, name), seen in places.items():
+        has = not (top and current.is_relative_to(top)) or _has(top, file, kind, text)
+        witnesses[kind, name].append((file, has, text, top))
+    for (kind, name), seen in witnesses.items():
         file, _, text, top = seen[0]
-        if top and not any(has for _, has, _, _ in seen):
-            if kind == "symbol" and any(each and _has(each, kind, text) for each in Folder(top).read(edited)):
-                continue
-            lost = {"path": "is gone", "symbol": f"is no longer in {file}", "lines": "changed"}[kind]
-            return fact._replace(marks=[*fact.marks, f"{HERE}`{name}` {lost}"])
+        if not top or any(has for _, has, _, _ in seen):
+            continue
+        if kind != "symbol":
+            mark = f"{HERE}`{name}` {'is gone' if kind == 'path' else 'changed'}"
+        elif (files := homes(top, text.rpartition(" ")[2])) is None and not (top / file).exists():
+            mark = f"this checkout has moved or deleted {file}, which had `{name}`"
+        elif any(_has(top, home, kind, text, if_unreadable=False) for home in files or ()):
+            continue
+        else:
+            mark = f"{HERE}`{name}` is no longer in {file}"
+        return fact._replace(marks=[*fact.marks, mark])
     return fact
 
 
-def _has(found: Found, kind: str, text: str) -> bool:
-    """What cannot be read is taken to be there."""
+def _has(top: Path, file: str, kind: str, text: str, *, if_unreadable: bool = True) -> bool:
+    (found,) = Folder(top).read([file])
     if not isinstance(found, bytes) or kind == "path":
-        return found is not None
-    if kind == "lines":
-        lines = bare(decode_loosely(found)).split("\n")
-        return all(lines.count(bare(line)) >= times for line, times in json.loads(text).items())
-    runner, _, word = text.rpartition(" ")
-    after = {"": r"(?!\w)", "npm": r'"\s*:'}.get(runner, r"(?![\w-])[^\n:]*:")
-    return bool(re.search(rf"{re.escape(word)}(?<!\w{re.escape(word)}){after}", decode_loosely(found)))
+        return found is not None and if_unreadable
+    if kind == "symbol":
+        return is_code(file) and text.encode(errors="replace") in symbols_of(file, found)
+    lines = bare(decode_loosely(found)).split("\n")
+    return all(lines.count(bare(line)) >= times for line, times in json.loads(text).items())
 
 
 def _with_edit(fact: Fact, catalog: Catalog, file: Path) -> Fact:

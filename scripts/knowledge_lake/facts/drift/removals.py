@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from knowledge_lake.facts import diffs
+from knowledge_lake.facts.diffs import Edit
 from knowledge_lake.facts.drift.code import Code
 from knowledge_lake.facts.drift.history import History
 
@@ -21,17 +23,11 @@ class Removal(NamedTuple):
     renamed: str = ""  # What the name is now.
 
 
-class _Step(NamedTuple):
-    old: str
-    path: str
-    new: str
-
-
 class Removals:
     def __init__(self, code: Code) -> None:
         self._code, self._git = code, code.git
         self._history = History(code.git, code.commit)
-        self._steps: dict[str, dict[str, _Step]] = {}
+        self._steps: dict[str, dict[str, Edit]] = {}
 
     def of_files(self, name: str, files: Sequence[str], base: str) -> Removal:
         """`files` are those that the name meant at `base`."""
@@ -45,7 +41,7 @@ class Removals:
         while file and file not in self._code.files:
             commit = self._deleting([file], base)
             step = self._changed(commit).get(file)
-            file, base = step.path if step and step.new and commit != base else "", commit
+            file, base = step.new_path if step and step.new and commit != base else "", commit
         return file
 
     def _deleting(self, files: Sequence[str], base: str) -> str:
@@ -57,7 +53,7 @@ class Removals:
         while True:
             commit = self._losing(symbol, files, base)
             steps = self._changed(commit)
-            after = self._code.symbols_in((step.path, step.new) for step in steps.values())
+            after = self._code.symbols_in((step.new_path, step.new) for step in steps.values())
             if commit == base or not (holders := [path for path, found in after if symbol in found]):
                 break
             files, base = holders, commit
@@ -88,18 +84,12 @@ class Removals:
         changing = (edit.commit for edit in edits if next(counts) != next(counts))
         return next(changing, edits[0].commit if edits else self._code.commit)
 
-    def _changed(self, commit: str) -> dict[str, _Step]:
+    def _changed(self, commit: str) -> dict[str, Edit]:
         """What a commit did to each file, by its path before."""
         if commit not in self._steps:
-            raw = self._git.maybe("diff-tree", "-r", "-z", "-M", "-l5000", f"{commit}^", commit) or ""
-            fields, steps = iter(raw.split("\0")[:-1]), {}
-            for head in fields:
-                _, _, old, new, status = head.split()
-                before = next(fields)
-                path = next(fields) if status[0] == "R" else before
-                if not path.startswith(self._code.skip):
-                    steps[before] = _Step(old, path, "" if status == "D" else new)
-            self._steps[commit] = steps
+            raw = self._git("diff-tree", "-r", "-z", "-M", "-l5000", "--diff-merges=first-parent", commit)
+            edits = diffs.edits(raw).get(commit, ())
+            self._steps[commit] = {edit.path: edit for edit in edits if not edit.new_path.startswith(self._code.skip)}
         return self._steps[commit]
 
 

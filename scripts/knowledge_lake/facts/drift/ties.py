@@ -6,13 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knowledge_lake.facts import globs
+from knowledge_lake.facts.drift.symbols import is_instructions
 from knowledge_lake.text.names import names
 
 RUNNERS = {"make": "make", "just": "just", "npm": "npm", "pnpm": "npm", "yarn": "npm", "bun": "npm"}
-_INSTRUCTIONS = (
-    r"(^|/)((AGENTS?|CLAUDE|GEMINI)(\.\w+)?\.md|[\w.-]*instructions\.md|\.(cursor|windsurf|cline)rules"
-    r"|\.(cursor|claude|windsurf)/rules|\.github/instructions)(/|$)"
-)
 _BLOCK = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)"
 _DECLARED = r"\b(?:const|let|var|function|def|fn|func|class|interface)\s[^=\n]*"
 _URL = r"\w+://\S+"
@@ -28,6 +25,10 @@ class Claim(NamedTuple):
     paths: Sequence[str] = ()
     evidence: Sequence[str] = ()
     cited_at: str = ""  # The commit that the evidence's line numbers count in, if that is before `base`.
+
+    @property
+    def patterns(self) -> list[str]:
+        return [each for each in self.paths if not each.startswith("!")]
 
     @property
     def folders(self) -> list[str]:
@@ -46,9 +47,12 @@ class Ties(NamedTuple):
     """`symbols` has each as the code has it and as the text does: a script is `npm build` for `pnpm run build`."""
 
     files: list[str]
-    patterns: list[str]
     symbols: dict[str, str]
     cited: list[Cited]
+
+    @property
+    def named_files(self) -> list[str]:
+        return [*dict.fromkeys([*self.files, *(each.file for each in self.cited)])]
 
 
 def citations(evidence: Sequence[str]) -> list[Cited]:
@@ -60,11 +64,11 @@ def citations(evidence: Sequence[str]) -> list[Cited]:
 
 
 def ties(claim: Claim) -> Ties:
-    return _ties(claim.text, (*claim.paths,), (*claim.evidence,))
+    return _ties(claim.text, (*claim.evidence,))
 
 
 @lru_cache(20_000)  # Which facts are tied is asked before what they are compared with is known.
-def _ties(text: str, paths: Sequence[str], evidence: Sequence[str]) -> Ties:
+def _ties(text: str, evidence: Sequence[str]) -> Ties:
     files, symbols = [], dict[str, str]()
     for kind, name in names("\n".join([text, *(re.sub(f"{_URL}|{_CITED}", " ", each) for each in evidence)])):
         if kind == "path":
@@ -76,15 +80,10 @@ def _ties(text: str, paths: Sequence[str], evidence: Sequence[str]) -> Ties:
             symbols |= {f"{runner} {word}": name for word in words[1:] if word != "run"}
     for name in _examples_own(text):
         symbols.pop(name, None)
-    return Ties(files, [each for each in paths if not each.startswith("!")], symbols, citations(evidence))
+    return Ties(files, symbols, citations(evidence))
 
 
 def _examples_own(text: str) -> set[str]:
     """The names that its blocks of code declare and its prose leaves out. The code may have had them by chance."""
     declared = " ".join(re.findall(_DECLARED, "\n".join(re.findall(_BLOCK, text))))
     return {*re.findall(r"\w+", declared)} - {*re.findall(r"\w+", re.sub(_BLOCK, " ", text))} if declared else set()
-
-
-def is_instructions(path: str) -> bool:
-    """Deleting such a file once it is imported changes nothing about the code."""
-    return bool(re.search(_INSTRUCTIONS, path))

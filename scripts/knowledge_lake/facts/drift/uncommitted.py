@@ -1,14 +1,23 @@
-"""What is staged or on disk, as a commit that is stored nowhere."""
+"""What is staged or on disk, as git sees it."""
 
 import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from knowledge_lake.facts.drift.baselines import not_code
 from knowledge_lake.store.checkouts import own_git_dir, shared_git_dir
 from knowledge_lake.store.git import Git
+from knowledge_lake.store.repository import Store
 
 _NOBODY = {f"GIT_{who}_{what}": "knowledge" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+
+
+def files_with(store: Store, top: Path, word: str) -> list[str]:
+    """Those of a checkout that mention a word, whether git tracks them yet or not."""
+    skipped = (f":(exclude,literal){path}" for path in not_code(store))
+    found = Git(top).maybe("grep", "-lzF", "--untracked", "--no-color", "-e", word, "--", *skipped) or ""
+    return found.split("\0")[:-1]
 
 
 def uncommitted(top: Path, *, staged: bool = False) -> tuple[Git, str]:

@@ -1,6 +1,6 @@
 """Where the code has what a claim names, so that a hook can notice its loss by reading a few files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knowledge_lake.facts import globs
@@ -16,12 +16,12 @@ class Witness(NamedTuple):
     checksum: int | None = None  # Of that file, so that a hook need not look while it is the same.
 
 
-def witnesses(code: Code, claim: Claim) -> Iterator[Witness]:
-    """A name that many files have is left out: no one edit takes it away."""
+def witnesses(code: Code, claim: Claim, starts: Sequence[str]) -> Iterator[Witness]:
+    """A name that many files have is left out: no one edit takes it away. Names may start from `starts`."""
     tied = ties(claim)
-    for name in dict.fromkeys([*tied.files, *(each.file for each in tied.cited)]):
+    for name in tied.named_files:
         files = code.named(name)
-        files = next(filter(None, ([file for file in files if file == at + name] for at in claim.folders)), files)
+        files = next(filter(None, ([file for file in files if file == at + name] for at in starts)), files)
         folders = {f"/{file}".partition(f"/{name}/")[0] + f"/{name}/" for file in files if f"/{name}/" in f"/{file}"}
         places = sorted(folder[1:] for folder in folders) or files
         yield from (Witness("path", name, place) for place in places if len(places) <= FEW)
