@@ -42,7 +42,7 @@ CREATE INDEX problems_by_path ON problems (path)
 _SEARCHED = "SELECT id, json_remove(data, '$.last_verified_at') FROM facts WHERE NOT twin AND NOT invalidated"
 _FORKED = "SELECT 1 FROM links WHERE kind = 'supersedes' GROUP BY target HAVING count(*) > 1"
 # What is known of a fact's drift holds while these stay as they were.
-_BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
+BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -108,7 +108,7 @@ def apply(
 
 
 def bases(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, str]:
-    return dict(db.execute(f"SELECT id, {_BASIS} FROM facts WHERE id {AMONG}", [json.dumps(ids)]))
+    return dict(db.execute(f"SELECT id, {BASIS} FROM facts WHERE id {AMONG}", [json.dumps(ids)]))
 
 
 def keep_drift(db: sqlite3.Connection, drift: Sequence[Sequence[Any]], witnesses: Sequence[Sequence[Any]]) -> None:
@@ -125,7 +125,7 @@ def keep_drift(db: sqlite3.Connection, drift: Sequence[Sequence[Any]], witnesses
 
 def _forget_drift(db: sqlite3.Connection, ids: Iterable[str]) -> None:
     """Of those among these facts that were verified or reworded since they were compared with the code."""
-    listed, basis = [json.dumps([*ids])], f"SELECT {_BASIS} FROM facts WHERE id = drift.id"
+    listed, basis = [json.dumps([*ids])], f"SELECT {BASIS} FROM facts WHERE id = drift.id"
     db.execute(f"DELETE FROM drift WHERE id {AMONG} AND basis IS NOT ({basis})", listed)
     db.execute(f"DELETE FROM witnesses WHERE id {AMONG} AND id NOT IN (SELECT id FROM drift)", listed)
 
