@@ -82,6 +82,18 @@ def test_a_move_hides_no_other_drift_and_a_verification_does_not_lose_the_move(c
     assert (swept["drifted"], swept["mended"]) == ([], ["limit"])
 
 
+def test_giving_a_fact_other_paths_verifies_nothing_and_the_new_ones_are_watched(cli, top):
+    add(cli, "limit", "Keep `b_limit` low.")
+    commit(top, {"packages/pool/src/b.ts": "\n", "tools/run.sh": "run\n"})
+    assert cli.json("get", "limit")["drift"] == "`b_limit` is gone"
+    cli("edit", "limit", "--path=tools/**")
+    assert cli.json("get", "limit")["drift"] == "`b_limit` is gone"
+    commit(top, {"tools/run.sh": None})
+    assert drifted(cli) == {"limit": "`b_limit` is gone; `tools/**` is gone"}
+    cli("verify", "limit")
+    assert drifted(cli) == {}
+
+
 def test_a_file_that_did_not_come_along_is_drift_though_it_has_a_namesake(cli, top):
     commit(top, {"packages/pool/src/a.ts": None})
     rename(top)

@@ -27,26 +27,18 @@ class Recorder:
         self._facts = {fact.id: fact for fact in facts}
         self._proposals, self._today = Proposals(workspace), workspace.today()
 
-    def write(self, swept: Swept) -> Swept:
-        settings = self._workspace.settings
-        wait = settings["checks"]["record_after_days"]
-        # A new date would hide the drift, and get in the way of the mend.
-        doubtful = {*(finding.id for finding in swept.drifted), *(name for move in swept.moved for name in move.facts)}
-        due = [name for name in swept.holding if self._age(name) >= wait and name not in doubtful]
+    def write(self, swept: Swept, due: list[str]) -> Swept:
         try:
-            if settings["protected"]:
+            if self._workspace.settings["protected"]:
                 return self._propose(swept, due)
             return self._record(self._propose(swept, []), due)
         finally:
             forget_redated()
 
-    def _age(self, name: str) -> int:
-        return (self._today - self._facts[name].last_verified_at).days
-
     def _worth_review(self, due: list[str], ended: list[CheckedFact]) -> bool:
         """Verifications alone take a person's time only once a fact is half way to stale, or they would every day."""
         patience = self._workspace.settings["stale_after_days"] / 2
-        return bool(ended) or any(self._age(name) >= patience for name in due)
+        return bool(ended) or any((self._today - self._facts[it].last_verified_at).days >= patience for it in due)
 
     def _record(self, swept: Swept, due: list[str]) -> Swept:
         def plan(catalog: Catalog) -> tuple[list[str], Change]:

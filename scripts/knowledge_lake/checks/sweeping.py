@@ -1,6 +1,7 @@
 """Comparing the served facts with the code, and running their checks."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 from knowledge_lake.checks.run import EXPIRED, CheckedFact, Swept, run_checks
 from knowledge_lake.facts.checks.reach import open_tree, page
@@ -9,13 +10,12 @@ from knowledge_lake.facts.checks.trees import Commit, Tree
 from knowledge_lake.facts.drift.finding import MOVED, Compared
 from knowledge_lake.facts.drift.moves import folders
 from knowledge_lake.facts.drift.noticing import notice
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.text import one_line, secrets
 from knowledge_lake.workspace.workspace import Workspace
 
 
 def sweep(workspace: Workspace, *, dry_run: bool) -> Swept:
-    from knowledge_lake.checks.recording import Recorder
-
     if not dry_run:
         workspace.refuse_past()
     facts, trunk = workspace.read(lambda catalog: (catalog.having("checks", "valid_until"), workspace.trunk))
@@ -36,11 +36,23 @@ def sweep(workspace: Workspace, *, dry_run: bool) -> Swept:
         from knowledge_lake.checks.mending import propose_mends
 
         swept = propose_mends(workspace, swept, compared)
-    return Recorder(workspace, facts, trunk.commit).write(swept)
+    due = _due(swept, facts, workspace.today(), trunk.settings["checks"]["record_after_days"])
+    if due or swept.refuted or swept.expired:
+        from knowledge_lake.checks.recording import Recorder
+
+        swept = Recorder(workspace, facts, trunk.commit).write(swept, due)
+    return swept
 
 
 def drift(workspace: Workspace) -> Swept:
     return _with_drift(Swept.of([]), *notice(workspace, fetch=bool(workspace.settings["agents"]["refresh_minutes"])))
+
+
+def _due(swept: Swept, facts: Sequence[Fact], today: date, days: int) -> list[str]:
+    """The facts to record as verified. A new date would hide a drift, and get in the way of a move's mend."""
+    doubtful = {*(each.id for each in swept.drifted), *(name for move in swept.moved for name in move.facts)}
+    sound = {*swept.holding} - doubtful
+    return [fact.id for fact in facts if fact.id in sound and (today - fact.last_verified_at).days >= days]
 
 
 def _with_drift(swept: Swept, compared: Mapping[str, Sequence[Compared]], notes: list[str]) -> Swept:

@@ -51,7 +51,7 @@ class Fact(NamedTuple):
     @classmethod
     def of(cls, fields: Mapping[str, Any], **derived: Any) -> "Fact":
         """From the typed fields of a file."""
-        values = _BLANK | dict(fields) | derived
+        values = {**_BLANK, **fields, **derived}
         values["last_verified_at"] = values["last_verified_at"] or values["learned_at"]
         for name in _DATES:
             if values.get(name):

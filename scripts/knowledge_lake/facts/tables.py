@@ -126,7 +126,10 @@ def keep_drift(db: sqlite3.Connection, drift: Sequence[Sequence[Any]], witnesses
 def _forget_drift(db: sqlite3.Connection, ids: Iterable[str]) -> None:
     """Of those among these facts that were verified or reworded since they were compared with the code."""
     listed, basis = [json.dumps([*ids])], f"SELECT {BASIS} FROM facts WHERE id = drift.id"
-    db.execute(f"DELETE FROM drift WHERE id {AMONG} AND basis IS NOT ({basis})", listed)
+    outdated = f"FROM drift WHERE id {AMONG} AND basis IS NOT ({basis})"
+    if db.execute(f"SELECT 1 {outdated} AND (reason != '' OR paths NOTNULL)", listed).fetchone():
+        db.execute("DELETE FROM notes WHERE key = 'compared'")  # The change may not have settled all, so look again.
+    db.execute(f"DELETE {outdated}", listed)
     db.execute(f"DELETE FROM witnesses WHERE id {AMONG} AND id NOT IN (SELECT id FROM drift)", listed)
 
 

@@ -11,13 +11,14 @@ from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, stem
 from knowledge_lake.store.repository import Store
 
 VERIFIED_COMMIT = "verified_commit"  # Under `extra`, where earlier versions let it pass.
-_FILING = rb"(?m)^(topic|pinned|scope|confidence|disputes):.*\n(\s*- .*\n)*|^\s*#.*\n|\r"
+_FILING = rb"(?m)^(topic|paths|pinned|scope|confidence|disputes):.*\n(\s*- .*\n)*|^\s*#.*\n|\r"
 _AT_ONCE = 50  # commits
 
 
 class Moment(NamedTuple):
     commit: str
     time: int
+    age: int  # In commits that changed facts.
 
 
 class Baseline(NamedTuple):
@@ -45,8 +46,8 @@ def _citations(fact: Fact) -> list[str]:
 def baselines(
     store: Store, commit: str, facts: Sequence[Fact], cites: Callable[[Fact], list[str]] = _citations
 ) -> dict[str, Baseline]:
-    """Moving a fact to another topic, or pinning it, verifies nothing. `cites` gives the texts that `cited` is of."""
-    open_, found = {fact.id: fact for fact in facts}, dict[str, Baseline]()
+    """Giving a fact another topic or place, or pinning it, verifies nothing. `cited` is of the texts of `cites`."""
+    open_, verified, cited = {fact.id: fact for fact in facts}, dict[str, Baseline](), dict[str, Moment]()
     for changes in _changes(store, commit):
         changes = [change for change in changes if change[1] in open_]
         blobs = store.git.blobs((blob for _, _, *pair in changes if pair[0] for blob in pair), limit=FILE_LIMIT)
@@ -54,18 +55,20 @@ def baselines(
             old, new = (_content(next(blobs)), _content(next(blobs))) if had else (b"", b"")
             if not (fact := open_.get(name)):
                 continue
-            if name not in found and (not old or re.sub(_FILING, b"", old) != re.sub(_FILING, b"", new)):
+            if name not in verified and (not old or re.sub(_FILING, b"", old) != re.sub(_FILING, b"", new)):
                 named = str((fact.extra or {}).get(VERIFIED_COMMIT, ""))
                 dated = str(fact.last_verified_at).encode() not in old
-                found[name] = Baseline(moment, moment, dated, "" if named.encode() in old else named)
-            cited = [text.encode(errors="replace") for text in cites(fact)]
-            if name in found and not (old and cited and all(text in old for text in cited)):
-                found[name] = found[name]._replace(cited=moment)
+                verified[name] = Baseline(moment, moment, dated, "" if named.encode() in old else named)
+            texts = [text.encode(errors="replace") for text in cites(fact)]
+            if not old or not all(text in old for text in texts):
+                cited.setdefault(name, moment)
+            if name in verified and (name in cited or not texts):
                 del open_[name]
         if not open_:
             break
-    now = Moment(commit, 1 << 62)
-    return {fact.id: found.get(fact.id, Baseline(now, now, False, "")) for fact in facts}
+    now = Moment(commit, 1 << 62, 0)
+    found = {fact.id: verified.get(fact.id, Baseline(now, now, False, "")) for fact in facts}
+    return {name: each._replace(cited=cited.get(name, each.verified)) for name, each in found.items()}
 
 
 def _content(blob: bytes | int | None) -> bytes:
@@ -75,7 +78,7 @@ def _content(blob: bytes | int | None) -> bytes:
 def _changes(store: Store, commit: str) -> Iterator[list[tuple[Moment, str, str, str]]]:
     """Newest first and a few commits at a time: each changed fact's id, its blob before (if any) and after."""
     rows = store.git("rev-list", "--first-parent", "--timestamp", commit, "--", "facts").splitlines()
-    moments = {name: Moment(name, int(time)) for time, name in map(str.split, rows)}
+    moments = {name: Moment(name, int(time), age) for age, (time, name) in enumerate(map(str.split, rows))}
     commits, size = list(moments), 1  # The first is often a sweep that changed every fact, and the only one needed.
     while commits:
         some, commits, size = commits[:size], commits[size:], min(size * 4, _AT_ONCE)

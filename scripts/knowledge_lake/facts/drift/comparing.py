@@ -2,9 +2,10 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time
+from functools import partial
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.reach import open_history
@@ -48,9 +49,8 @@ def compare(
             claims = [each for fact in some for each in line.claims(fact, since[fact.id])]
             skip = not_code(store) if name is None else ()
             outcomes = Comparison(git, claims, tip, skip).outcomes()
-            for drift in drifts(git, _misplaced(store, commit, line, some, outcomes), tip, skip=skip):
-                if drift.kind == MOVED:
-                    outcomes[drift.id].drifts.append(drift)
+            for drift in _misplaced(store, commit, line, some, outcomes, partial(drifts, git, target=tip, skip=skip)):
+                outcomes[drift.id].drifts.append(drift)
         except KnowledgeError as error:
             notes.append(f"No drift is known for {counted(len(some), 'fact')} about {name or 'this code'}: {error}")
             continue
@@ -64,11 +64,16 @@ def compare(
 
 
 def _misplaced(
-    store: Store, commit: str, line: "MainLine", facts: Sequence[Fact], outcomes: dict[str, Compared]
-) -> list[Claim]:
-    """The `paths` that matched no file even at the last verification, as of when they were written.
+    store: Store,
+    commit: str,
+    line: "MainLine",
+    facts: Sequence[Fact],
+    outcomes: dict[str, Compared],
+    drifts_of: Callable[[list[Claim]], list[Drift]],
+) -> list[Drift]:
+    """What became of `paths` that match no file now, nor did at the last verification, since they were written.
 
-    Verifying a fact whose folder has moved must not leave it at the old place for ever.
+    A verification settles that such a place is gone, but must not leave the fact behind when it has moved.
     """
     misplaced = []
     for fact in facts:
@@ -76,7 +81,8 @@ def _misplaced(
         if paths := [pattern for pattern in claim(fact).patterns if pattern not in known and anchor(pattern)]:
             misplaced.append(fact._replace(paths=paths))
     since = baselines(store, commit, misplaced, lambda fact: [*map(anchor, fact.paths)]) if misplaced else {}
-    return [Claim(fact.id, "", line.at(since[fact.id].cited), fact.paths) for fact in misplaced]
+    found = drifts_of([Claim(fact.id, "", line.at(since[fact.id].cited), fact.paths) for fact in misplaced])
+    return [each for each in found if each.kind == MOVED or since[each.id].cited.age < since[each.id].verified.age]
 
 
 def _together(found: list[Compared]) -> list[Compared]:
