@@ -93,3 +93,10 @@ def test_every_clone_learns_what_a_reviewer_left_out(clones, how):
     known = three.proposals.known_facts(facts, left_out=True)
     assert {name: each.status for name, each in known.items()} == {"a": "pending", "b": "left out", "c": "left out"}
     assert three.proposals.propose("Claim b", topic="ops").id == "claim-b"
+
+
+def test_a_branch_that_is_being_rebased_is_not_deleted(store):
+    proposal = store.proposals.propose(LOGS, topic="logs")
+    git(store.root, "-c", "sequence.editor=echo break >", "rebase", "--quiet", "-i", "main", proposal.branch)
+    assert "was not deleted" in store.proposals.reject(proposal.id, reason="No.").note
+    assert git(store.root, "rev-parse", proposal.branch) == proposal.commit

@@ -167,7 +167,7 @@ def test_a_pull_request_that_caught_up_keeps_its_author_and_a_queued_rejection(h
     hub.faults["PATCH /pulls/2"] = [(403, {})]
     assert "Queued" in two.proposals.reject("2", reason="Spam.").note
     monkeypatch.setenv("GIT_AUTHOR_NAME", "Nightly")
-    assert "Merged the trunk" in " ".join(nightly.sync().notes)
+    assert "Merged main into" in " ".join(nightly.sync().notes)
     assert [each.author for each in nightly.proposals.pending()] == ["Maintainer"]
     two.sync()
     nightly.sync()

@@ -151,8 +151,8 @@ def test_pull_requests_that_each_add_a_feed_all_merge(gitea, team):
     first, second, _ = sorted(team.reviewer.proposals.pending(), key=lambda each: each.number)
     team.reviewer.proposals.approve(first.id)
     team.reviewer.proposals.approve(second.id)
-    assert any("Merged the trunk into" in note for note in team.author.sync().notes)
-    assert not any("Merged the trunk into" in note for note in team.author.sync().notes)
+    assert any("Merged main into" in note for note in team.author.sync().notes)
+    assert not any("Merged main into" in note for note in team.author.sync().notes)
     deadline = time.monotonic() + 30
     while not team.api(gitea, "GET", "/pulls/3")["mergeable"]:
         assert time.monotonic() < deadline

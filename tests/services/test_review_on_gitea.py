@@ -26,7 +26,7 @@ def test_facts_are_approved_edited_and_superseded(browser, gitea, team):
     assert served(team.author) == served(team.reviewer) == [EDITED]
 
 
-def test_a_merge_that_the_forge_refuses_leaves_the_pull_request_as_it_was(browser, gitea, team):
+def test_a_merge_that_the_forge_refuses_leaves_the_pull_request_as_it_was_approved(browser, gitea, team):
     proposal = team.author.proposals.propose(LOGS, topic="logs")
     team.api(gitea, "PATCH", "/branch_protections/main", required_approvals=2)
     with opened(browser, team.reviewer, undo=0) as page:
@@ -35,8 +35,10 @@ def test_a_merge_that_the_forge_refuses_leaves_the_pull_request_as_it_was(browse
         press(page, "A")
         expect(page.get_by_role("alert")).to_contain_text("approvals", timeout=90_000)
         at(page, EDITED)
-        assert team.api(gitea, "GET", f"/branches/{proposal.branch}")["commit"]["id"] == proposal.commit
-        assert team.reviewer.proposals.get(proposal.id).commit == proposal.commit
+        expect(page.get_by_role("alert")).to_contain_text("Your edits are kept")
+        edited = team.reviewer.proposals.get(proposal.id)
+        assert [fact.body for fact in edited.facts] == [EDITED]
+        assert team.api(gitea, "GET", f"/branches/{proposal.branch}")["commit"]["id"] == edited.commit
 
         team.api(gitea, "PATCH", "/branch_protections/main", required_approvals=1)
         press(page, "A")

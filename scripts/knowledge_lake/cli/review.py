@@ -87,9 +87,8 @@ def _lines(proposal: "Proposal") -> Iterator[str]:
         yield f"  and {counted(more, 'more file')}; see: knowledge report {proposal.id}"
 
 
-def _decide(verb: str, ids: Sequence[str], decide: Callable[[str], "Verdict"]) -> None:
+def _decide(ids: Sequence[str], decide: Callable[[str], "Verdict"]) -> None:
     """One that is refused does not stop the others."""
-    _refuse_agent(" ".join([verb, *ids]))
     verdicts, refusals = [], []
     for proposal_id in dict.fromkeys(ids):
         try:
@@ -105,12 +104,6 @@ def _decide(verb: str, ids: Sequence[str], decide: Callable[[str], "Verdict"]) -
         click.get_current_context().exit(1)
 
 
-def _refuse_agent(typed: str) -> None:
-    from knowledge_lake.review.agent_shell import refuse_agent
-
-    refuse_agent(typed)
-
-
 @command()
 @_several
 @click.option("--commit", metavar="HASH", help="The commit that you read, if not the one that was last shown here.")
@@ -119,7 +112,7 @@ def approve(ids: tuple[str, ...], commit: str | None, without: tuple[str, ...]) 
     """Merge proposals, so that agents are served them."""
     if ids[1:] and (commit or without):
         raise click.UsageError("--commit and --without are about one proposal. Give one id.")
-    _decide("approve", ids, lambda each: knowledge().proposals.approve(each, commit=commit, without=without))
+    _decide(ids, lambda each: knowledge().proposals.approve(each, commit=commit, without=without))
 
 
 @command()
@@ -132,14 +125,13 @@ def reject(ids: tuple[str, ...], reason: str) -> None:
     Example:
       knowledge reject logs-are-kept-90-days --reason "That is only true of staging."
     """
-    _decide("reject --reason REASON", ids, lambda each: knowledge().proposals.reject(each, reason=reason))
+    _decide(ids, lambda each: knowledge().proposals.reject(each, reason=reason))
 
 
 @command()
 @click.argument("proposal_id", metavar="ID", shell_complete=proposal_ids)
 def share(proposal_id: str) -> None:
     """Offer the team a proposal that was held back."""
-    _refuse_agent(f"share {proposal_id}")
     proposal = knowledge().proposals.share(proposal_id)
     show(proposal, filter(None, [f"Proposed {proposal.id}: {proposal.where}", proposal.note]))
 
@@ -162,10 +154,11 @@ def review(port: int, launch: bool, grace: float) -> None:
     The page is on this machine only. Decisions that are still waiting when you stop it are carried out.
     """
     from knowledge_lake import Knowledge
+    from knowledge_lake.review.agent_shell import refuse_agent
     from knowledge_lake.review.session import ReviewSession
     from knowledge_lake.review.stale import StaleFacts
 
-    _refuse_agent("review")  # Its address holds the token that approves.
+    refuse_agent("review")  # Its address holds the token that approves.
     with needs_extra("server"):
         from knowledge_lake.web import server
         from knowledge_lake.web.review import create_app

@@ -8,12 +8,13 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.approvals import Approval
 from knowledge_lake.facts.reading import Revision
 from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.remote import Remote
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
 
 
 def with_approvers(workspace: Workspace, revisions: Sequence[Revision]) -> list[Revision]:
-    queue = Queue(workspace.store)
+    queue = Queue(workspace)
     merged = {pull.commit: pull.number for pull in queue.pulls().values() if pull.state == "merged"}
 
     def completed(revision: Revision) -> Revision:
@@ -21,18 +22,16 @@ def with_approvers(workspace: Workspace, revisions: Sequence[Revision]) -> list[
         number = known.pull if known else merged.get(revision.commit)
         if not number or (known and known.by):
             return revision
-        return revision._replace(approval=_merge_of(workspace, queue, number) or known)
+        return revision._replace(approval=_merge_of(queue, number) or known)
 
     return [*map(completed, revisions)]
 
 
-def _merge_of(workspace: Workspace, queue: Queue, number: int) -> Approval | None:
+def _merge_of(queue: Queue, number: int) -> Approval | None:
     """The forge is asked once for each pull request. None if it cannot be."""
-    from knowledge_lake.review.remote import Remote
-
-    found, url = queue.recall("mergers").get(str(number)), workspace.store.git.url_of(workspace.trunk.remote)
+    found = queue.recall("mergers").get(str(number))
     with suppress(KnowledgeError, OSError, KeyError, TypeError):
-        if not found and url and (forge := Remote(workspace, queue, url).forge):
+        if not found and (remote := Remote.of(queue)) and (forge := remote.forge):
             pull = forge.get(f"{forge.folder}/{number}")
             name = pull["merge_user"]["username"] if "merge_user" in pull else pull["merged_by"]["login"]
             found = [one_line(name, 100), one_line(pull["merged_at"])]

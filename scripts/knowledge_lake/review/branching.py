@@ -10,8 +10,9 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import new_id
 from knowledge_lake.review.contents import CONFLICT, EDIT, TRAILER
 from knowledge_lake.review.markup import defused
-from knowledge_lake.review.model import Place, Proposal
+from knowledge_lake.review.model import Edits, Proposal
 from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.records import EndedIds, fact_ids
 from knowledge_lake.store import commits
 from knowledge_lake.store.changes import Change
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, kind_of, stem
@@ -22,31 +23,21 @@ from knowledge_lake.workspace.committing import commit_of
 from knowledge_lake.workspace.unpushed import start_with
 from knowledge_lake.workspace.workspace import Workspace
 
-Edits = Mapping[str, Mapping[str, Any] | None]
-
 _BRANCHABLE = re.compile(r"(?!.*(\.\.|\.lock$|\.$))\w[\w.-]*")
 
 
-def branch(
-    workspace: Workspace,
-    queue: Queue,
-    change: Change,
-    used: Container[str],
-    conflicts: Sequence[str] = (),
-    *,
-    held: bool = False,
-) -> Proposal:
-    """Call it under the store's lock. The proposal's id is the change's name, numbered if that is `used`."""
-    name = _free_name(workspace, queue, change, used)
+def branch(queue: Queue, change: Change, conflicts: Sequence[str] = (), *, held: bool = False) -> Proposal:
+    """Call it under the store's lock. The proposal's id is the change's name, numbered if that is taken."""
+    workspace, name = queue.workspace, _free_name(queue, change)
     trailers = [f"{TRAILER}: {name}", *(f"{CONFLICT}: {fact_id}" for fact_id in conflicts)]
     message = "\n".join([defused(change.message.strip()), "", *trailers])
     commit = commit_of(workspace, change._replace(message=message), _starting_point(workspace, change))
     ref = (queue.refs.held if held else queue.refs.local) + name
     where = ref.removeprefix("refs/").removeprefix("heads/")
-    proposal = queue.summaries([commit], workspace.trunk)[commit].proposal(name, commit, where)
+    proposal = queue.summaries.of([commit])[commit].proposal(name, commit, where)
     if not proposal.files:
-        raise KnowledgeError("There is nothing to propose: the trunk has all of it.")
-    workspace.store.git("update-ref", ref, commit, "")
+        raise KnowledgeError(f"There is nothing to propose: {workspace.trunk.name} has all of it.")
+    queue.git("update-ref", ref, commit, "")
     return proposal._replace(branch=queue.branches + name, held=held, ours=True)
 
 
@@ -58,34 +49,34 @@ def holds(store: Store, proposal: Proposal, change: Change) -> bool:
     return list(store.git.blobs(names, limit=FILE_LIMIT)) == list(change.files.values())
 
 
-def amend(workspace: Workspace, queue: Queue, proposal: Proposal, edits: Edits, used: set[str]) -> None:
-    """Edit a proposal, and record what that leaves out of it. Call it under the store's lock."""
+def with_edits(queue: Queue, proposal: Proposal, edits: Edits) -> Proposal:
+    """The proposal as edited, in a commit that is on no branch yet."""
     if not proposal.branch or (proposal.number and not proposal.ours):
         raise KnowledgeError(f"{proposal.id} was written or changed by hand. Edit it there: {proposal.where}")
-    store, files = workspace.store, _edited_files(workspace, proposal, edits, used)
+    used = fact_ids([each for each in queue.pending() if each.id != proposal.id])
+    files = _edited_files(queue.workspace, proposal, edits, used)
     message = f"Edit {proposal.id} in review\n\n{EDIT}: {proposal.id}"
-    commit = commit_of(workspace, Change(message, files), proposal.commit)
+    commit = commit_of(queue.workspace, Change(message, files), proposal.commit)
     if proposal.held and proposal.ours:  # One commit, or what was taken out would still leave in its history.
-        left = {entry.path: entry for entry in store.changes(proposal.base, commit)}
+        left = {entry.path: entry for entry in queue.store.changes(proposal.base, commit)}
         message = f"{proposal.title}\n\n{TRAILER}: {proposal.id}"
-        commit = commits.build(store, left, message, [proposal.base], proposal.created_at)
-    # The edits of someone's own branch are kept beside it.
-    move(queue, proposal._replace(held=proposal.held or not proposal.ours), commit)
-    kept = queue.summaries([commit], workspace.trunk)[commit].proposal(proposal.id, commit, "").places()
-    queue.rejections.leave_out([fact for fact in proposal.claims() if fact.id in edits and Place.of(fact) not in kept])
+        commit = commits.build(queue.store, left, message, [proposal.base], proposal.created_at)
+    return queue.summaries.of([commit])[commit].proposal(proposal.id, commit, proposal.where)
 
 
-def move(queue: Queue, proposal: Proposal, commit: str) -> None:
-    """Point a proposal's local ref at another commit, making the ref if there is none."""
-    folder = queue.refs.held if proposal.held else queue.refs.local
-    ref = queue.refs.under(folder).get(proposal.id)
-    if ref and (ref.commit != proposal.commit or ref.checked_out):
-        raise KnowledgeError(f"{proposal.branch} has moved or is checked out, so it was not edited. Read it again.")
-    queue.store.git("update-ref", folder + proposal.id, commit, ref.commit if ref else "")
+def keep_edits(queue: Queue, proposal: Proposal, edited: Proposal) -> Proposal:
+    """Put them on its branch, and record what they leave out. Returns the proposal as it is now pending."""
+    with queue.store.lock():
+        # The edits of someone's own branch are kept beside it.
+        queue.move(proposal._replace(held=proposal.held or not proposal.ours), edited.commit)
+        queue.rejections.leave_out(proposal.claims_not_in(edited.facts))
+        for now in queue.pending(proposal.id):
+            return now
+    raise NotFound(f"{proposal.id} is no longer pending.")
 
 
 class Taken:
-    """The ids that a new fact cannot have."""
+    """The ids that are in any of these."""
 
     def __init__(self, *parts: Container[str]) -> None:
         self._parts = parts
@@ -94,14 +85,13 @@ class Taken:
         return any(name in part for part in self._parts)
 
 
-def _free_name(workspace: Workspace, queue: Queue, change: Change, used: Container[str]) -> str:
+def _free_name(queue: Queue, change: Change) -> str:
     wanted = change.name or change.message.partition("\n")[0]
     start = wanted if _BRANCHABLE.fullmatch(wanted) else slug(wanted)[:60].strip("-") or "change"
-    refs, remote = queue.refs, workspace.trunk.remote
-    folders = (refs.local, refs.held, refs.fetched(remote), refs.usual(remote))
-    branches = {name.partition("/")[0] for folder in folders for name in refs.under(folder)}
+    branches = {name.partition("/")[0] for folder in queue.refs.of_proposals() for name in queue.refs.under(folder)}
+    taken = Taken(branches, EndedIds(queue))
     name, number = start, 1
-    while name in used or name in branches:
+    while name in taken:
         number += 1
         name = f"{start}-{number}"
     return name

@@ -18,6 +18,7 @@ TRAILER, CONFLICT, EDIT = "Knowledge-Proposal", "Conflicts-With", "Knowledge-Edi
 _CONFLICTS = re.compile(rf"^{CONFLICT}: ([\w.-]+)$", re.MULTILINE)
 _MADE_HERE = re.compile(f"^{TRAILER}: ", re.MULTILINE)
 _MADE_AS = re.compile(rf"^(?:{TRAILER}|{EDIT}): (\S+)$", re.MULTILINE)
+_FORMAT = "--format=%P%x00%an%x00%at%x00%ct%x00%B%x00"
 _LOGGED = re.compile(r"commit (\w+)\n" + r"([^\0]*)\0" * 5)
 _DIFF = re.compile(r"([0-9a-f]+)\0|:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0")
 _FORMAT_1 = re.compile(rb"^format: 1\n", re.MULTILINE)
@@ -74,7 +75,7 @@ class _Changed(NamedTuple):
 
 
 def summarise(store: Store, commits: Sequence[str], trunks: Sequence[str]) -> dict[str, Summary]:
-    """The summary of each commit that shares history with `trunks` and is on none of them."""
+    """The summary of each commit that is in this clone, shares history with `trunks` and is on none of them."""
     unmerged = _unmerged(store, commits, trunks)
     heads = {commit: _head(store, commit, unmerged, trunks) for commit in commits if commit in unmerged}
     summaries = {commit: summary for commit, summary in heads.items() if summary}
@@ -98,7 +99,7 @@ def is_knowledge(store: Store, path: str) -> bool:
 
 def _unmerged(store: Store, commits: Sequence[str], trunks: Sequence[str]) -> dict[str, _Commit]:
     revisions = "".join(f"{name}\n" for name in (*commits, *(f"^{trunk}" for trunk in trunks)))
-    log = store.git("rev-list", "--stdin", "--format=%P%x00%an%x00%at%x00%ct%x00%B%x00", stdin=revisions.encode())
+    log = store.git("rev-list", "--ignore-missing", "--stdin", _FORMAT, stdin=revisions.encode())
     # We give a commit one time. Amending it, which keeps our message, sets the committer's anew.
     return {
         commit: _Commit(parents.split(), author, int(time or 0), message, made_as(message) if time == done else "")
@@ -181,11 +182,11 @@ def _unless_leaking(path: str, data: bytes | None, before: bytes | None) -> Fact
     return None if fact and secrets.find(text, lambda: decode_loosely(before or b""), fact.not_secret) else fact
 
 
-def fact_in(path: str, data: bytes | None) -> Fact | None:
-    """None for a bad file too: `report` and `approve` say what is wrong with it."""
+def fact_in(path: str, data: object) -> Fact | None:
+    """None for a bad, large or missing file too: `report` and `approve` say what is wrong with it."""
     from knowledge_lake.facts.files import read_fact
 
-    if kind_of(path) != "fact" or data is None:
+    if kind_of(path) != "fact" or not isinstance(data, bytes):
         return None
     try:
         return Fact.of(read_fact(path, data).data)

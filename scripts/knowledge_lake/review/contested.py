@@ -42,9 +42,9 @@ class _Step(NamedTuple):
     commit: str
 
 
-def contests(workspace: Workspace, queue: Queue) -> list[Contest]:
+def contests(queue: Queue) -> list[Contest]:
     """Those that nobody has settled. A forge lets a pull request end only one way, so its own are none."""
-    on_forge = {pull.commit for pull in queue.pulls().values()}
+    workspace, on_forge = queue.workspace, {pull.commit for pull in queue.pulls().values()}
     rejections = [each for each in queue.rejections.all() if each.commit not in on_forge]
     if not rejections:
         return []
@@ -95,8 +95,7 @@ def _standing(workspace: Workspace, rejection: Rejection, steps: list[_Step]) ->
 
 
 def _was_rejected(workspace: Workspace, rejection: Rejection, entries: list[TreeFile]) -> bool:
-    files = workspace.store.contents(entries)
-    facts = (fact_in(path, data) for path, data in files if isinstance(data, bytes))
+    facts = (fact_in(path, data) for path, data in workspace.store.contents(entries))
     blobs = {entry.blob for entry in entries}
     return bool(blobs & set(rejection.blobs)) or any(fact and fact_digest(fact) in rejection.digests for fact in facts)
 

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from knowledge_lake.facts.model import Fact
@@ -32,25 +32,22 @@ class HeldDecisions:
     def __init__(self, grace: float, report_failure: Callable[[str], None]) -> None:
         self.all: list[Decision] = []  # A decision's number is its place here.
         self._grace, self._report_failure = grace, report_failure
-        self._changed, self._closing = threading.Condition(), False
-        self._worker = threading.Thread(target=self._work, daemon=True)
-        self._worker.start()
+        self._guard, self._closing = threading.Lock(), threading.Event()
+        self._worker = ThreadPoolExecutor(1, initializer=_ignore_terminal)
 
     def under_way(self) -> list[Decision]:
         return [each for each in self.all if each.under_way]
 
     def hold(self, decision: Decision) -> int:
-        with self._changed:
+        with self._guard:
+            number = len(self.all)
             self.all.append(decision._replace(made=time.time(), due=time.monotonic() + self._grace))
-            self._changed.notify()
-            return len(self.all) - 1
+            self._worker.submit(self._carry_out, number)
+            return number
 
     def undo(self, number: int) -> bool:
         """False if it is too late."""
-        with self._changed:
-            if in_time := 0 <= number < len(self.all) and self.all[number].state == "held":
-                self.settle(number, "undone")
-            return in_time
+        return 0 <= number < len(self.all) and self._release(number, "undone")
 
     def settle(self, number: int, state: str, message: str = "") -> None:
         """Say how a decision stands now."""
@@ -58,29 +55,25 @@ class HeldDecisions:
 
     def close(self) -> None:
         """Carry out whatever is still held."""
-        with self._changed:
-            self._closing = True
-            self._changed.notify()
-        self._worker.join()
+        self._closing.set()
+        self._worker.shutdown()
 
-    def _work(self) -> None:
-        if hasattr(signal, "pthread_sigmask"):  # Git inherits this, so that the terminal cannot stop it halfway.
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP, signal.SIGINT})
-        while (number := self._next_due()) is not None:
-            try:
+    def _release(self, number: int, state: str) -> bool:
+        with self._guard:
+            if held := self.all[number].state == "held":
+                self.settle(number, state)
+            return held
+
+    def _carry_out(self, number: int) -> None:
+        self._closing.wait(self.all[number].due - time.monotonic())
+        try:
+            if self._release(number, "working"):
                 self.settle(number, *self.all[number].carry_out())
-            except Exception as error:  # noqa: BLE001  (Whatever it is, later decisions must still be carried out.)
-                self.settle(number, "failed", str(error))
-                with suppress(OSError):  # The terminal may be closed.
-                    self._report_failure(f"{self.all[number].ids[0]}: {error}")
+        except Exception as error:  # noqa: BLE001  (Whatever it is, the reviewer must hear of it.)
+            self.settle(number, "failed", str(error))
+            self._report_failure(f"{self.all[number].ids[0]}: {error}")
 
-    def _next_due(self) -> int | None:
-        with self._changed:
-            while True:
-                number = next((at for at, each in enumerate(self.all) if each.state == "held"), None)
-                if number is None and self._closing:
-                    return None
-                if number is not None and (self._closing or self.all[number].due <= time.monotonic()):
-                    self.settle(number, "working")
-                    return number
-                self._changed.wait(None if number is None else self.all[number].due - time.monotonic())
+
+def _ignore_terminal() -> None:
+    if hasattr(signal, "pthread_sigmask"):  # Git inherits this, so that the terminal cannot stop it halfway.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP, signal.SIGINT})

@@ -57,7 +57,7 @@ def _has_all(store: Store, summary: Summary, written: Mapping[str, set[str]], ti
         return False
     files = store.git.blobs((f"{tip}:{store.prefix}{path}" for path in others), limit=FILE_LIMIT)
     for path, data in zip(others, files, strict=True):
-        now, wanted = fact_in(path, data if isinstance(data, bytes) else None), summary.facts[path]
+        now, wanted = fact_in(path, data), summary.facts[path]
         if not now or now.body != wanted["body"]:
             return False
         if wanted.get("invalidation_reason") not in (None, now.invalidation_reason):

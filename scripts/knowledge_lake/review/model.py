@@ -1,16 +1,18 @@
 """A proposal, and what became of it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.places import overlap
 from knowledge_lake.text import canonical
 
 CLAIMS = ("add", "rewrite")  # The actions that bring new words.
+
+Edits = Mapping[str, Mapping[str, Any] | None]  # By fact's id, its new fields; None takes it out.
 
 
 class Place(NamedTuple):
@@ -19,14 +21,17 @@ class Place(NamedTuple):
     digest: str
     scope: str | None = None
     repo: str | None = None
-    paths: Sequence[str] | None = None  # None if nothing is known of the place.
+    paths: tuple[str, ...] | None = None  # None if nothing is known of the place.
 
     @classmethod
     def of(cls, fact: Fact) -> "Place":
-        return cls(fact_digest(fact), fact.scope and digest(fact.scope), fact.repo and digest(fact.repo), [*fact.paths])
+        scope, repo = fact.scope and digest(fact.scope), fact.repo and digest(fact.repo)
+        return cls(fact_digest(fact), scope, repo, tuple(fact.paths))
 
     def covers(self, new: "Place") -> bool:
         """Whether the same words in that place would be a repeat."""
+        from knowledge_lake.facts.places import overlap  # A listing need not load its library.
+
         if self.paths is None:
             return True
         return (
@@ -61,6 +66,14 @@ class Proposal(NamedTuple):
         """The facts whose words are new."""
         return [fact for fact in self.facts if self.actions[fact.id] in CLAIMS]
 
+    def claims_not_in(self, facts: Iterable[Fact]) -> list[Fact]:
+        """Those that were dropped or reworded, if `facts` are what is left."""
+        kept = set(map(Place.of, facts))
+        return [fact for fact in self.claims() if Place.of(fact) not in kept]
+
+    def is_import(self) -> bool:
+        return self.title.startswith("Import ")
+
     def digests(self) -> list[str]:
         return [place.digest for place in self.places()]
 
@@ -78,6 +91,11 @@ class Verdict(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.id} was rejected: {self.reason}" if self.reason else f"{self.id} is {self.status}"
+
+
+def changed(proposal: Proposal) -> KnowledgeError:
+    name = proposal.id
+    return KnowledgeError(f"{name} has changed since it was shown. Read it again: knowledge report {name}")
 
 
 def held_back(proposal: Proposal) -> str:

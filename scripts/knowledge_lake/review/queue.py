@@ -1,53 +1,40 @@
 """The proposals that this clone knows of. A local branch is one that has yet to be delivered."""
 
-import json
-import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from knowledge_lake.review.contents import Summary, summarise
+from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review.forges.model import Pull
 from knowledge_lake.review.landed import landed
 from knowledge_lake.review.model import Proposal, id_digest, is_named
 from knowledge_lake.review.notes import Notes
-from knowledge_lake.review.refs import Refs
-from knowledge_lake.review.rejections import Rejections
-from knowledge_lake.store.index import Index
+from knowledge_lake.review.refs import Ref, Refs
+from knowledge_lake.review.rejections import WITHDRAWN, Rejections
+from knowledge_lake.review.summaries import Summaries
 from knowledge_lake.store.repository import Store
-from knowledge_lake.store.trunk import Trunk
-
-
-def _create(db: sqlite3.Connection) -> None:
-    db.execute("CREATE TABLE summaries (id TEXT PRIMARY KEY, data TEXT)")
+from knowledge_lake.workspace.workspace import Workspace
 
 
 class Queue(Notes):
-    def __init__(self, store: Store) -> None:
-        super().__init__(store.local_dir)
-        self.store, self.refs = store, Refs(store)
-        self.rejections, self.branches = Rejections(store, self.refs), self.refs.branches
-        self._cache = Index(store.local_dir / "index" / "proposals-3.db", _create)
+    def __init__(self, workspace: Workspace | Store) -> None:
+        if isinstance(workspace, Store):
+            workspace = Workspace(workspace, layered=False)
+        super().__init__(workspace.local_dir)
+        self.workspace, self.store, self.git = workspace, workspace.store, workspace.store.git
+        self.refs, self.summaries = Refs(workspace), Summaries(workspace)
+        self.rejections, self.branches = Rejections(self.git, self.refs), self.refs.branches
         self._landed: tuple[object, set[str]] = (None, set())
 
-    def pending(self, trunk: Trunk, named: str = "") -> list[Proposal]:
-        """Oldest first; with `named`, only the one that has this id."""
-        found = self.undecided(trunk, named)
-        merged = self.landed(found, trunk, trunk.commit)
+    def pending(self, named: str | None = None) -> list[Proposal]:
+        """Oldest first; with `named`, only the one that has this id, without reading the others."""
+        found = self.undecided(named)
+        merged = self.landed(found, self.workspace.trunk.commit)
         return sorted((each for each in found if each.commit not in merged), key=lambda one: (one.created_at, one.id))
 
-    def undecided(self, trunk: Trunk, named: str = "") -> list[Proposal]:
+    def undecided(self, named: str | None = None) -> list[Proposal]:
         """Every proposal that has a ref, and was neither rejected nor ended on the forge. The trunk may have it."""
-        refs, decided, opened = self.refs, self._decided(), self.open_pulls()
-        # What is local holds edits, so it has the last word.
-        folders = (refs.pulls, refs.fetched(trunk.remote), refs.usual(trunk.remote), refs.local, refs.held)
-        outdated = set(self.recall("fetched").get("usual", ()))  # What the user's git had when we last fetched.
-        tips = [
-            (folder, ref)
-            for folder in folders
-            for ref in refs.under(folder).values()
-            if named in ("", ref.name) and ref.commit not in decided
-            if folder != refs.usual(trunk.remote) or ref.commit not in outdated
-        ]
-        summaries, found = self.summaries([ref.commit for _, ref in tips], trunk), {}
+        refs, opened = self.refs, self.open_pulls()
+        tips = [(folder, ref) for folder, ref in self._tips() if named in (None, ref.name)]
+        summaries, found = self.summaries.of([ref.commit for _, ref in tips]), {}
         for folder, ref in tips:
             if (summary := summaries.get(ref.commit)) and summary.files:
                 pull, held = opened.get(ref.name), folder == refs.held
@@ -62,14 +49,22 @@ class Queue(Notes):
                 )
         return list(found.values())
 
-    def landed(self, proposals: Sequence[Proposal], trunk: Trunk, tip: str) -> set[str]:
-        """The commits of those that `tip` has taken in."""
+    def landed(self, proposals: Sequence[Proposal], tip: str) -> set[str]:
+        """The commits of those that `tip` has taken in. One operation asks the same several times."""
         commits, approved = [each.commit for each in proposals], self.recall("approved")
         asked, (before, found) = (tip, commits, approved), self._landed
         if asked != before:
-            found = landed(self.store, self.summaries(commits, trunk), tip, approved)
+            found = landed(self.store, self.summaries.of(commits), tip, approved)
             self._landed = asked, found
         return found
+
+    def _tips(self) -> Iterator[tuple[str, Ref]]:
+        """The refs of undecided commits, each with its folder."""
+        decided, usual = self._decided(), self.refs.usual
+        outdated = set(self.recall("fetched").get("usual", ()))  # What the user's git had when we last fetched.
+        for folder in self.refs.of_proposals():
+            passed_over = decided | outdated if folder == usual else decided
+            yield from ((folder, ref) for ref in self.refs.under(folder).values() if ref.commit not in passed_over)
 
     def _decided(self) -> set[str]:
         pulls = self.pulls().values()
@@ -80,45 +75,49 @@ class Queue(Notes):
             each.commit for each in self.rejections.all() if not (each.delivered and each.commit in still_open)
         }
 
-    def summaries(self, commits: Sequence[str], trunk: Trunk) -> dict[str, Summary]:
-        """Of those commits that share history with the trunk and are not on it."""
-        known = self._cache.run(lambda: self._cached(commits)) if commits else {}
-        if missing := [commit for commit in commits if commit not in known]:
-            new = summarise(self.store, missing, [trunk.commit, trunk.tracking or trunk.commit])
-            self._cache.run(lambda: self._keep(new))
-            known |= new
-        return known
+    def close(self, proposal: Proposal, reason: str | None) -> None:
+        """`reject` it, and each commit that it was edited from."""
+        self.reject(proposal, reason)
+        for _ in ("a local branch", "the remote's"):
+            for earlier in self.pending(proposal.id):
+                if self.git.is_ancestor(earlier.commit, proposal.commit):
+                    self.reject(earlier, reason)
+        self.forget_rejected()
 
-    def _cached(self, commits: Sequence[str]) -> dict[str, Summary]:
-        among = "SELECT * FROM summaries WHERE id IN (SELECT value FROM json_each(?))"
-        rows = self._cache.db.execute(among, (json.dumps(commits),))
-        return {commit: Summary(*json.loads(data)) for commit, data in rows}
+    def reject(self, proposal: Proposal, reason: str | None) -> None:
+        """With no reason it is withdrawn, by a record without digests: every clone drops it, and none refuses it."""
+        if reason:
+            summary = self.summaries.of([proposal.commit])[proposal.commit]
+            others = (blob for path, blob in summary.blobs.items() if path not in summary.facts and blob.strip("0"))
+            self.rejections.add(proposal, reason, others)
+        else:
+            self.rejections.add(proposal._replace(facts=[]), WITHDRAWN)
+        self.drop(proposal)
 
-    def _keep(self, summaries: Mapping[str, Summary]) -> None:
-        rows = [(commit, json.dumps(summary)) for commit, summary in summaries.items()]
-        with self._cache.transaction("IMMEDIATE"):
-            self._cache.db.executemany("REPLACE INTO summaries VALUES (?, ?)", rows)
-
-    def reject(self, proposal: Proposal, reason: str, trunk: Trunk) -> None:
-        summary = self.summaries([proposal.commit], trunk)[proposal.commit]
-        others = (blob for path, blob in summary.blobs.items() if path not in summary.facts and blob.strip("0"))
-        self.rejections.add(proposal, reason, others)
-
-    def forget_rejected(self, trunk: Trunk) -> None:
+    def forget_rejected(self) -> None:
         """Leave no word of a rejected proposal, nor its id, in any local file of ours."""
         keys = {each.key for each in self.rejections.all()}
         self.forget_ids(keys)
         closed = (pull for pull in self.pulls().values() if pull.state == "closed" and self.branch_of(pull))
         named = {pull: id_digest(self.id_of(pull)) for pull in closed}
         self.note_pulls(pull._replace(branch=self.branches + key) for pull, key in named.items() if key in keys)
-        kept = json.dumps([each.commit for each in self.undecided(trunk)])
+        latest = {ref.name: ref.commit for _, ref in self._tips()}
+        self.summaries.keep_only([*latest.values()])
 
-        def erase() -> None:
-            self._cache.db.execute("PRAGMA secure_delete = ON")
-            self._cache.db.execute("DELETE FROM summaries WHERE id NOT IN (SELECT value FROM json_each(?))", (kept,))
-            self._cache.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def move(self, proposal: Proposal, commit: str) -> None:
+        """Point a proposal's local ref at another commit, making the ref if there is none."""
+        folder = self.refs.held if proposal.held else self.refs.local
+        ref = self.refs.under(folder).get(proposal.id)
+        if ref and (ref.commit != proposal.commit or ref.checked_out):
+            raise KnowledgeError(f"{proposal.branch} has moved or is checked out, so it was not edited. Read it again.")
+        self.git("update-ref", folder + proposal.id, commit, ref.commit if ref else "")
 
-        self._cache.run(erase)
+    def drop(self, proposal: Proposal) -> None:
+        """Delete its local ref, unless that has moved, is checked out or holds anyone's own commits."""
+        folder = self.refs.held if proposal.held else self.refs.local
+        ref = self.refs.under(folder).get(proposal.id)
+        if ref and ref.commit == proposal.commit and (proposal.held or (proposal.ours and not ref.checked_out)):
+            self.git.maybe("update-ref", "-d", folder + ref.name, ref.commit)
 
     def branch_of(self, pull: Pull) -> str | None:
         """Its branch, unless the pull request was written by hand."""
@@ -126,18 +125,6 @@ class Queue(Notes):
 
     def id_of(self, pull: Pull) -> str:
         return (self.branch_of(pull) or f"pr-{pull.number}").removeprefix(self.branches)
-
-    def drop(self, proposal: Proposal, *, renamed: str | None = None) -> None:
-        """Delete or rename its local ref, unless that has moved, is checked out or holds anyone's own commits."""
-        folder = self.refs.held if proposal.held else self.refs.local
-        ref = self.refs.under(folder).get(proposal.id)
-        if ref and ref.commit == proposal.commit and (proposal.held or (proposal.ours and not ref.checked_out)):
-            if proposal.held:
-                moves = {folder + renamed: ref.commit} if renamed else {}
-                self.store.git.set_refs({folder + ref.name: None, **moves})
-            else:  # Git also knows of a branch that is being rebased, and drops its settings.
-                how = ("-m", str(proposal.branch), self.branches + renamed) if renamed else ("-D", str(proposal.branch))
-                self.store.git.maybe("branch", "--quiet", *how)
 
     def note_pulls(self, pulls: Iterable[Pull]) -> None:
         self.remember("pulls", {str(pull.number): list(pull) for pull in pulls})

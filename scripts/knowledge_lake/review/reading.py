@@ -3,29 +3,27 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review import records
-from knowledge_lake.review.model import Proposal, Verdict
+from knowledge_lake.review.agent_shell import agent_variable
+from knowledge_lake.review.model import Proposal, Verdict, changed
 from knowledge_lake.review.queue import Queue
+from knowledge_lake.review.remote import Remote
 from knowledge_lake.review.report.findings import CodeReport, Report
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from knowledge_lake.review.delivery import Delivery
 
 
 class ProposalReader:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._queue = Queue(workspace.store)
+        self._queue = Queue(workspace)
 
     def pending(self) -> list[Proposal]:
         """Oldest first, as of the last `refresh` or sync."""
-        return self._queue.pending(self._workspace.trunk)
+        return self._queue.pending()
 
     def get(self, proposal_id: str) -> Proposal:
         """A pending proposal, by its id or its pull request's number."""
@@ -52,25 +50,26 @@ class ProposalReader:
 
     def verdict(self, proposal_id: str) -> Verdict:
         """Pending, approved, or rejected with the reason, as of the last `refresh` or sync. Raises NotFound."""
-        for proposal in self._pending_as(one_line(proposal_id)):
+        for proposal in self._queue.pending(one_line(proposal_id)):
             return Verdict(proposal.id, "pending", where=proposal.where)
-        if verdict := records.decided(self._workspace, self._queue, proposal_id):
+        if verdict := records.decided(self._queue, proposal_id):
             return verdict
         raise NotFound(f"No proposal has the id {proposal_id!r}. `knowledge pending` lists them.")
 
     def mark_shown(self, proposals: Iterable[Proposal]) -> None:
         """Note that a person saw these, so that `approve` refuses any that changes afterwards."""
+        seen = self._queue.recall("shown") if agent_variable() else {}  # An agent's look never replaces an earlier one.
         with suppress(OSError):  # A store that cannot be written can still be read, and approves nothing.
-            self._queue.remember("shown", {proposal.id: proposal.commit for proposal in proposals})
+            self._queue.remember("shown", {each.id: each.commit for each in proposals if each.id not in seen})
 
     def report(self, name: str | None = None, *, judge: bool = False) -> list[Report]:
         """On a proposal or any revision. By default, on the checkout if it is not on the trunk, else on all pending."""
-        from knowledge_lake.review.report.reporter import reports, revision
+        from knowledge_lake.review.report.reporter import reports
 
         pending = self.pending()
         if name and (named := _named(pending, name)):
             chosen = [named]
-        elif found := revision(self._workspace, self._queue, name or "HEAD"):
+        elif found := self._revision(name or "HEAD"):
             chosen = [next((each for each in pending if each.commit == found.commit), found)]
         elif name:
             chosen = [self.get(name)]
@@ -88,28 +87,29 @@ class ProposalReader:
     def refresh(self) -> str | None:
         """Learn of the remote's proposals and decisions, changing nothing there. If it cannot, it says why."""
         try:
-            if delivery := self._delivery():
-                delivery.remote.refresh()
+            if remote := Remote.of(self._queue):
+                remote.refresh()
         except (KnowledgeError, OSError) as error:  # An agent's sandbox may not let the git directory be written.
             return f"This may be out of date; `knowledge sync` tries again. {one_line(str(error), 400)}"
         return None
 
-    def _delivery(self) -> "Delivery | None":
-        url = self._workspace.store.git.url_of(self._workspace.trunk.remote)
-        if url is None or self._workspace.past_commit:
+    def _revision(self, name: str) -> Proposal | None:
+        """Any branch or commit as a proposal; None if there is no such revision, or the trunk has it."""
+        git, trunk = self._queue.git, self._workspace.trunk
+        commit = git.commit_of(name)
+        if commit is None or git.is_ancestor(commit, trunk.commit):
             return None
-        from knowledge_lake.review.delivery import Delivery
-        from knowledge_lake.review.remote import Remote
-
-        return Delivery(Remote(self._workspace, self._queue, url))
-
-    def _pending_as(self, proposal_id: str) -> list[Proposal]:
-        """The one that has this id, if any, without reading the others."""
-        return self._queue.pending(self._workspace.trunk, proposal_id) if proposal_id else []
+        # CI checks out the forge's own merge, which hides what each side did.
+        parents = git("rev-parse", f"{commit}^@").split()
+        if len(parents) == 2 and git.is_ancestor(parents[0], trunk.commit):
+            commit = parents[1]
+        if summary := self._queue.summaries.of([commit]).get(commit):
+            return summary.proposal(commit[:10] if name == "HEAD" else name, commit, name)
+        raise KnowledgeError(f"{name} has no history in common with {trunk.name} here. Run `git fetch --unshallow`.")
 
     def _find(self, name: str) -> Proposal | None:
-        found = _named(self._pending_as(name), name) or _named(self.pending(), name)
-        if not found and (verdict := records.decided(self._workspace, self._queue, name)):
+        found = _named(self._queue.pending(name), name) or _named(self.pending(), name)
+        if not found and (verdict := records.decided(self._queue, name)):
             raise NotFound(f"{str(verdict).removesuffix('.')}. It is no longer pending.")
         return found
 
@@ -126,12 +126,6 @@ class ProposalReader:
         if shown and not proposal.commit.startswith(shown):
             raise changed(proposal)
         return proposal
-
-
-def changed(proposal: Proposal) -> KnowledgeError:
-    return KnowledgeError(
-        f"{proposal.id} has changed since it was shown. Read it again: knowledge report {proposal.id}"
-    )
 
 
 def _named(pending: Sequence[Proposal], name: str) -> Proposal | None:

@@ -6,14 +6,14 @@ a rejection was overruled.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.model import Place, Proposal, Verdict, id_digest
 from knowledge_lake.review.refs import Refs
-from knowledge_lake.store.repository import Store
+from knowledge_lake.store.git import Git
 from knowledge_lake.text import one_line
 
 _TITLE = "Record a decision"
@@ -26,7 +26,7 @@ class Rejection(NamedTuple):
     commit: str
     reason: str
     digests: list[str]
-    places: list[Place]  # A digest without one was rejected everywhere.
+    places: list[Place]  # Version 0.2.0 recorded none, so its rejections hold everywhere.
     blobs: list[str]  # Of the files that are not facts.
     ref: str
 
@@ -41,8 +41,8 @@ class Rejection(NamedTuple):
 
 
 class Rejections:
-    def __init__(self, store: Store, refs: Refs | None = None) -> None:
-        self._git, self._refs = store.git, refs or Refs(store)
+    def __init__(self, git: Git, refs: Refs) -> None:
+        self._git, self._refs = git, refs
 
     def all(self) -> list[Rejection]:
         found, records = [], self._records()
@@ -51,18 +51,14 @@ class Rejections:
             with suppress(ValueError, KeyError, TypeError):  # Anyone who can push may have put something else here.
                 key, commit, reason = (one_line(str(_wordless(record)[name])) for name in ("id", "commit", "reason"))
                 digests, blobs = list(map(str, record["digests"])), list(map(str, record.get("blobs", ())))
+                places = _places(record, "places") or list(map(Place, digests))
                 if commit not in overruled:
-                    found.append(Rejection(key, commit, reason, digests, _places(record, "places"), blobs, ref))
+                    found.append(Rejection(key, commit, reason, digests, places, blobs, ref))
         return found
 
     def named(self, proposal_id: str) -> list[Rejection]:
         """By its id, or by that id's digest."""
         return [each for each in self.all() if each.key in (id_digest(proposal_id), proposal_id)]
-
-    def places(self) -> Iterator[tuple[Place, Verdict]]:
-        for rejection in self.all():
-            for place in rejection.places or map(Place, rejection.digests):
-                yield place, rejection.verdict()
 
     def left_out(self) -> list[Place]:
         return [place for record in self._records().values() for place in _places(record, "left_out")]
@@ -83,7 +79,7 @@ class Rejections:
         """What to push, by the remote's ref: new records, and those that still have words, without them."""
         refs, records, commits = self._refs, self._records(), {}
         shared = refs.under(refs.rejected)
-        for name, each in (refs.under(refs.rejecting) | shared).items():
+        for name, each in {**refs.under(refs.rejecting), **shared}.items():
             record = records.get((refs.rejected if name in shared else refs.rejecting) + name, {})
             if record != _wordless(record):
                 commits[refs.rejected + name] = self._commit(_wordless(record))
@@ -127,8 +123,6 @@ def _wordless(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def _places(record: Mapping[str, Any], field: str) -> list[Place]:
     try:
-        return [
-            Place(str(key), scope, repo, list(map(str, paths))) for key, scope, repo, paths in record.get(field, ())
-        ]
+        return [Place(str(key), scope, repo, (*map(str, paths),)) for key, scope, repo, paths in record.get(field, ())]
     except (ValueError, TypeError):
         return []

@@ -56,8 +56,8 @@ def _trial(workspace: Workspace, catalog: Catalog, proposal: Proposal) -> Trial:
 
 def _mend(path: str) -> str:
     if kind_of(path) == "fact":  # Once rejected, it could not be proposed again.
-        return f"Merge the trunk into its branch, or approve the rest with --without {stem(path)}."
-    return "Merge the trunk into its branch, or reject it and propose it anew."
+        return f"Merge the main branch into its branch, or approve the rest with --without {stem(path)}."
+    return "Merge the main branch into its branch, or reject it and propose it anew."
 
 
 def _knowledge_among(store: Store, files: Mapping[str, bytes | TreeFile | None]) -> Contents:

@@ -7,8 +7,6 @@ from knowledge_lake.facts import meaning
 from knowledge_lake.facts.versions import Side
 from knowledge_lake.lake import branch as lake_branch
 from knowledge_lake.review.proposals import Proposals
-from knowledge_lake.review.queue import Queue
-from knowledge_lake.review.waiting import merge_waiting
 from knowledge_lake.sync.fetching import shared_trunk
 from knowledge_lake.sync.trunk import Renamed, Synced, TrunkSync
 from knowledge_lake.workspace.outgoing import NotPushed
@@ -31,7 +29,7 @@ def sync(workspace: Workspace, *, accept_rewrite: bool = False, keep: Keep | Non
     except NotPushed as error:
         refusal = error  # Proposals and the lake can still be exchanged.
     proposals = Proposals(workspace)
-    notes = [*proposals.sync(exchange.rewritten), *merge_waiting(proposals, Queue(workspace.store))]
+    notes = proposals.sync(exchange.rewritten)
     notes += lake_branch.sync(workspace, accept_rewrite)
     meaning.learn_later(workspace)
     if stops := [str(refusal)] if refusal else proposals.contested():

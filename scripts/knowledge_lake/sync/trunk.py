@@ -45,7 +45,7 @@ def how_to_offer(trunk: Trunk, commit: str | None = None) -> str:
 
 class TrunkSync(RemoteBranch):
     def __init__(self, workspace: Workspace, trunk: Trunk, accept_rewrite: bool, keep: Side | None) -> None:
-        super().__init__(workspace.store.git, trunk.remote, trunk.name, Refs(workspace.store).rejected)
+        super().__init__(workspace.store.git, trunk.remote, trunk.name, Refs(workspace).rejected)
         self.workspace, self.store, self.trunk = workspace, workspace.store, trunk
         self.accept_rewrite, self.keep = accept_rewrite, keep
         self.rewritten = False

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tqdm import tqdm
 
-from knowledge_lake.errors import Invalid, KnowledgeError, Problem
+from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.similarity.nearest import similar
@@ -40,22 +40,6 @@ def reports(
     return map(reporter.report, tqdm(proposals, "Checking", unit="", delay=1, disable=None, leave=False))
 
 
-def revision(workspace: Workspace, queue: Queue, name: str) -> Proposal | None:
-    """Any branch or commit as a proposal; None if there is no such revision, or the trunk has it."""
-    git, trunk = workspace.store.git, workspace.trunk
-    commit = git.commit_of(name)
-    if commit is None or git.is_ancestor(commit, trunk.commit):
-        return None
-    # CI checks out the forge's own merge, which hides what each side did.
-    parents = git("rev-parse", f"{commit}^@").split()
-    if len(parents) == 2 and git.is_ancestor(parents[0], trunk.commit):
-        commit = parents[1]
-    summary = queue.summaries([commit], trunk).get(commit)
-    if summary is None:
-        raise KnowledgeError(f"{name} has no history in common with {trunk.name} here. Run `git fetch --unshallow`.")
-    return summary.proposal(commit[:10] if name == "HEAD" else name, commit, name)
-
-
 class Reporter:
     """Compares all the claims at once, which is far cheaper than one by one; the rest is done when asked for."""
 
@@ -71,7 +55,7 @@ class Reporter:
         found = similar(self._workspace, texts, limit=limit, judge=judge, others=others, paths=paths) if texts else []
         self._nearest = dict(zip(claims, found, strict=True))
         self._successors = [fact for fact in others if fact.supersedes]
-        self._rejected = Verdicts(Queue(workspace.store), [])
+        self._rejected = Verdicts(Queue(workspace), [])
         self._bundles_at: dict[str, Rendered] = {}
 
     def nearest(self, fact: Fact) -> list[Fact]:
