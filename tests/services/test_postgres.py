@@ -48,6 +48,29 @@ def test_two_schemas_hold_two_journals(journal):
         assert (public.count(), billing.count()) == (0, 1)
 
 
+@pytest.mark.parametrize("schemas", [("public", "billing"), ("billing", "public")])
+def test_each_schemas_journal_ranks_by_meaning_wherever_pgvector_is(journal, endpoint, schemas):  # noqa: F811
+    with psycopg.connect(journal, autocommit=True) as admin:
+        admin.execute("CREATE SCHEMA billing")
+    for schema in schemas:
+        with Events(f"{journal}?options=-csearch_path%3D{schema}", embedding=endpoint.url) as events:
+            events.ingest_many({"type": "chat", "data": text} for text in (f"{schema} is broken", "pizza"))
+            assert [event.text for event in events.query("outage").events] == [f"text: {schema} is broken"]
+
+
+def test_what_only_an_administrator_can_do_is_asked_for(journal, endpoint):  # noqa: F811
+    with pytest.raises(KnowledgeError, match="Create the schema"):
+        Events(f"{journal}?options=-csearch_path%3Dmissing").count()
+    with psycopg.connect(journal, autocommit=True) as admin:
+        admin.execute("CREATE ROLE agents LOGIN; GRANT ALL ON SCHEMA public TO agents")
+        with Events(journal.replace("ops@", "agents@"), embedding=endpoint.url) as events:
+            events.ingest("chat", "api broken")
+            with pytest.raises(KnowledgeError, match="run CREATE EXTENSION vector"):
+                events.query("outage")
+            admin.execute("CREATE EXTENSION vector")
+            assert events.query("outage").matched
+
+
 def test_a_journal_from_before_the_format_mark_is_whole_and_takes_more(journal, opened):  # noqa: F811
     with psycopg.connect(journal, autocommit=True) as admin:
         admin.execute((PROJECT / "tests/fixtures/format-1/journal.postgres.sql").read_bytes())

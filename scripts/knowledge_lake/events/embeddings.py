@@ -21,7 +21,7 @@ AND NOT EXISTS (SELECT 1 FROM knowledge_vectors WHERE seq = event.seq AND model 
 # The event may have gone while it was being embedded.
 _SAVE = "INSERT INTO knowledge_vectors SELECT seq, ?, ? FROM knowledge_events WHERE seq = ? ON CONFLICT DO NOTHING"
 _SIMILAR = """SELECT * FROM knowledge_events JOIN (
-    SELECT seq, -(vector <#> ?::vector) AS similarity FROM knowledge_vectors WHERE model = ? OFFSET 0) AS near
+    SELECT seq, {}.inner_product(vector, ?) AS similarity FROM knowledge_vectors WHERE model = ? OFFSET 0) AS near
 USING (seq) WHERE similarity >= ? AND similarity > 0"""
 
 
@@ -33,7 +33,7 @@ class Embeddings:
         self._name, self._embed = embedder(settings)
         self._model, self._embedded = "", 0
         self._matrix, self._seqs = array("f"), ranking.seqs
-        journal.create_vectors()
+        self._pgvector = journal.pgvector()
 
     def matching(self, text: str, asked: Question, limit: int, only: Filter, now: float) -> list[Hit]:
         """The best events among those that are at least `min_similarity` similar."""
@@ -45,8 +45,7 @@ class Embeddings:
         if not (seqs := self._ranking.seqs):
             return []
         self._embed_up_to(seqs[-1])
-        in_server = self._journal.has_pgvector
-        similarities = self._in_server(question, limit, only, now) if in_server else self._in_memory(question)
+        similarities = self._in_server(question, limit, only, now) if self._pgvector else self._in_memory(question)
         return self._ranking.best(similarities, asked, limit, only, now)
 
     def _in_memory(self, question: Vectors) -> Scores:
@@ -67,7 +66,7 @@ class Embeddings:
         """pgvector scores every event. An approximate index cannot order by similarity times decay."""
         where, bounds = condition(only)
         weight = f"relevance * (1 + {REINFORCEMENT} * ln(count))"
-        sql = f"""SELECT seq, similarity FROM ({_SIMILAR}) AS scored WHERE {where}
+        sql = f"""SELECT seq, similarity FROM ({_SIMILAR.format(self._pgvector)}) AS scored WHERE {where}
         ORDER BY ln(similarity * {weight}) - greatest(? - at, 0) * ? DESC, seq DESC LIMIT ?"""
         similar = (str(question.tolist()), self._model, self._settings["min_similarity"])
         decay = math.log(2) / (self._settings["half_life_hours"] * 3600)
@@ -84,7 +83,7 @@ class Embeddings:
             )
             with self._journal.writing():
                 for (seq, _, _), vector in zip(rows, vectors, strict=True):
-                    stored = str(vector.tolist()) if self._journal.has_pgvector else vector.tobytes()
+                    stored = str(vector.tolist()) if self._pgvector else vector.tobytes()
                     self._journal.run(_SAVE, (self._model, stored, seq))
             self._embedded = rows[-1][0]
         self._embedded = last

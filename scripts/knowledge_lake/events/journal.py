@@ -69,7 +69,6 @@ class Journal(ABC):
 
     begin: str  # Starts a transaction, and waits for this writer's turn.
     by_time = "knowledge_events"  # What to select from when filtering or ordering by `at`.
-    has_pgvector = False
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -94,8 +93,9 @@ class Journal(ABC):
     def compact(self) -> None:  # noqa: B027
         """Give back the space of deleted rows, unless the database does so itself."""
 
-    def create_vectors(self) -> None:  # noqa: B027
-        """Make the table of vectors, unless it was made with the others."""
+    def pgvector(self) -> str | None:
+        """The schema that has pgvector, which need not be the journal's. None if vectors are stored as bytes."""
+        return None
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -28,18 +28,19 @@ CREATE INDEX knowledge_events_rank ON knowledge_events (rank, seq)
 """
 _COMMENT = """SELECT coalesce(obj_description(pg_class.oid, 'pg_class'), '') FROM pg_class
 JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE nspname = current_schema() AND relname = ?"""
-_VECTORS = """
-CREATE EXTENSION IF NOT EXISTS vector;
-CREATE TABLE IF NOT EXISTS knowledge_vectors (
-    seq BIGINT REFERENCES knowledge_events ON DELETE CASCADE, model TEXT, vector vector, PRIMARY KEY (seq, model))
-"""
+_EXTENSION = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+_VECTORS = """CREATE TABLE IF NOT EXISTS knowledge_vectors (
+    seq BIGINT REFERENCES knowledge_events ON DELETE CASCADE, model TEXT, vector {}.vector, PRIMARY KEY (seq, model))"""
+_MENDS = {
+    "no schema": "Create the schema that the URL names",
+    'extension "vector"': "Have an administrator install pgvector, and run CREATE EXTENSION vector in this database",
+}
 
 
 class PostgresJournal(Journal):
     """Makes its tables on first use, in the connection's schema."""
 
     begin = _TURN
-    has_pgvector = True
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -79,11 +80,13 @@ class PostgresJournal(Journal):
                 self._db.close()
             self._db = None
 
-    def create_vectors(self) -> None:
+    def pgvector(self) -> str:
         """Only dense embeddings need pgvector, so its table is made when they are first used."""
         if not self.run(_COMMENT, ("knowledge_vectors",)):
             with self.writing():
-                self.run(_VECTORS)
+                self.run("CREATE EXTENSION IF NOT EXISTS vector")
+                self.run(_VECTORS.format(self.run(_EXTENSION)[0][0]))
+        return str(self.run(_EXTENSION)[0][0])
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Any]]:
@@ -93,8 +96,9 @@ class PostgresJournal(Journal):
                     self.close()
                 yield (self._db or self._open()).cursor()
             except psycopg.Error as error:
-                cause = one_line(str(error), 300).rstrip(".")
-                raise KnowledgeError(f"Cannot use the PostgreSQL journal: {cause}. Check its URL and server.") from None
+                cause = one_line(error.diag.message_primary or str(error), 300).rstrip(".")
+                mend = next((mend for words, mend in _MENDS.items() if words in cause), "Check its URL and server")
+                raise KnowledgeError(f"Cannot use the PostgreSQL journal: {cause}. {mend}.") from None
 
     def _open(self) -> psycopg.Connection[Any]:
         db = self._db = psycopg.connect(autocommit=True, client_encoding="utf8", **self._options)
