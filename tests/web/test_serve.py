@@ -52,6 +52,7 @@ def test_events_go_in_come_back_and_are_deleted(client):
         ("GET", "/recent?since=soon", b"", "not a time"),
         ("POST", "/ingest?relevance=2", b'{"type": "a"}', "no parameter"),
         ("DELETE", "/events?tpye=ci", b"", "tpye"),
+        ("DELETE", "/events?until=1d&until=0s", b"", "given twice"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -25,6 +25,16 @@ def create_app(
     """`secrets` maps `github`, `slack` or `pagerduty` to its signing secret. A `store` adds facts and bundles."""
     # The interactive pages would load scripts from another site.
     app = FastAPI(title="Knowledge Lake", version=version("knowledge-lake"), docs_url=None, redoc_url=None)
+
+    @app.get("/health", tags=["events"])
+    def health() -> JSONResponse:
+        """200 while the journal can be read, 503 otherwise. It needs no token, so it tells nothing else."""
+        try:
+            events.count()
+        except KnowledgeError:
+            return JSONResponse({"status": "unavailable"}, 503)
+        return JSONResponse({"status": "ok"})
+
     app.include_router(event_routes.routes(events))
     app.include_router(webhooks.routes(events, secrets))
     if store:

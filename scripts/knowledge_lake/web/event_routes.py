@@ -4,37 +4,28 @@ import json
 from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, Field, create_model
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse
 
-from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.events import BadEvent, Event, Events
 from knowledge_lake.events.drafts import TYPE
 from knowledge_lake.events.engine import MAX_LIMIT
 from knowledge_lake.text import plain
-from knowledge_lake.web.store_routes import refuse_unknown
+from knowledge_lake.web.parameters import refuse_unknown
 
 
-class Filters(BaseModel):
-    # A mistyped filter must not turn into deleting everything.
-    model_config = ConfigDict(extra="forbid")
-
-    type: list[str] = Field([], description="Only these types; `github` covers `github.push`.")
-    since: str | None = Field(None, description="An age such as `15m`, or an ISO 8601 time.")
-    until: str | None = Field(None, description="As `since`.")
-
-    def wanted(self) -> dict[str, Any]:
-        return {"types": self.type or None, "since": self.since, "until": self.until}
+async def _filters(
+    type: Annotated[list[str], Query(default_factory=list, description="Only these; `github` covers `github.push`.")],
+    since: Annotated[str | None, Query(description="An age such as `15m`, or an ISO 8601 time.")] = None,
+    until: Annotated[str | None, Query(description="As `since`.")] = None,
+) -> dict[str, Any]:
+    return {"types": type or None, "since": since, "until": until}
 
 
-class Listing(Filters):
-    limit: int = Field(20, ge=0, le=MAX_LIMIT)
-
-
-class QueryParameters(Filters):
-    q: str = Field("", description='The question. A phrase such as "in the last hour" narrows the result.')
-    limit: int = Field(5, ge=0, le=MAX_LIMIT)
+Filters = Annotated[dict[str, Any], Depends(_filters)]
+Limit = Annotated[int, Query(ge=0, le=MAX_LIMIT)]
+Question = Annotated[str, Query(description='The question. A phrase such as "in the last hour" narrows the result.')]
 
 
 # These three only describe the API: `Events` does the checking, so that all interfaces refuse alike.
@@ -59,51 +50,37 @@ class ContextReply(BaseModel):
 
 
 def routes(events: Events) -> APIRouter:
-    router = APIRouter(tags=["events"])
+    router = APIRouter(tags=["events"], dependencies=[Depends(refuse_unknown)])
     one = NewEvent.model_json_schema()
     body = {
         "required": True,
         "content": {"application/json": {"schema": {"oneOf": [one, {"type": "array", "items": one}]}}},
     }
 
-    @router.post(
-        "/ingest",
-        response_model=EventReply | list[EventReply],
-        openapi_extra={"requestBody": body},
-        dependencies=[Depends(refuse_unknown)],
-    )
+    @router.post("/ingest", response_model=EventReply | list[EventReply], openapi_extra={"requestBody": body})
     async def ingest(request: Request) -> JSONResponse:
         """Store one event or a list of them. If one in a list is bad, none is stored."""
         return await run_in_threadpool(_ingest, events, await request.body())
 
     @router.get("/context", response_model=ContextReply)
-    def context(asked: Annotated[QueryParameters, Query()]) -> JSONResponse:
+    def context(only: Filters, q: Question = "", limit: Limit = 5) -> JSONResponse:
         """The events that bear on a question, and their summary."""
-        return JSONResponse(events.query(asked.q, asked.limit, **asked.wanted()).as_json())
+        return JSONResponse(events.query(q, limit, **only).as_json())
 
     @router.get("/recent", response_model=list[EventReply])
-    def recent(asked: Annotated[Listing, Query()]) -> JSONResponse:
+    def recent(only: Filters, limit: Limit = 20) -> JSONResponse:
         """The latest events, latest first."""
-        return JSONResponse(plain(events.recent(asked.limit, **asked.wanted())))
+        return JSONResponse(plain(events.recent(limit, **only)))
 
     @router.get("/count")
-    def count(asked: Annotated[Filters, Query()]) -> dict[str, int]:
+    def count(only: Filters) -> dict[str, int]:
         """How many events are stored, as `count`."""
-        return {"count": events.count(**asked.wanted())}
+        return {"count": events.count(**only)}
 
     @router.delete("/events")
-    def clear(asked: Annotated[Filters, Query()]) -> dict[str, int]:
+    def clear(only: Filters) -> dict[str, int]:
         """Delete events, all of them unless a filter is given. `deleted` says how many."""
-        return {"deleted": events.clear(**asked.wanted())}
-
-    @router.get("/health")
-    def health() -> JSONResponse:
-        """200 while the journal can be read, 503 otherwise. It needs no token, so it tells nothing else."""
-        try:
-            events.count()
-        except KnowledgeError:
-            return JSONResponse({"status": "unavailable"}, 503)
-        return JSONResponse({"status": "ok"})
+        return {"deleted": events.clear(**only)}
 
     return router
 

@@ -1,28 +1,17 @@
 """The routes that read facts and bundles. None of them changes the store."""
 
-from inspect import signature
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query
 from starlette.responses import JSONResponse, Response
 
 from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.text import plain
+from knowledge_lake.web.parameters import refuse_unknown
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Text = str | None
 Facts = list[dict[str, Any]]
-
-
-async def refuse_unknown(request: Request) -> None:
-    """A mistyped `persona` must not give a bundle without that persona's blocks."""
-    parameters = signature(request.scope["endpoint"]).parameters
-    known = [name for name in parameters if name not in (*request.path_params, "request")]
-    for name in request.query_params:
-        if name not in known:
-            raise HTTPException(400, f"There is no parameter {name[:40]!r}. There are: {', '.join(known) or 'none'}.")
-        if len(request.query_params.getlist(name)) > 1:
-            raise HTTPException(400, f"The parameter {name} is given twice. Give it once.")
 
 
 def routes(store: Knowledge) -> APIRouter:
