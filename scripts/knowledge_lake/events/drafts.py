@@ -9,14 +9,11 @@ from functools import lru_cache
 from os import PathLike
 from typing import Any, NamedTuple
 
-from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.model import MAX_DEPTH, BadEvent, Event, fields, joined
+from knowledge_lake.events.model import MAX_DEPTH, BadEvent, Data, Event, fields, joined, parse
 from knowledge_lake.events.periods import When, moment
 from knowledge_lake.events.threads import NO_THREAD, Thread, given, thread_of
 from knowledge_lake.events.wording import analysed, terms_of
 from knowledge_lake.text.secrets import MASK, mask
-
-Data = Mapping[str, Any] | str | None
 
 MAX_CHARACTERS = 256 * 1024
 TYPE = r"\w[\w .:/@+#-]{0,99}"
@@ -49,12 +46,15 @@ def draft_of(record: object, now: datetime) -> Draft:
     # All of an Event's fields are allowed, so that listed events can be sent to another journal.
     if unknown := record.keys() - set(Event._fields):
         raise BadEvent(f'An event has no field {str(min(unknown, key=str))[:40]!r}. Put it inside "data".')
-    said = given(record.get("key"), record.get("state"), record.get("severity"))
-    return draft(record["type"], record.get("data"), record.get("relevance"), record.get("at"), said, now)
+    thread = record.get("key"), record.get("state"), record.get("severity")
+    return draft(record["type"], record.get("data"), record.get("relevance"), record.get("at"), thread, now)
 
 
-def draft(type: str, data: Data, relevance: float | None, at: When | None, said: Thread, now: datetime) -> Draft:
-    """Raises BadEvent for what cannot be stored."""
+def draft(
+    type: str, data: Data, relevance: float | None, at: When | None, sent: tuple[Any, ...], now: datetime
+) -> Draft:
+    """`sent` is the sender's key, state and severity. Raises BadEvent for what cannot be stored."""
+    said = given(*sent)
     relevance = 1.0 if relevance is None else relevance
     # A sender's clock may run ahead; its events must not stay on top for that long.
     at = now.timestamp() if at is None else min(moment(at, now), now.timestamp())
@@ -76,16 +76,6 @@ def draft(type: str, data: Data, relevance: float | None, at: When | None, said:
     if thread.key or said.severity:
         marks = zlib.crc32(" ".join(thread).encode(), marks)
     return Draft(type, text, at, float(relevance), marks, terms, thread)
-
-
-def stored_data(text: str) -> dict[str, Any]:
-    """The data of an event that was read from a journal."""
-    try:
-        if isinstance(data := parse(text)[0], dict):
-            return data
-    except (ValueError, TypeError):
-        pass
-    raise KnowledgeError("The event journal is damaged: an event's data is not JSON. Run `knowledge events clear`.")
 
 
 @lru_cache(maxsize=1 << 10)
@@ -144,4 +134,3 @@ def _json_value(value: object) -> object:
 _encode = json.JSONEncoder(
     ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"), default=_json_value
 ).encode
-parse = json.JSONDecoder().raw_decode

@@ -5,10 +5,9 @@ from array import array
 
 import numpy as np
 
-from knowledge_lake.events.drafts import stored_data
 from knowledge_lake.events.embedders import Vectors, embedder
 from knowledge_lake.events.journal import Journal, condition
-from knowledge_lake.events.model import REINFORCEMENT, Filter, Hit, fields, joined
+from knowledge_lake.events.model import REINFORCEMENT, Filter, Hit, fields, joined, stored_data
 from knowledge_lake.events.questions import Question
 from knowledge_lake.events.ranking import Ranking, Scores
 from knowledge_lake.events.settings import Settings

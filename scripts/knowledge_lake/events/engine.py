@@ -11,22 +11,20 @@ from typing import TYPE_CHECKING, Any, Self
 from knowledge_lake import config
 from knowledge_lake.decay import faded
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.drafts import Data, draft, draft_of, stored_data
 from knowledge_lake.events.importance import OPEN_SECONDS, Variety, pressing, shape_of, source_of
 from knowledge_lake.events.journal import Journal, StoredEvent
-from knowledge_lake.events.model import BadEvent, Context, Event, Filter, weight
+from knowledge_lake.events.model import BadEvent, Context, Data, Event, Filter, stored_data, weight
 from knowledge_lake.events.periods import When, moment, period_in
 from knowledge_lake.events.settings import with_defaults
 from knowledge_lake.events.sqlite import SqliteJournal
-from knowledge_lake.events.threads import given
-from knowledge_lake.events.writer import Writer
 
+# What only writing or only asking needs is imported on use. An agent's start does neither, and waits for each import.
 if TYPE_CHECKING:
     from knowledge_lake.events.reader import Reader
+    from knowledge_lake.events.writer import Writer
 
 MAX_LIMIT = 1000
 MAX_QUESTION = 100_000
-BATCH = 500
 
 Types = str | Iterable[str] | None
 
@@ -50,7 +48,6 @@ class Events:
         self.settings = with_defaults(settings)
         self.clock = clock
         self._journal = _open(None if journal is None else os.fspath(journal))
-        self._writer = Writer(self._journal, self.settings)
 
     def ingest(
         self,
@@ -68,33 +65,16 @@ class Events:
         Events with one `key` form a thread, whose latest `state` (open or resolved) stands. `severity` is info,
         warning, error or critical. Whichever of the three is not given is read from the data's fields.
         """
-        now = self.clock()
-        ready = draft(type, data, relevance, at, given(key, state, severity), now)
-        return _event(self._writer.write([ready], now.timestamp())[0])
+        return _event(self._writer.one(type, data, relevance, at, (key, state, severity), self.clock()))
 
     def ingest_once(self, delivery: str, type: str, data: Data = None, **options: Any) -> Event | None:
         """As `ingest`, but do nothing and return None if this `delivery` id came in the last seven days."""
-        from hashlib import sha256
-
-        now = self.clock()
-        ready = draft_of({"type": type, "data": data, **options}, now)
-        rows = self._writer.write([ready], now.timestamp(), sha256(delivery.encode(errors="replace")).hexdigest()[:32])
-        return _event(rows[0]) if rows else None
+        row = self._writer.once(delivery, {"type": type, "data": data, **options}, self.clock())
+        return _event(row) if row else None
 
     def ingest_many(self, records: Iterable[Mapping[str, Any]]) -> list[Event]:
         """Store records that hold the arguments of `ingest`, in order of time. If one is bad, none is stored."""
-        now = self.clock()
-        drafts = []
-        for position, record in enumerate(records, 1):
-            try:
-                drafts.append(draft_of(record, now))
-            except BadEvent as error:
-                error.position = position
-                raise
-        order = sorted(range(len(drafts)), key=lambda place: drafts[place].at)
-        batches = ([drafts[place] for place in order[start : start + BATCH]] for start in range(0, len(order), BATCH))
-        rows = [row for batch in batches for row in self._writer.write(batch, now.timestamp())]
-        return [_event(row) for _, row in sorted(zip(order, rows, strict=True))]
+        return [_event(row) for row in self._writer.many(records, self.clock())]
 
     def query(
         self,
@@ -161,8 +141,13 @@ class Events:
         self.close()
 
     @cached_property
+    def _writer(self) -> "Writer":
+        from knowledge_lake.events.writer import Writer
+
+        return Writer(self._journal, self.settings)
+
+    @cached_property
     def _reader(self) -> "Reader":
-        # Only questions need numpy, and a process that sends one event should not pay for its import.
         from knowledge_lake.events.reader import Reader
 
         return Reader(self._journal, self.settings)

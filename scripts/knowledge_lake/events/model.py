@@ -1,7 +1,8 @@
 """An event, the answer to a question, and how both read in a prompt."""
 
+import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ SUMMARY_LIMIT = 4000
 MAX_DEPTH = 32
 REINFORCEMENT = 0.1
 
+parse = json.JSONDecoder().raw_decode
+
+Data = Mapping[str, Any] | str | None
 Field = tuple[str, str]
 Hit = tuple[int, float]  # A sequence number and its similarity times its importance.
 
@@ -105,6 +109,16 @@ class Filter(NamedTuple):
 def weight(relevance: float, count: int) -> float:
     """Relevance, reinforced by repeats: gently, so that a noisy source cannot bury what is new."""
     return relevance * (1 + REINFORCEMENT * math.log(count))
+
+
+def stored_data(text: str) -> dict[str, Any]:
+    """The data of an event that was read from a journal."""
+    try:
+        if isinstance(data := parse(text)[0], dict):
+            return data
+    except (ValueError, TypeError):
+        pass
+    raise KnowledgeError("The event journal is damaged: an event's data is not JSON. Run `knowledge events clear`.")
 
 
 def fields(data: dict[str, Any], prefix: str = "", depth: int = 0) -> list[Field]:

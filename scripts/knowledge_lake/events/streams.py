@@ -10,9 +10,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid, Problem
-from knowledge_lake.events.drafts import parse
 from knowledge_lake.events.engine import Events
-from knowledge_lake.events.model import BadEvent
+from knowledge_lake.events.model import BadEvent, parse
 
 MAX_CHARACTERS = 32 << 20
 

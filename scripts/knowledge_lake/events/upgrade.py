@@ -5,10 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.events.drafts import stored_data
 from knowledge_lake.events.importance import lead
 from knowledge_lake.events.journal import THREAD_COLUMNS, THREAD_INDEX
-from knowledge_lake.events.model import fields
+from knowledge_lake.events.model import fields, stored_data
 from knowledge_lake.events.threads import thread_of
 
 _PAGE = (

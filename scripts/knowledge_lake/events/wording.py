@@ -35,7 +35,7 @@ def analysed(type: str, pairs: list[Field]) -> tuple[int, str]:
     words, marks = list(_name_terms(type)), [type]
     for name, value in sorted(pairs, key=itemgetter(0)):
         words += _name_terms(name)
-        for found, marked in _read_all(value):
+        for found, marked in map(_cached if len(value) <= _CACHED_LENGTH else _read_any, value.split()):
             words += found
             if marked:
                 marks += (name, marked)
@@ -47,7 +47,7 @@ def analysed(type: str, pairs: list[Field]) -> tuple[int, str]:
 
 def terms_of(question: str) -> list[str]:
     """The terms of a question, read as those of an event are."""
-    return [term for found, _ in _read_all(question) for term in found]
+    return [term for chunk in question.split() for term in _read_any(chunk)[0]]
 
 
 @lru_cache(maxsize=1 << 10)
@@ -63,12 +63,11 @@ def _read(chunk: str) -> tuple[list[str], str]:
     return [mark] if mark in _NEWS else terms(chunk.replace("/", " ")), mark
 
 
-_read_again = lru_cache(maxsize=1 << 14)(_read)
+_cached = lru_cache(maxsize=1 << 14)(_read)
 
 
-def _read_all(text: str) -> list[tuple[list[str], str]]:
-    """The terms and the mark of each run of non-space characters."""
-    return [(_read_again if len(chunk) <= _CACHED_LENGTH else _read)(chunk) for chunk in text.split()]
+def _read_any(chunk: str) -> tuple[list[str], str]:
+    return _cached(chunk) if len(chunk) <= _CACHED_LENGTH else _read(chunk)
 
 
 def _mark(chunk: str) -> str:

@@ -1,18 +1,22 @@
 """Appending events: merge a repeat, carry on its thread, make room, write."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
 
-from knowledge_lake.events.drafts import Draft
+from knowledge_lake.events.drafts import Draft, draft, draft_of
 from knowledge_lake.events.importance import lead
 from knowledge_lake.events.journal import Journal, StoredEvent, places
-from knowledge_lake.events.model import weight
+from knowledge_lake.events.model import BadEvent, Data, weight
+from knowledge_lake.events.periods import When
 from knowledge_lake.events.pruning import Pruner
 from knowledge_lake.events.repeats import Repeats
 from knowledge_lake.events.settings import Settings
 
 _FOLLOWED = "SELECT id, seq, at, marks, terms FROM"
 _FAR_BEHIND = 2000
+_BATCH = 500
 
 
 class Writer:
@@ -25,7 +29,33 @@ class Writer:
         self._unwritten: dict[int, StoredEvent] = {}
         self._forget()
 
-    def write(self, drafts: Sequence[Draft], now: float, delivery: str | None = None) -> list[StoredEvent]:
+    def one(
+        self, type: str, data: Data, relevance: float, at: When | None, sent: tuple[Any, ...], now: datetime
+    ) -> StoredEvent:
+        return self._write([draft(type, data, relevance, at, sent, now)], now.timestamp())[0]
+
+    def once(self, delivery: str, record: object, now: datetime) -> StoredEvent | None:
+        from hashlib import sha256
+
+        digest = sha256(delivery.encode(errors="replace")).hexdigest()[:32]
+        rows = self._write([draft_of(record, now)], now.timestamp(), digest)
+        return rows[0] if rows else None
+
+    def many(self, records: Iterable[object], now: datetime) -> list[StoredEvent]:
+        drafts = []
+        for position, record in enumerate(records, 1):
+            try:
+                drafts.append(draft_of(record, now))
+            except BadEvent as error:
+                error.position = position
+                raise
+        order = sorted(range(len(drafts)), key=lambda place: drafts[place].at)
+        rows = []
+        for start in range(0, len(order), _BATCH):
+            rows += self._write([drafts[place] for place in order[start : start + _BATCH]], now.timestamp())
+        return [row for _, row in sorted(zip(order, rows, strict=True))]
+
+    def _write(self, drafts: Sequence[Draft], now: float, delivery: str | None = None) -> list[StoredEvent]:
         """Store drafts, oldest first, in one transaction. Returns their rows; none if `delivery` was stored before."""
         with self._journal.lock:
             try:
@@ -48,7 +78,7 @@ class Writer:
         start = max(now - 2 * self._window if live else drafts[0].at - self._window, 0.0)
         if not live:
             self._forget()
-            marks = list({draft.marks for draft in drafts})
+            marks = list({each.marks for each in drafts})
             sql = f"{_FOLLOWED} {journal.by_time} WHERE at >= ? AND at <= ? AND marks IN {places(marks)} ORDER BY at"
             rows = journal.run(sql, (start, drafts[-1].at + self._window, *marks))
         elif seq == self._seen:
@@ -69,7 +99,7 @@ class Writer:
         seq, total, capacity = journal.head()
         live = self._window and self._follow(seq, drafts, now)
         capacity = self._settings["max_events"] or capacity
-        keys = [draft.thread.key for draft in drafts if draft.thread.key]
+        keys = [each.thread.key for each in drafts if each.thread.key]
         heads = journal.heads(keys) if keys else {}
         rows: list[StoredEvent] = []
         for type, data, at, relevance, marks, terms, (key, state, severity) in drafts:
