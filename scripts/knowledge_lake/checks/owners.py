@@ -98,13 +98,13 @@ def _dialect(store: Store, settings: Settings, *, ask: bool) -> _Dialect:
 
 def _of_remote(store: Store, settings: Settings) -> _Dialect:
     from knowledge_lake.review.forges.finding import detected_kind
-    from knowledge_lake.review.queue import Queue
+    from knowledge_lake.review.notes import Notes
 
     address = address_of(store.git.url_of(settings["remote"]) or "", settings["forge"].get("url"), store.git)
     if address is None:
         return _Dialect("github")
     with suppress(KnowledgeError):  # It cannot be reached.
-        if (kind := detected_kind(Queue(store), address)) in codeowners.PLACES:
+        if (kind := detected_kind(Notes(store.local_dir), address)) in codeowners.PLACES:
             return _Dialect(kind, recorded=kind != "github")
     note = (
         f"Only GitHub reads this file, and {address.host} did not say what forge it is. "
