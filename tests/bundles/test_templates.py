@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -81,3 +83,19 @@ def test_the_manual_lists_every_variable(store):
 def test_a_number_too_long_to_read_is_a_problem_of_the_template():
     (problem,) = check_template("lake/templates/x.md.j2", "{{ " + "9" * 5000 + " }}")
     assert "the template failed" in problem.cause
+
+
+def test_built_in_templates_are_compiled_once_and_need_no_cache(store, tmp_path, monkeypatch):
+    def bundle(cache):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+        command = [sys.executable, "-m", "knowledge_lake", "--store", store.root, "bundle"]
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    def kept():
+        return {file: file.stat().st_mtime_ns for file in (tmp_path / "cache/knowledge-lake/templates").iterdir()}
+
+    text, first = bundle(tmp_path / "cache"), kept()
+    assert (bundle(tmp_path / "cache"), kept(), len(first)) == (text, first, 3)
+    assert bundle(store.root / "knowledge.yaml") == text
+    commit(store.root, {"lake/templates/session.md.j2": "Ours"})
+    assert (bundle(tmp_path / "cache"), kept()) == (b"Ours\n", first)

@@ -1,7 +1,6 @@
 """Bringing a repository's instruction files into step with the facts. Only our own marked blocks are touched."""
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from knowledge_lake import config
 from knowledge_lake.bundles.into import markers, with_block, without_block
-from knowledge_lake.bundles.repeats import Repeats
+from knowledge_lake.bundles.repeats import without_repeats
 from knowledge_lake.bundles.rule_files import READERS, RULES, block, is_ours, rule_files
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.model import Fact
@@ -54,12 +53,11 @@ def render(
     fronts, left_out, blocks = {}, {}, dict[str, str]()  # By path. An empty block is one to take out.
     for reader in READERS:  # AGENTS.md first, since the others leave out what it has.
         if reader in (readers or READERS):
-            repeats = Repeats(reader, top, blocks)
             blocks |= {path: "" for path in present if is_ours(reader, path)}
-            for file in map(repeats.removed, rule_files(reader, ours, folders)):
-                if file.facts:
+            for file in rule_files(reader, ours, folders):
+                if needed := without_repeats(file, reader, top, blocks):
                     fronts[file.path] = file.front
-                    blocks[file.path], left_out[file.path] = block(file.facts, budget)
+                    blocks[file.path], left_out[file.path] = block(needed, budget)
     real = {(top / path).resolve() for path in fronts}
     if len(real) < len(fronts):
         raise KnowledgeError("Two instruction files are links to one file. Replace a link, or name other readers.")
@@ -95,7 +93,7 @@ def _repo_name(name_or_url: str) -> str:
 
 def _folders(tracked: Sequence[str], store: Store, top: Path) -> set[str]:
     """Those that may have an AGENTS.md: the same in every clone, and none where the store would take it for a fact."""
-    parents = map(PurePosixPath, {os.path.dirname(file) for file in tracked})
+    parents = map(PurePosixPath, {file.rpartition("/")[0] for file in tracked})
     folders = {f"{folder}/" for parent in parents for folder in (parent, *parent.parents)}
     closed = [folder for folder, _ in RULES.values()]
     closed += [f"{store.prefix}facts/", f"{store.prefix}lake/"] if store.top == top else []

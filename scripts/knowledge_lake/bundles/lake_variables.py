@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from knowledge_lake.bundles import story
 from knowledge_lake.bundles.choosing import Why, choose
-from knowledge_lake.bundles.model import BadOption, Ranked
+from knowledge_lake.bundles.model import BadOption, Ranked, Request
 from knowledge_lake.lake.audience import Audience, item_text
 from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.lists import entries
@@ -24,22 +23,12 @@ _STORY = 5
 
 
 class LakeVariables(Audience):
-    """Use it inside one `Workspace.read`. What `query` or the `item` of that id names comes first."""
+    """Use it inside one `Workspace.read`. What the request's `query` or `item` names comes first."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        persona: str | None = None,
-        channel: str | None = None,
-        *,
-        query: str | None = None,
-        item: str | None = None,
-        explain: bool = False,
-        portable: bool = False,
-    ) -> None:
-        super().__init__(workspace, persona, channel, portable)
-        self._query, self._item, self._explain = query, item, explain
-        self._settings = workspace.settings["lake"]
+    def __init__(self, workspace: Workspace, request: Request) -> None:
+        super().__init__(workspace, request.persona, request.channel, request.portable)
+        self._query, self._item, self._template = request.query, request.item, request.template
+        self._explain, self._settings = request.explain, workspace.settings["lake"]
 
     @cached_property
     def item(self) -> Item | None:
@@ -124,10 +113,26 @@ class LakeVariables(Audience):
     def _related(self) -> list[Item]:
         if self.item is None:
             return []
-        return story.related(self.item, self._read(lambda view: view.items(self._settings["recent_days"], FRESH_LIMIT)))
+        from knowledge_lake.bundles.story import related
 
-    def angles(self, template: str | None) -> list[str]:
-        return story.angles(self.item, self.said.items, self.performance, template)
+        return related(self.item, self._read(lambda view: view.items(self._settings["recent_days"], FRESH_LIMIT)))
+
+    def hint(self) -> str | None:
+        return next((row.hint for row in self.performance if row.template == self._template), None)
+
+    def angles(self) -> list[str]:
+        hints, item, said, rows = [], self.item, self.said.items, self.performance
+        if item and said:
+            told = key_of(" ".join(post.text or "" for post in said))
+            new = [quoted(name, 60) for name in item.entities if key_of(name) not in told and name in item.text]
+            day = said[0].at.date()
+            hint = f"Take another angle than on {day}: say what is new or different here, or whom it affects."
+            hints.append(f"{hint} Not yet mentioned: {', '.join(new[:3])}." if new else hint)
+        if any(row.template == self._template and row.hint and (row.approval_rate or 0) < 0.5 for row in rows):
+            best = rows[0]
+            like = f", closer to {best.template}, which is mostly approved" if (best.approval_rate or 0) > 0.5 else ""
+            hints.append(f"Drafts to this template are mostly rejected. Take another angle{like}.")
+        return hints
 
     def article(self) -> Ranked:
         """Its paragraphs, quoted, or why there are none. A bundle for a file, or of the past, fetches nothing."""

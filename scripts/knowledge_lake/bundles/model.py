@@ -10,6 +10,22 @@ class BadOption(KnowledgeError):
     """A bundle cannot be made as it was asked for, though the store is sound."""
 
 
+class Request(NamedTuple):
+    name: str
+    query: str | None = None
+    budget: int | None = None
+    persona: str | None = None
+    channel: str | None = None
+    scope: str | None = None
+    repo: str | None = None
+    path: str | None = None  # A file or folder that the task is about.
+    template: str | None = None  # The kind of post, as outcomes name it.
+    item: str | None = None  # The id of the lake's item to write about.
+    explain: bool = False
+    live: bool = True  # Otherwise it has no events, and may be cached.
+    portable: bool = False  # Bound for a file, a site or a forge: this store alone, ranked alike on every machine.
+
+
 class Reason(NamedTuple):
     """Why an item of one of a template's variables is in a bundle, or is not."""
 

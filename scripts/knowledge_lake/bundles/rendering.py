@@ -6,8 +6,8 @@ from pathlib import Path
 
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.bundles.into import keep_block
-from knowledge_lake.bundles.model import Bundle, Reason, tokens
-from knowledge_lake.bundles.variables import Request, Variables
+from knowledge_lake.bundles.model import Bundle, Reason, Request, tokens
+from knowledge_lake.bundles.variables import Variables
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.gathering import notice_drift
@@ -41,7 +41,7 @@ def bundle(workspace: Workspace, request: Request) -> Bundle:
 
 
 def guarded(workspace: Workspace, request: Request) -> Bundle:
-    """`bundle`, in a process with limited memory at a commit whose templates are not the trunk's."""
+    """`bundle`, in a process with limited memory at a commit whose templates are not the main branch's."""
     notice_drift(workspace, fully=request.portable)  # A written bundle is the same in every clone.
     store, commit = workspace.store, workspace.past_commit
     changed = store.changes(Workspace(store, layered=False).trunk.commit, commit, [FOLDER]) if commit else []

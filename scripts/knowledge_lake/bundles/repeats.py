@@ -1,8 +1,7 @@
 """Keeping out of an instruction file what its reader gets from another one anyway."""
 
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 
 from knowledge_lake.bundles.into import markers
@@ -17,45 +16,33 @@ _RENDERED_ID = re.compile(r"(?m)^- \[(\S+)\] ")
 _INCLUDES_AGENTS = re.compile(r"(?<!\S)@(\./)?AGENTS\.md\b")
 
 
-class Repeats:
-    """For one reader. `blocks` are those that are about to be written, by path, in place of what is on disk."""
+def without_repeats(file: RuleFile, reader: str, top: Path, blocks: Mapping[str, str]) -> list[Fact]:
+    """A file's facts, less those in its own text, and those that its reader loads anyway wherever it applies.
 
-    def __init__(self, reader: str, top: Path, blocks: dict[str, str]) -> None:
-        self._reader, self._top, self._blocks = reader, top, blocks
-        self._says = cache(self._said_in)
+    `blocks` are those that are about to be written, by path, in place of what is on disk.
+    """
+    imported = [fact for fact in file.facts if ".md" in (fact.source or "") and not fact.marks]
 
-    def removed(self, file: RuleFile) -> RuleFile:
-        """Without the facts that the file's own text has, or that are loaded in every folder to which it applies."""
-        own = self._in_own_words(start_of(self._top / file.path))
-        # For each of those folders, what is loaded in it and above it.
-        loaded = [[self._says(folder) for folder in _down_to(home)] for home in file.homes]
-        return file._replace(
-            facts=[
-                fact
-                for fact in file.facts
-                if not own(fact) and not all(any(says(fact) for says in chain) for chain in loaded)
-            ]
-        )
+    def said_in(text: str, block: str = "") -> set[str]:
+        around = Loaded("", top, seen=_BLOCK.sub("", text))
+        return {*_RENDERED_ID.findall(block), *(fact.id for fact in imported if around.has(fact.body))}
 
-    def _said_in(self, folder: str) -> Callable[[Fact], bool]:
-        agents, claude = self._top / folder / "AGENTS.md", self._top / folder / "CLAUDE.md"
-        text = start_of(agents)
-        block = self._blocks.get(f"{folder}AGENTS.md", "".join(_BLOCK.findall(text)))
-        if self._reader == "agents":
-            block = ""
-        elif self._reader == "copilot" and folder:  # Not every Copilot reads an AGENTS.md below the top.
-            text = block = ""
-        elif self._reader == "claude":
-            is_included = claude.resolve() == agents.resolve() or _INCLUDES_AGENTS.search(start_of(claude))
-            text, block = "\n".join(_BLOCK.sub("", each) for each in with_imports(claude)), block if is_included else ""
-        ids, in_own_words = set(_RENDERED_ID.findall(block)), self._in_own_words(text)
-        return lambda fact: fact.id in ids or in_own_words(fact)
+    def said_down_to(home: str) -> set[str]:
+        folders = ["", *(home[: slash.end()] for slash in re.finditer("/", home))]
+        return {name for folder in folders for name in said_in(*_loaded(reader, top, folder, blocks))}
 
-    def _in_own_words(self, text: str) -> Callable[[Fact], bool]:
-        """Whether a fact was imported, and the text around our block still says all that there is to say of it."""
-        own = Loaded("", self._top, seen=_BLOCK.sub("", text))
-        return lambda fact: ".md" in (fact.source or "") and not fact.marks and own.has(fact.body)
+    said = said_in(start_of(top / file.path)) | set.intersection(*map(said_down_to, file.homes))
+    return [fact for fact in file.facts if fact.id not in said]
 
 
-def _down_to(folder: str) -> list[str]:
-    return ["", *(folder[: slash.end()] for slash in re.finditer("/", folder))]
+def _loaded(reader: str, top: Path, folder: str, blocks: Mapping[str, str]) -> tuple[str, str]:
+    """The text that a reader loads from a folder, and our block in it if that is written for another reader."""
+    agents, claude = top / folder / "AGENTS.md", top / folder / "CLAUDE.md"
+    text = start_of(agents)
+    block = blocks.get(f"{folder}AGENTS.md", "".join(_BLOCK.findall(text)))
+    if reader == "claude":
+        is_included = claude.resolve() == agents.resolve() or _INCLUDES_AGENTS.search(start_of(claude))
+        return "\n".join(_BLOCK.sub("", each) for each in with_imports(claude)), block if is_included else ""
+    if reader == "copilot" and folder:  # Not every Copilot reads an AGENTS.md below the top.
+        return "", ""
+    return text, "" if reader == "agents" else block

@@ -1,14 +1,11 @@
-"""What a writer needs besides the chosen item: the story so far, what we said on it, and another angle."""
+"""The story so far: the items that tell of the same thing as the one that a post is about."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 
-from knowledge_lake.lake.curation import key_of
-from knowledge_lake.lake.model import Item, Outcome
-from knowledge_lake.lake.performance import Performance
+from knowledge_lake.lake.model import Item
 from knowledge_lake.lake.topics.naming import FILLER
-from knowledge_lake.text import quoted
 from knowledge_lake.text.words import terms
 
 # The least likeness in words to the chosen item. A topic can be as wide as "ransomware", and a story can span two.
@@ -31,18 +28,3 @@ def related(item: Item, others: Sequence[Item]) -> list[Item]:
             if score >= (_ON_ITS_TOPIC if other.topic == item.topic else _ELSEWHERE):
                 found.append(other._replace(score=score))
     return found
-
-
-def angles(item: Item | None, said: Sequence[Outcome], rows: Sequence[Performance], template: str | None) -> list[str]:
-    """`said` are our posts on the item's story, the latest first, and `rows` the templates, the best first."""
-    hints = []
-    if item and said:
-        told = key_of(" ".join(post.text or "" for post in said))
-        new = [quoted(name, 60) for name in item.entities if key_of(name) not in told and name in item.text]
-        hint = f"Take another angle than on {said[0].at.date()}: say what is new or different here, or whom it affects."
-        hints.append(f"{hint} Not yet mentioned: {', '.join(new[:3])}." if new else hint)
-    if any(row.template == template and row.hint and (row.approval_rate or 0) < 0.5 for row in rows):
-        best = rows[0]
-        like = f", closer to {best.template}, which is mostly approved" if (best.approval_rate or 0) > 0.5 else ""
-        hints.append(f"Drafts to this template are mostly rejected. Take another angle{like}.")
-    return hints

@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from knowledge_lake.bundles.choosing import Why, choose
 from knowledge_lake.bundles.fit import Sources
-from knowledge_lake.bundles.model import Ranked
+from knowledge_lake.bundles.model import Ranked, Request
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog, Where
 from knowledge_lake.facts.gathering import gather
@@ -32,41 +32,26 @@ _SPARE = 20  # Facts and events that are fetched beyond a limit, for blocks to r
 _EVENTS = 5
 
 
-class Request(NamedTuple):
-    name: str
-    query: str | None = None
-    budget: int | None = None
-    persona: str | None = None
-    channel: str | None = None
-    scope: str | None = None
-    repo: str | None = None
-    path: str | None = None  # A file or folder that the task is about.
-    template: str | None = None  # The kind of post, as outcomes name it.
-    item: str | None = None  # The id of the lake's item to write about.
-    explain: bool = False
-    live: bool = True  # Otherwise it has no events, and may be cached.
-    portable: bool = False  # Bound for a file, a site or a forge: this store alone, ranked alike on every machine.
-
-
 class Variables:
     def __init__(self, workspace: Workspace, request: Request) -> None:
-        self._workspace, self._request, self._facts = workspace, request, FactReader(workspace)
-        self._persona, self._channel, self._template = (
+        persona, channel, template = (
             as_name(name) if name else None for name in (request.persona, request.channel, request.template)
         )
         if request.name != "session":  # A coding agent is not the store's one persona unless it says so.
             from knowledge_lake.lake.personas import choose_persona
 
-            self._persona = choose_persona(workspace, request.persona)
+            persona = choose_persona(workspace, request.persona)
+        self._request = request._replace(persona=persona, channel=channel, template=template)
+        self._workspace, self._facts = workspace, FactReader(workspace)
         self._choose = partial(choose, explain=request.explain)
         # Read whatever the template uses, so that a bad preference stops every bundle.
-        self._rules = BoostsAndBlocks(in_force(workspace, self._persona, self._channel))
+        self._rules = BoostsAndBlocks(in_force(workspace, persona, channel))
 
     def sources(self) -> Sources:
         return {
             "query": lambda: self._request.query,
-            "channel": lambda: self._channel,
-            "template": lambda: self._template,
+            "channel": lambda: self._request.channel,
+            "template": lambda: self._request.template,
             "today": self._workspace.today,
             "pinned": self._pinned,
             "placed": self._placed,
@@ -90,9 +75,9 @@ class Variables:
             "story": lambda: self._lake.story(),
             "said": lambda: self._lake.said,
             "names_used": lambda: self._lake.names_used(),
-            "angles": lambda: self._lake.angles(self._template),
+            "angles": lambda: self._lake.angles(),
             "performance": lambda: self._all(self._lake.performance, lambda row: row.template),
-            "hint": lambda: next((it.hint for it in self._lake.performance if it.template == self._template), None),
+            "hint": lambda: self._lake.hint(),
             "related_facts": self._related_facts,
         }
 
@@ -100,11 +85,7 @@ class Variables:
     def _lake(self) -> "LakeVariables":
         from knowledge_lake.bundles.lake_variables import LakeVariables
 
-        asked = self._request
-        options = {"query": asked.query, "item": asked.item}
-        return LakeVariables(
-            self._workspace, self._persona, self._channel, **options, explain=asked.explain, portable=asked.portable
-        )
+        return LakeVariables(self._workspace, self._request)
 
     def _pinned(self) -> Ranked:
         """With the other sides of their disputes. Everything else that may be dropped goes before these do."""
@@ -114,15 +95,20 @@ class Variables:
             return [side for fact in facts for side in (fact, *catalog.served(fact.rivals))]
 
         facts = {(fact.origin, fact.id): fact for fact in gather(self._workspace, pins)}
-        ranked = self._rules.rank(facts.values(), wording, lambda _: 1)
-        return self._choose(ranked, lambda fact: (fact.id, "pinned"), weight=math.inf)
+        return self._in_order(facts.values(), lambda _: "pinned", math.inf)
 
     def _placed(self) -> Ranked:
         """The facts whose `paths` cover the request's, those of the deepest place first."""
         facts = [fact for fact in self._listed() if fact.paths and not fact.pinned] if self._request.path else []
         facts.sort(key=lambda fact: (min(path.count("/") for path in fact.paths), _trust(fact)), reverse=True)
+        return self._in_order(facts, lambda fact: f"applies in {', '.join(fact.paths)}", 8)
+
+    def _facts_in(self, topic: str | None = None) -> Ranked:
+        return self._in_order(sorted(self._listed(topic), key=_trust, reverse=True), lambda fact: f"on {fact.topic}", 2)
+
+    def _in_order(self, facts: Iterable[Fact], why: Callable[[Fact], str], weight: float) -> Ranked:
         ranked = self._rules.rank(facts, wording, lambda _: 1)
-        return self._choose(ranked, lambda fact: (fact.id, f"applies in {', '.join(fact.paths)}"), weight=8)
+        return self._choose(ranked, lambda fact: (fact.id, why(fact)), weight=weight)
 
     def _listed(self, topic: str | None = None) -> list[Fact]:
         return self._facts.list(topic, scope=self._request.scope, repo=self._request.repo, path=self._request.path)
@@ -152,10 +138,6 @@ class Variables:
         ranked = self._rules.rank(facts, wording, lambda fact: fact.score)
         return self._choose(ranked, _bears_on_task, limit=limit, weight=8)
 
-    def _facts_in(self, topic: str | None = None) -> Ranked:
-        ranked = self._rules.rank(sorted(self._listed(topic), key=_trust, reverse=True), wording, lambda _: 1)
-        return self._choose(ranked, lambda fact: (fact.id, f"on {fact.topic}"), weight=2)
-
     def _topics(self) -> Ranked:
         topics = self._facts.topics(scope=self._request.scope, repo=self._request.repo)
         ranked = self._rules.rank(topics, lambda topic: topic.name, lambda topic: topic.facts)
@@ -172,7 +154,7 @@ class Variables:
         def unfit(preference: Preference) -> str | None:
             if preference.expired(self._workspace.today()):
                 return f"expired after {preference.valid_until}"
-            if not preference.applies(self._persona, self._channel):
+            if not preference.applies(self._request.persona, self._request.channel):
                 return f"only for {' on '.join(filter(None, [preference.persona, preference.channel]))}"
             return None
 

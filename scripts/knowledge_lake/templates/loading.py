@@ -1,7 +1,9 @@
 """Templates: the built-in ones, and a store's own."""
 
+import os
 import sqlite3
 import traceback
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from contextvars import ContextVar
@@ -10,11 +12,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import jinja2
+from jinja2.bccache import Bucket
 from jinja2.environment import TemplateModule
 from jinja2.runtime import Context
 from jinja2.utils import missing
 
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
+from knowledge_lake.search.model import cache_folder
 from knowledge_lake.templates import memory
 from knowledge_lake.templates.confined import confined
 from knowledge_lake.templates.sandbox import Sandbox, TooMuch
@@ -49,6 +53,23 @@ class _Forgetful(jinja2.Template):
 
     def _get_default_module(self, ctx: Context | None = None) -> TemplateModule:
         return self.make_module()
+
+
+class _Kept(jinja2.FileSystemBytecodeCache):
+    """The built-in templates, compiled, which is a third of a bundle's time. Each file is named for its compiler."""
+
+    def __init__(self) -> None:
+        ours = zlib.crc32(Path(__file__).with_name("sandbox.py").read_bytes())
+        super().__init__(f"{cache_folder()}/knowledge-lake/templates", f"%s-{jinja2.__version__}-{ours}")
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            os.makedirs(self.directory, 0o700, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 class Templates:
@@ -90,6 +111,7 @@ def _sandbox(*sources: tuple[str, str]) -> Sandbox:
 
     sandbox = Sandbox(jinja2.FunctionLoader(load))
     sandbox.context_class, sandbox.template_class = _Lazy, _Forgetful
+    sandbox.bytecode_cache = _Kept() if by_path == _BUILT_IN else None
     return sandbox
 
 
