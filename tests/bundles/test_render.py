@@ -100,10 +100,7 @@ def test_a_block_repeats_nothing_that_was_imported_from_its_file_and_is_not_impo
     facts = run.json("list")
     run("render")
     assert "db/AGENTS.md" not in texts(shop)
-    assert {path.split("/")[0] for path, text in texts(shop).items() if "Never change one" in text} == {
-        ".claude",
-        ".github",
-    }
+    assert {path.split("/")[0] for path, text in texts(shop).items() if "Never change one" in text} == {".claude"}
     run("import", shop, "--reviewed")
     assert run.json("list") == facts
     write(shop, {"db/AGENTS.md": "# Migrations\n"})
@@ -135,11 +132,11 @@ def test_no_reader_gets_from_its_rules_what_it_reads_in_agents_md(shop):
 
     run("render")
     assert holding("pin") == holding("py") == [".claude", "AGENTS.md"]
-    assert holding("gen") == [".claude", ".github", "web"]
+    assert holding("gen") == [".claude", "web"]
     for readers in (["cursor"], ["copilot", "claude"], []):
         run("render", *readers, "--check")
     write(shop, {"CLAUDE.md": "@AGENTS.md\n"})
     run("render")
-    assert (holding("pin"), holding("gen")) == (["AGENTS.md"], [".claude", ".github", "web"])
+    assert (holding("pin"), holding("gen")) == (["AGENTS.md"], [".claude", "web"])
     run("render", "--budget", 15)
     assert holding("py") == [".claude", ".cursor", ".github"]

@@ -127,3 +127,20 @@ def test_a_table_of_what_to_use_instead_is_not_outdated(top):
     commit(top, {"AGENTS.md": table})
     commit(top, {"api/old.py": None})
     assert Cli().json("audit", top)["gone"] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_ours"),
+    [
+        ("run: pytest --no-header tests", False),
+        ("pytest \\\n  --no-header \\\n  tests", False),
+        ('run(["pytest", "--no-header"])', False),
+        ('parser.addoption("--no-header", action="store_true")', True),
+        ('flags.BoolVar(&quiet, "no-header", false, "")', True),
+        ("case $1 in\n  -n|--no-header) quiet=1;;", True),
+    ],
+)
+def test_a_flag_is_gone_only_if_this_code_defined_it(top, code, is_ours):
+    commit(top, {"tool": code, "AGENTS.md": "Run `pytest --no-header`.\n"})
+    commit(top, {"tool": None})
+    assert [each["name"] for each in Cli().json("audit", top)["gone"]] == ["no-header"] * is_ours

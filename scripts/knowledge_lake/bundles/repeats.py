@@ -43,6 +43,4 @@ def _loaded(reader: str, top: Path, folder: str, blocks: Mapping[str, str]) -> t
     if reader == "claude":
         is_included = claude.resolve() == agents.resolve() or _INCLUDES_AGENTS.search(start_of(claude))
         return "\n".join(_BLOCK.sub("", each) for each in with_imports(claude)), block if is_included else ""
-    if reader == "copilot" and folder:  # Not every Copilot reads an AGENTS.md below the top.
-        return "", ""
     return text, "" if reader == "agents" else block

@@ -11,6 +11,7 @@ from knowledge_lake.facts.drift import lines
 from knowledge_lake.facts.drift.code import Code
 from knowledge_lake.facts.drift.earlier import Then
 from knowledge_lake.facts.drift.removals import Removals
+from knowledge_lake.facts.drift.symbols import declares_flag
 from knowledge_lake.facts.drift.ties import Claim, ties
 from knowledge_lake.facts.drift.witnesses import Witness, its_files, witnesses
 from knowledge_lake.store.git import Git, is_id
@@ -136,9 +137,16 @@ class Comparison:
             if (files := self._then.holders(symbol)) and symbol not in self._code.symbols:
                 if not self._code.unreadable.isdisjoint(map(self._code.files.get, files)):
                     continue
+                if f"--{name}" in claim.text and not self._was_our_flag(name, claim, files):
+                    continue
                 removal = self._of_symbol(symbol, (*files,), claim.base)
                 renamed = removal.renamed and removal.renamed.join(name.rsplit(symbol.rpartition(" ")[2], 1))
                 yield Drift(claim.id, "symbol", name, *removal._replace(renamed=renamed))
+
+    def _was_our_flag(self, name: str, claim: Claim, files: list[str]) -> bool:
+        """Another tool's flag still works when the last script that passed it is gone."""
+        old = [line for text in self._code.lines(f"{claim.base}:{file}" for file in files) for line in text]
+        return any(declares_flag(line, name, claim.text) for line in old if name in line)
 
     def _lines(
         self, claims: list[Claim], files: dict[tuple[str, str], list[tuple[str, str]]]

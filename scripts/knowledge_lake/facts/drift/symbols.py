@@ -36,6 +36,16 @@ def symbols_of(path: str, data: bytes) -> set[bytes]:
     return found
 
 
+def declares_flag(line: str, name: str, text: str) -> bool:
+    """Whether a line of code defines `--name`, rather than passing it to a program that `text` runs with it."""
+    flag = re.escape(name)
+    # As a string for an option parser, in a usage text after its short form, or as a case in a shell script.
+    if not re.search(rf"""["']-{{0,2}}{flag}["'= ,]|-\w[,|] ?--{flag}\b|--{flag}(=\*)?[)|]""", line):
+        return False
+    command = re.split(r"[`\n]", text.partition(f"--{name}")[0])[-1]
+    return not any(f"{quote}{word}{quote}" in line for word in command.split() for quote in "\"'")
+
+
 def _scripts(path: str, data: bytes) -> list[bytes]:
     """A target is gone when its rule is, though a word such as `build` is still everywhere."""
     if re.search(_MAKEFILE, path):
