@@ -7,15 +7,18 @@ from typing import NamedTuple
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts import places
 from knowledge_lake.facts.catalog import Catalog
+from knowledge_lake.facts.drift.baselines import VERIFIED_COMMIT
 from knowledge_lake.facts.files import draft
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.rules import check_links, new_id
 from knowledge_lake.progress import progress
+from knowledge_lake.store.git import Git
 from knowledge_lake.store.yaml_reader import Document
 from knowledge_lake.text import canonical
 from knowledge_lake.transfer.following import Earlier, digest_of, retired
 from knowledge_lake.transfer.instructions import id_ending
 from knowledge_lake.transfer.origin import Origin
+from knowledge_lake.transfer.outdated import already_lost
 from knowledge_lake.transfer.records import Passed, Record, fact_fields
 
 _DEFAULT_TOPIC = "imported"
@@ -31,21 +34,24 @@ class History(NamedTuple):
 
 
 class Batch:
-    """The new facts among some records, by whether they were reviewed, and the facts to retire."""
+    """The new facts among some records, and the facts to retire."""
 
     def __init__(self, catalog: Catalog, history: History, topic: str | None) -> None:
-        self.reviewed: list[Fact] = []
-        self.unreviewed: list[Fact] = []
+        self.new: dict[str, Fact] = {}
+        self.outdated: list[tuple[str, str]] = []  # A new fact's id, and a name in it that the code has lost.
         self.retired: list[Fact] = []
         self.passed: list[Passed] = []
         self._catalog, self._history, self._topic = catalog, history, topic
-        self._by_id: dict[str, tuple[Record, Fact]] = {}
+        self._records: dict[str, Record] = {}  # By the id of the fact that each became.
         self._said: dict[str, list[Fact]] = defaultdict(list)
         self._leaving: set[str] = set()
         self._before: dict[str, list[Fact]] = defaultdict(list)  # By file, the facts from under its earlier names.
 
     def __contains__(self, fact_id: object) -> bool:
-        return fact_id in self._by_id or fact_id in self._catalog
+        return fact_id in self._records or fact_id in self._catalog
+
+    def facts(self, *, reviewed: bool) -> list[Fact]:
+        return [fact for fact in self.new.values() if self._records[fact.id].reviewed == reviewed]
 
     def take(self, records: Sequence[Record]) -> Iterator[Problem]:
         """It works only as far as its problems are asked for."""
@@ -61,12 +67,15 @@ class Batch:
                     yield from (problem._replace(path=record.path, line=record.line) for problem in error.problems)
             except (ValueError, RecursionError, OverflowError) as error:
                 yield Problem(record.path, record.line, str(error), "Mend it, then import again.")
-        self.unreviewed, self.retired = self._never_proposed(self.unreviewed), self._never_proposed(self.retired)
-        # Otherwise, what a person vouches for is committed even if someone also proposed it.
-        if self._catalog.settings["protected"]:
-            self.reviewed = self._never_proposed(self.reviewed)
-        self._pin()
         yield from self._dangling()
+        # Without protection, what a person vouches for is committed even if someone also proposed it.
+        proposed = list(self.new.values()) if self._catalog.settings["protected"] else self.facts(reviewed=False)
+        for fact_id in self._proposed_before(proposed):
+            del self.new[fact_id]
+        known = self._proposed_before(self.retired)
+        self.retired = [fact for fact in self.retired if fact.id not in known]
+        self._pin()
+        self._mark_outdated()
 
     def _changed(self, passages: Sequence[Record]) -> list[Record]:
         by_file, changed = defaultdict(list), []
@@ -97,7 +106,7 @@ class Batch:
         fact_id = fields["id"] if "id" in fields else new_id(record.name or str(fields.get("body", "")), self)
         fact = draft({"id": fact_id, "topic": self._topic or record.topic or _DEFAULT_TOPIC} | fields)
         if fact.id in self:
-            other = self._by_id[fact.id][1] if fact.id in self._by_id else self._catalog.get(fact.id)
+            other = self.new.get(fact.id) or self._catalog.get(fact.id)
             if canonical(other.body) != canonical(fact.body):
                 raise Invalid([Problem("", 1, f"the id {fact.id} belongs to another fact", "Give this one a new id.")])
             if fact.invalidated_at and not other.invalidated_at:
@@ -108,10 +117,8 @@ class Batch:
                 why = f"its id and text are already there with other `{field}`, which {mend} changes"
                 self.passed.append(Passed(why, record.path, record.line))
         elif self._is_new(record, fact, has_id="id" in fields):
-            self._by_id[fact.id] = record, fact
+            self._records[fact.id], self.new[fact.id] = record, fact
             self._said[canonical(fact.body)].append(fact)
-            batch = self.reviewed if record.reviewed else self.unreviewed
-            batch.append(fact)
 
     def _is_new(self, record: Record, fact: Fact, *, has_id: bool) -> bool:
         same = self._catalog.repeats(fact.body)
@@ -130,8 +137,8 @@ class Batch:
             same = [old for old in same if old.id not in self._leaving and (old in live or not digest_of(old))]
         return not any(_covers(old, fact) for old in (*same, *self._said[canonical(fact.body)]))
 
-    def _never_proposed(self, facts: list[Fact]) -> list[Fact]:
-        """Nor as an imported line was before its heading or its folder was renamed."""
+    def _proposed_before(self, facts: list[Fact]) -> set[str]:
+        """Their ids. Also as an imported line was before its heading or its folder was renamed."""
         forms = list(facts)
         earlier = {path: {tuple(old.paths) for old in before} for path, before in self._before.items()}
         for fact in facts:
@@ -140,30 +147,33 @@ class Batch:
                 bodies = {fact.body, fact.without_heading()}
                 forms += [fact._replace(body=body, paths=paths) for body in bodies for paths in wheres]
         known = self._history.known_among(forms) if facts else ()
-        return [fact for fact in facts if fact.id not in known]
+        return {fact.id for fact in facts if fact.id in known}
 
     def _pin(self) -> None:
         """Pin the strongest claims for which the store's budget has room."""
-        new = [*self.reviewed, *self.unreviewed]
-        ranks = {fact.id: rank for fact in new if (rank := self._by_id[fact.id][0].pin) is not None}
-        standing = [*self._catalog.pinned(), *self._history.pending, *new] if ranks else []
+        ranks = {fact_id: rank for fact_id in self.new if (rank := self._records[fact_id].pin) is not None}
+        standing = [*self._catalog.pinned(), *self._history.pending, *self.new.values()] if ranks else []
         taken = {fact.id: _tokens(fact) for fact in standing if fact.pinned and fact.id not in self._leaving}
         room = self._catalog.settings["agents"]["pin_budget"] - sum(taken.values())
-        pins = set()
-        for fact in sorted((fact for fact in new if fact.id in ranks), key=lambda fact: ranks[fact.id]):
+        for fact in (self.new[fact_id] for fact_id in sorted(ranks, key=ranks.__getitem__)):
             if _tokens(fact) <= room:
                 room -= _tokens(fact)
-                pins.add(fact.id)
-        for batch in (self.reviewed, self.unreviewed):
-            batch[:] = [fact._replace(pinned=True) if fact.id in pins else fact for fact in batch]
+                self.new[fact.id] = fact._replace(pinned=True)
+
+    def _mark_outdated(self) -> None:
+        """Such a fact counts as verified when the code still had its names, so that drift reports it."""
+        for fact_id, names, commit in already_lost(Git(self._history.origin.top), list(self.new.values())):
+            fact = self.new[fact_id]
+            self.new[fact_id] = fact._replace(extra={**(fact.extra or {}), VERIFIED_COMMIT: commit})
+            self.outdated += [(fact_id, name) for name in names]
 
     def _dangling(self) -> Iterator[Problem]:
-        for record, fact in self._by_id.values():
-            if fact.supersedes or fact.disputes:
-                for problem in check_links(Document(record.path, fact.fields(), {}), self):
-                    yield problem._replace(line=record.line)
+        for fact in (fact for fact in self.new.values() if fact.supersedes or fact.disputes):
+            record = self._records[fact.id]
+            for problem in check_links(Document(record.path, fact.fields(), {}), self):
+                yield problem._replace(line=record.line)
             for target in (*fact.supersedes, *fact.disputes):
-                if record.reviewed and target in self._by_id and not self._by_id[target][0].reviewed:
+                if record.reviewed and target in self._records and not self._records[target].reviewed:
                     cause = f"this would be committed, but names {target}, which would only be proposed"
                     yield Problem(record.path, record.line, cause, "Import both with --propose or with --reviewed.")
 

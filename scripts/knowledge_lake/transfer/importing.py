@@ -17,14 +17,15 @@ from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.writing import write
 from knowledge_lake.store.changes import Change
-from knowledge_lake.store.git import Git
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import counted, slug
-from knowledge_lake.transfer import outdated, reading
+from knowledge_lake.transfer import reading
 from knowledge_lake.transfer.batch import Batch, History
 from knowledge_lake.transfer.origin import Origin
 from knowledge_lake.transfer.records import Passed, Record
 from knowledge_lake.workspace.workspace import Workspace
+
+_ABOUT_YOU = "it is about you; import it with --personal"
 
 
 class Imported(NamedTuple):
@@ -65,8 +66,7 @@ class Transfer:
         store, proposals, protected = workspace.store, Proposals(workspace), workspace.settings["protected"]
         records, passed, problems = reading.read(path, store.root)
         origin = Origin(path, store, workspace.settings)
-        personal = [record for record in records if origin.is_private(record)]
-        passed += [Passed("it is about you; import it with --personal", record.path) for record in personal]
+        passed += [Passed(_ABOUT_YOU, record.path) for record in records if origin.is_private(record)]
         records = [origin.placed(record) for record in records if not origin.is_private(record)]
         if reviewed is None and workspace.remote and not origin.is_shared(records):
             reviewed = False  # A commit would leave with the next sync.
@@ -74,8 +74,6 @@ class Transfer:
             records = [record._replace(reviewed=reviewed) for record in records]
         if protected or not all(record.reviewed for record in records):
             proposals.refresh()  # What teammates proposed, rejected or left out.
-
-        code, lost = Git(origin.top), dict[str, list[outdated.Gone]]()
 
         def change(catalog: Catalog, facts: Sequence[Fact], retired: Sequence[Fact]) -> Change:
             files: dict[str, bytes | None] = {fact.path: file_of(fact) for fact in facts}
@@ -91,10 +89,7 @@ class Transfer:
             batch = Batch(catalog, _history(workspace, proposals, origin, records), topic)
             if all_problems := [*islice(chain(problems, batch.take(records)), reading.PROBLEM_LIMIT + 1)]:
                 raise reading.refusal(all_problems)
-            lost.update(outdated.lost_names(code, [*batch.reviewed, *batch.unreviewed]))
-            batch.reviewed = outdated.backdated(code, batch.reviewed, lost)
-            batch.unreviewed = outdated.backdated(code, batch.unreviewed, lost)
-            return batch, change(catalog, batch.reviewed, batch.retired if reviewed else ())
+            return batch, change(catalog, batch.facts(reviewed=True), batch.retired if reviewed else ())
 
         queued: list[str] = []
         notes = []
@@ -105,15 +100,15 @@ class Transfer:
             if written.proposal:
                 queued, protected = [written.proposal], True
             retiring = () if reviewed else batch.retired
-            offered = workspace.read(lambda catalog: change(catalog, batch.unreviewed, retiring))
+            offered = workspace.read(lambda catalog: change(catalog, batch.facts(reviewed=False), retiring))
             if offered.files:
                 proposal = proposals.submit(*offered, held=not origin.is_shared(records))
                 queued.append(proposal.where)
                 notes.append(proposal.note or f"Next: `knowledge review`, or `knowledge approve {proposal.id}`.")
             meaning.learn(workspace)
-        new = [*batch.reviewed, *batch.unreviewed]
+        new = [*batch.facts(reviewed=True), *batch.facts(reviewed=False)]
         passed = sorted([*dict.fromkeys(passed), *batch.passed], key=lambda each: (each.path, each.line))
-        added = [] if protected else [fact.id for fact in batch.reviewed]
+        added = [] if protected else [fact.id for fact in batch.facts(reviewed=True)]
         return Imported(
             added=added,
             proposed=[fact.id for fact in new[len(added) :]],
@@ -126,7 +121,7 @@ class Transfer:
             pinned=[fact.id for fact in new if fact.pinned],
             facts=[*new, *batch.retired] if dry_run else [],
             notes=notes,
-            outdated=[(fact.id, each.name) for fact in new for each in lost.get(fact.id, ())],
+            outdated=batch.outdated,
         )
 
     def export(self, topic: str | None = None, *, scope: str | None = None, repo: str | None = None) -> list[Fact]:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.facts.drift.baselines import VERIFIED_COMMIT
 from knowledge_lake.facts.drift.finding import Drift, drifts
 from knowledge_lake.facts.drift.ties import Claim, ties
 from knowledge_lake.facts.model import Fact
@@ -73,30 +72,18 @@ def gone(git: Git, passages: Sequence[Mapping[str, Any]]) -> list[Gone]:
     ]
 
 
-def lost_names(git: Git, facts: Sequence[Fact]) -> dict[str, list[Gone]]:
-    """By id, what the facts that were just read from instruction files name, and the code has lost already."""
-    lines, found = [fact for fact in facts if digest_of(fact)], []
+def already_lost(git: Git, facts: Sequence[Fact]) -> Iterator[tuple[str, list[str], str]]:
+    """Each imported fact that names lost code: its id, those names, and the last commit that had them."""
+    lines = [fact for fact in facts if digest_of(fact)]
     with suppress(KnowledgeError):  # A history that cannot be read does not fail an import.
         found = gone(git, [fact.fields() for fact in lines]) if lines and history(git)[0] else []
-    lost = {}
-    for fact in lines if found else ():
-        tied = ties(Claim("", fact.body, ""))
-        names = {*tied.files, *tied.symbols.values()}
-        if own := {each.name: each for each in found if each.file == fact.source and each.name in names}:
-            lost[fact.id] = list(own.values())
-    return lost
-
-
-def backdated(git: Git, facts: Sequence[Fact], lost: Mapping[str, Sequence[Gone]]) -> list[Fact]:
-    """Those in `lost` count as verified at the last commit that had their names, so that they are marked as drifted."""
-    parents = _shown(git, [each.commit for fact in facts for each in lost.get(fact.id, ())], "%P")
-    newest_first = list(parents)
-
-    def dated(fact: Fact) -> Fact:
-        first_loss = max((each.commit for each in lost[fact.id]), key=newest_first.index)
-        return fact._replace(extra={**(fact.extra or {}), VERIFIED_COMMIT: parents[first_loss].split()[0]})
-
-    return [dated(fact) if fact.id in lost else fact for fact in facts]
+        parents = _shown(git, [each.commit for each in found], "%P")
+        for fact in lines if found else ():
+            tied = ties(Claim("", fact.body, ""))
+            names = {*tied.files, *tied.symbols.values()}
+            if lost := {each.name: each.commit for each in found if each.file == fact.source and each.name in names}:
+                first_loss = max(lost.values(), key=list(parents).index)
+                yield fact.id, list(lost), parents[first_loss].split()[0]
 
 
 def _shown(git: Git, commits: Sequence[str], field: str) -> dict[str, str]:
