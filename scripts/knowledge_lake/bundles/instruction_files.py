@@ -43,7 +43,7 @@ def render(
     if unknown := [reader for reader in readers if reader not in READERS]:
         raise KnowledgeError(f"There is no reader called {unknown[0]!r}. Use some of: {', '.join(READERS)}.")
     source, git = workspace.alone(), Git(top)
-    facts = source.read(lambda catalog: unblocked(source, catalog.facts(), surnames=True))
+    facts = source.read(lambda catalog: unblocked(source, catalog.facts()))
     name = _repo_name(repo or git.url_of("origin") or top.name)
     ours = [_timeless(fact) for fact in facts if not fact.repo or _repo_name(fact.repo) == name]
     tracked = git("ls-files", "-z").split("\0")
