@@ -84,10 +84,10 @@ class Agent:
         if problems:
             # The lake knows a repeat by the objection, and does not hold it against the template.
             reason = next((each for each in problems if each.startswith("It nearly repeats")), "failing the checks")
-            self.knowledge.lake.outcome("rejected", draft=plan.id, reason=reason, **about)
+            self.knowledge.lake.outcome("rejected", draft=plan.id, reason=reason, shared=True, **about)
             say(f"{plan.id}: gave up. {' '.join(problems)}")
         else:
-            self.knowledge.lake.outcome("generated", draft=plan.id, text=text, **about)
+            self.knowledge.lake.outcome("generated", draft=plan.id, text=text, shared=True, **about)
             say(f"{plan.id}: drafted as {plan.template}:\n{text}")
         return intent
 
