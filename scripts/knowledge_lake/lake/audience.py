@@ -48,12 +48,10 @@ class Audience:
 
     @cached_property
     def _steered(self) -> dict[str, Steer]:
-        items, subjects = self._candidates, self._read(lambda view: view.subjects(self._drafts))
         interests = self.persona.interests if self.persona else ()
-        half_life = self._workspace.settings["lake"]["outcome_half_life_days"]
-        steering = Steering(self._drafts, subjects, interests, self._workspace.now(), half_life)
-        likeness = by_meaning(self._workspace, [] if self._lexical else steering.texts(items))
-        return {item.id: steering.steer(item, likeness) for item in items}
+        steering = self._read(lambda view: Steering(view, self._drafts, interests))
+        likeness = by_meaning(self._workspace, [] if self._lexical else steering.texts(self._candidates))
+        return {item.id: steering.steer(item, likeness) for item in self._candidates}
 
     def _fresh(self) -> list[Weighed[Item]]:
         """Each further item on a topic counts for half as much, so that one topic does not fill the list."""

@@ -50,7 +50,7 @@ def _catch_up(workspace: Workspace, index: Index, catalog: Catalog) -> None:
         # Asked again under the lock: stepping back behind another process would look like a rewrite.
         moved = not workspace.past_commit and not workspace.trunk.is_current(workspace.store)
         trunk = served_trunk(workspace.store, workspace.now()).commit if moved else catalog.commit
-        tables.follow(workspace.store, index, {"trunk": trunk, **branch.tips(workspace)}, factor)
+        tables.follow(workspace.store, index, [trunk, *branch.tips(workspace).values()], factor)
         index.set_note("seen", [trunk, stamp, factor])
 
 

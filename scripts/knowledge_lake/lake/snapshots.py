@@ -7,13 +7,12 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from knowledge_lake.errors import Invalid
-from knowledge_lake.lake import log, tables
+from knowledge_lake.lake import branch, log, tables
 from knowledge_lake.lake.lists import entries, refuse_unreadable
 from knowledge_lake.lake.model import CURRENTS, Current, Move, Moves, digest, stamp
 from knowledge_lake.lake.view import View
 from knowledge_lake.store import documents
 from knowledge_lake.store.changes import Change
-from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.yaml_writer import dump
 from knowledge_lake.text import one_line
 from knowledge_lake.workspace.workspace import Workspace
@@ -77,10 +76,10 @@ def _basis(view: View) -> str:
 def _last_snapshots(workspace: Workspace, view: View) -> list[tuple[datetime, str]]:
     """The time and basis of those of the last day, up to today, that has a readable one."""
     today = f"lake/snapshots/{view.now.date()}"
-    for _, day in groupby(tables.snapshots(view.index.db, f"{today}~"), lambda file: file[0][: len(today)]):
-        paths, blobs = zip(*day, strict=True)
+    files = tables.files(workspace.store, [view.catalog.commit, *branch.tips(workspace).values()], "lake/snapshots")
+    for day, of_day in groupby(reversed(files), lambda file: file.path[: len(today)]):
         found = []
-        for path, data in zip(paths, workspace.store.git.blobs(blobs, limit=FILE_LIMIT), strict=True):
+        for path, data in workspace.store.contents([*of_day] if day <= today else []):
             with suppress(Invalid, ValueError):  # `validate` names it.
                 snapshot = documents.read("snapshot", path, data if isinstance(data, bytes) else b"").data
                 found.append((datetime.fromisoformat(snapshot["at"]), snapshot["basis"]))

@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from datetime import datetime
 from typing import NamedTuple
 
 from knowledge_lake.decay import faded
 from knowledge_lake.lake.model import DAY, Item, Outcome
 from knowledge_lake.lake.performance import is_verdict
+from knowledge_lake.lake.view import View
 from knowledge_lake.search import model
 from knowledge_lake.store.index import Index
 from knowledge_lake.text.words import terms
@@ -43,16 +43,10 @@ class _Verdict(NamedTuple):
 
 
 class Steering:
-    """`drafts` are a channel's, the latest first, and `subjects` the items that they are about, by id."""
+    """`drafts` are a channel's, the latest first."""
 
-    def __init__(
-        self,
-        drafts: Sequence[Outcome],
-        subjects: Mapping[str, Item],
-        interests: Sequence[str],
-        now: datetime,
-        half_life: float,
-    ) -> None:
+    def __init__(self, view: View, drafts: Sequence[Outcome], interests: Sequence[str]) -> None:
+        now, half_life, subjects = view.now, view.settings["outcome_half_life_days"], view.subjects(drafts)
         self._interests = interests
         self._resting: set[str | None] = set()
         self._tired: dict[str | None, float] = defaultdict(float)

@@ -1,64 +1,51 @@
-"""The lake's index: which files each branch has, and what is wrong with them."""
+"""The lake's index: which files of the log it has read, and what is wrong with them."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.lake import ledger
-from knowledge_lake.lake.branch import FOLDERS
 from knowledge_lake.lake.model import Record
 from knowledge_lake.lake.topics import ids
 from knowledge_lake.store.index import Index, Outdated
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store, TreeFile
 
-FILE = "lake-6.db"
+FILE = "lake-7.db"
 
 
 def create(db: sqlite3.Connection) -> None:
     ledger.create(db)
     ids.create(db)
-    db.execute("CREATE TABLE files (tip TEXT, path TEXT, blob TEXT, kind TEXT, PRIMARY KEY (path, tip)) WITHOUT ROWID")
-    db.execute("CREATE INDEX files_by_blob ON files (kind, blob)")
+    db.execute("CREATE TABLE logs (blob TEXT PRIMARY KEY) WITHOUT ROWID")
     db.execute("CREATE TABLE problems (blob TEXT, path TEXT, line INT, cause TEXT, mend TEXT)")
 
 
-def follow(store: Store, index: Index, tips: dict[str, str], factor: float) -> None:
-    """Bring the tables up to the commits of the trunk and of the lake branch, and to the daily `factor` of decay."""
-    db = index.db
-    old_tips, old_factor = index.note("state") or ({}, factor)
+def follow(store: Store, index: Index, commits: Collection[str], factor: float) -> None:
+    """Bring the tables up to the log that `commits` have between them, and to the daily `factor` of decay."""
+    db, logs = index.db, {file.blob: file for file in files(store, commits, "lake/log") if file.blob}
     known = log_blobs(db)
-    for tip in old_tips.keys() - tips.keys():
-        if index.path:
-            raise Outdated("a lake branch was deleted")  # A fresh file also forgets whatever was purged.
-        db.execute("DELETE FROM files WHERE tip = ?", (tip,))
-    added = {}
-    for tip, commit in tips.items():
-        for entry in index.follow(store, commit, FOLDERS, tip):
-            path, kind = entry.path.encode(errors="replace").decode(), kind_of(entry.path)
-            db.execute("DELETE FROM files WHERE path = ? AND tip = ?", (path, tip))
-            if entry.blob and kind:
-                db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (tip, path, entry.blob, kind))
-                if kind == "log" and entry.blob not in known:
-                    added[entry.blob] = entry._replace(path=path)
-    removed = known - log_blobs(db)
-    db.executemany("DELETE FROM problems WHERE blob = ?", ((blob,) for blob in removed))
+    if (removed := known - logs.keys()) and index.path:
+        raise Outdated("a file of the log is gone")  # A fresh index also forgets whatever was purged.
+    added = {blob: file for blob, file in logs.items() if blob not in known}
+    db.executemany("INSERT INTO logs VALUES (?)", zip(added))
+    for table in ("logs", "problems"):
+        db.executemany(f"DELETE FROM {table} WHERE blob = ?", zip(removed))
     records = ledger.Ledger(db, factor)
     changed = records.apply(_parsed(store, db, added) if added else (), removed)
-    if old_factor != factor:
+    if index.note("factor") not in (None, factor):
         changed |= records.reweigh()
     ids.update(records, [key for current, key in changed if current == "topics"])
-    index.set_note("state", [tips, factor])
+    index.set_note("factor", factor)
+
+
+def files(store: Store, commits: Collection[str], folder: str) -> list[TreeFile]:
+    found = {file for commit in {*commits} for file in store.changes(None, commit, [folder]) if kind_of(file.path)}
+    return sorted(file._replace(path=file.path.encode(errors="replace").decode()) for file in found)
 
 
 def log_blobs(db: sqlite3.Connection) -> set[str]:
-    return {blob for (blob,) in db.execute("SELECT blob FROM files WHERE kind = 'log'")}
-
-
-def snapshots(db: sqlite3.Connection, before: str) -> list[tuple[str, str]]:
-    """The path and blob of the last snapshots whose paths sort `before` that one, the latest first."""
-    query = "SELECT DISTINCT path, blob FROM files WHERE kind = 'snapshot' AND path < ? ORDER BY path DESC LIMIT 200"
-    return db.execute(query, (before,)).fetchall()
+    return {blob for (blob,) in db.execute("SELECT blob FROM logs")}
 
 
 def problems(db: sqlite3.Connection) -> list[Problem]:
