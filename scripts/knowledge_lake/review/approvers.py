@@ -29,9 +29,9 @@ def with_approvers(workspace: Workspace, revisions: Sequence[Revision]) -> list[
 
 def _merge_of(queue: Queue, number: int) -> Approval | None:
     """The forge is asked once for each pull request. None if it cannot be."""
-    found = queue.recall("mergers").get(str(number))
+    found, url = queue.recall("mergers").get(str(number)), queue.git.url_of(queue.workspace.trunk.remote)
     with suppress(KnowledgeError, OSError, KeyError, TypeError):
-        if not found and (remote := Remote.of(queue)) and (forge := remote.forge):
+        if not found and url and (forge := Remote(queue, url).forge):
             pull = forge.get(f"{forge.folder}/{number}")
             name = pull["merge_user"]["username"] if "merge_user" in pull else pull["merged_by"]["login"]
             found = [one_line(name, 100), one_line(pull["merged_at"])]

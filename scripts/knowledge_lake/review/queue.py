@@ -10,14 +10,11 @@ from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.refs import Ref, Refs
 from knowledge_lake.review.rejections import WITHDRAWN, Rejections
 from knowledge_lake.review.summaries import Summaries
-from knowledge_lake.store.repository import Store
 from knowledge_lake.workspace.workspace import Workspace
 
 
 class Queue(Notes):
-    def __init__(self, workspace: Workspace | Store) -> None:
-        if isinstance(workspace, Store):
-            workspace = Workspace(workspace, layered=False)
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.local_dir)
         self.workspace, self.store, self.git = workspace, workspace.store, workspace.store.git
         self.refs, self.summaries = Refs(workspace), Summaries(workspace)

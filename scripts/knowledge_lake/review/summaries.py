@@ -14,18 +14,20 @@ _LISTED = "(SELECT value FROM json_each(?))"
 class Summaries:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._index = workspace, Index(workspace.index_dir / "proposals-3.db", _create)
+        self._known: dict[str, Summary] = {}  # One operation asks for them several times.
 
     def of(self, commits: Sequence[str]) -> dict[str, Summary]:
         """Of those commits that share history with the trunk and are not on it."""
-        index, query = self._index, f"SELECT * FROM summaries WHERE id IN {_LISTED}"
-        rows = index.run(lambda: index.db.execute(query, (json.dumps(commits),)).fetchall()) if commits else []
-        known = {commit: Summary(*json.loads(data)) for commit, data in rows}
+        index, known, query = self._index, self._known, f"SELECT * FROM summaries WHERE id IN {_LISTED}"
+        if missing := [commit for commit in commits if commit not in known]:
+            rows = index.run(lambda: index.db.execute(query, (json.dumps(missing),)).fetchall())
+            known.update({commit: Summary(*json.loads(data)) for commit, data in rows})
         if missing := [commit for commit in commits if commit not in known]:
             trunk = self._workspace.trunk
             new = summarise(self._workspace.store, missing, [trunk.commit, trunk.tracking or trunk.commit])
             index.run(lambda: self._keep(new))
-            known |= new
-        return known
+            known.update(new)
+        return {commit: known[commit] for commit in commits if commit in known}
 
     def keep_only(self, commits: Sequence[str]) -> None:
         """Leave no trace of the others in the file."""
@@ -35,6 +37,7 @@ class Summaries:
             self._index.db.execute(f"DELETE FROM summaries WHERE id NOT IN {_LISTED}", (json.dumps(commits),))
             self._index.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+        self._known = {}
         self._index.run(erase)
 
     def _keep(self, summaries: Mapping[str, Summary]) -> None:
