@@ -10,7 +10,7 @@ from knowledge_lake.facts.gathering import gather, sides_together, whole_dispute
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.workspace.workspace import Workspace
 
-_FACTS_PER_CALL, _BYTES_PER_CALL = 4, 1600
+_FACTS_PER_CALL, _BYTES_PER_CALL = 8, 3200
 _HIGHEST_BAR = 2.4  # A fact that alone applies to a file, or alone names it, scores more.
 _SHORT_PROMPT, _FACTS_PER_FOLLOW_UP = 12, 2  # words, facts
 
