@@ -233,3 +233,18 @@ def test_a_large_catch_up_leaves_no_log_for_later_hooks_to_read(hook, top, store
     commit(top, {path: text for number in range(120) for path, text in placed(f"f{number}", body).items()})
     assert hook.prompt(ASK)
     assert store.workspace.index.path.with_suffix(".db-wal").stat().st_size == 0
+
+
+def test_a_block_on_a_person_keeps_the_surname_from_hooks_as_the_log_learns_it(hook, top, store):
+    commit(
+        top, placed("his", "Cook signs the invoices.", "pay/**") | placed("other", "Robin Cook audits them.", "pay/**")
+    )
+    store.lake.prefer("block", "Tim Cook")
+    read(hook, top / "web/api/client.ts")
+    for text in ("A talk with Tim Cook", "Why Cook stays", "A book by Robin Cook"):
+        store.lake.observe(text, topic="News")
+    said = read(hook, top / "pay/a.py")
+    assert ("[his]" in said, "[other]" in said) == (False, True)
+    said, modules = imports(hook, hook_event_name="UserPromptSubmit", prompt="Who signs the invoices? Cook?")
+    assert "[his]" not in said
+    assert "knowledge_lake.lake.log" not in modules

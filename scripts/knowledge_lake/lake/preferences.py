@@ -1,12 +1,15 @@
 """Preferences: boosts, blocks and style notes, which override everything computed."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from knowledge_lake.errors import Invalid, KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
+from knowledge_lake.files import write_atomically
 from knowledge_lake.lake.curation import Curation, key_of
 from knowledge_lake.store.layout import stem
 from knowledge_lake.text import canonical
@@ -93,11 +96,8 @@ class BoostsAndBlocks:
         return sorted(weighed, key=lambda each: -each.score)
 
 
-def preferences(workspace: Workspace, *, every: bool = False, surnames: bool = True) -> list[Preference]:
-    """Those of the store and its layers; with `every`, expired ones too. Raises Invalid rather than miss a block.
-
-    Without `surnames`, the log is not read, and a block covers only the curated names of its entity.
-    """
+def preferences(workspace: Workspace, *, every: bool = False) -> list[Preference]:
+    """Those of the store and its layers; with `every`, expired ones too. Raises Invalid rather than miss a block."""
 
     def all_or_none(catalog: Catalog) -> list[Preference]:
         if problems := catalog.problems("preference"):
@@ -105,12 +105,20 @@ def preferences(workspace: Workspace, *, every: bool = False, surnames: bool = T
         return _readable(catalog)
 
     found = [preference for layer in workspace.stack for preference in layer.read(all_or_none)]
-    found = [preference for preference in found if every or not preference.expired(workspace.today())]
+    today = workspace.today()
+    found = [preference for preference in found if every or not preference.expired(today)]
     if not any(preference.kind == "block" for preference in found):
         return found
     curation = Curation(entry for layer in workspace.stack for entry in layer.read(_entities))
     found = [_with_aliases(each, curation) if each.kind == "block" else each for each in found]
-    return [_with_surname(each, workspace) if surnames and each.kind == "block" else each for each in found]
+    names = {each.text: [each.text, *each.aliases] for each in found if each.kind == "block"}
+    names = {text: each for text, each in names.items() if " " in "".join(each)}
+    people = _surnames(workspace, names) if names else {}
+    for place, each in enumerate(found):
+        if each.kind == "block" and each.text in people:
+            surname, namesakes = people[each.text]
+            found[place] = each._replace(surname=surname, namesakes=tuple(namesakes))
+    return found
 
 
 def _entities(catalog: Catalog) -> list[Mapping[str, Any]]:
@@ -124,29 +132,33 @@ def _with_aliases(block: Preference, curation: Curation) -> Preference:
     return block._replace(aliases=tuple(name for name in names if key_of(name) != key_of(block.text)))
 
 
-def _with_surname(block: Preference, workspace: Workspace) -> Preference:
-    names = [block.text, *block.aliases]
-    if not any(" " in name for name in names):
-        return block
+def _surnames(workspace: Workspace, names: dict[str, list[str]]) -> dict[str, Any]:
+    """For each block with these `names`, a surname and namesakes. They are kept, as the log is too slow for a hook."""
+    from knowledge_lake.lake import branch
+
+    file, key = workspace.index_dir / "surnames.json", [workspace.trunk.commit, branch.stamp(workspace), names]
+    with suppress(OSError, ValueError):
+        kept_key, kept = json.loads(file.read_bytes())
+        if kept_key == key and not workspace.past_commit:
+            return dict(kept)
     from knowledge_lake.lake import log
     from knowledge_lake.lake.names.surnames import surname_of
 
-    surname, namesakes = log.read(workspace, lambda view: surname_of(view.ledger, view.curation("entities"), names))
-    return block._replace(surname=surname, namesakes=namesakes)
+    found = log.read(
+        workspace, lambda view: {it: surname_of(view.ledger, view.curation("entities"), names[it]) for it in names}
+    )
+    with suppress(OSError):
+        write_atomically(file, json.dumps([key, found]).encode())
+    return found
 
 
-def in_force(
-    workspace: Workspace, persona: str | None = None, channel: str | None = None, *, surnames: bool = True
-) -> list[Preference]:
-    return [each for each in preferences(workspace, surnames=surnames) if each.applies(persona, channel)]
+def in_force(workspace: Workspace, persona: str | None = None, channel: str | None = None) -> list[Preference]:
+    return [each for each in preferences(workspace) if each.applies(persona, channel)]
 
 
-def unblocked(workspace: Workspace, facts: Sequence[Fact], *, surnames: bool = False) -> list[Fact]:
+def unblocked(workspace: Workspace, facts: Sequence[Fact]) -> list[Fact]:
     """Those of `facts` that no block keeps from every agent. Raises Invalid rather than miss a block."""
-    blocks = [preference for preference in in_force(workspace, surnames=surnames) if preference.kind == "block"]
-    if not blocks or not facts:
-        return [*facts]
-    rules = BoostsAndBlocks(blocks)
+    rules = BoostsAndBlocks(preference for preference in in_force(workspace) if preference.kind == "block")
     return [fact for fact in facts if rules.allows(wording(fact))]
 
 
