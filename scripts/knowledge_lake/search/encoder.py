@@ -37,7 +37,6 @@ class Encoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self.width: int = self._session.get_outputs()[0].shape[-1]
-        self.fingerprint = f"{os.path.getsize(weights):x}-{os.path.getsize(tokenizer):x}"
 
     def vocabulary(self) -> list[str]:
         """The model's tokens, in order."""

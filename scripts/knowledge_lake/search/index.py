@@ -3,16 +3,15 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from knowledge_lake.search import Allow, Hit, model
+from knowledge_lake.search import Allow, Hit, best, model
+from knowledge_lake.search.meaning import Meaning, reading
+from knowledge_lake.search.postings import Postings, key_of
 
 if TYPE_CHECKING:
     from knowledge_lake.search.encoder import Vectors
-    from knowledge_lake.search.meaning import Meaning
-    from knowledge_lake.search.postings import Postings
 
 __all__ = ["Allow", "Entry", "Hit", "TextIndex"]
 
@@ -32,13 +31,7 @@ class TextIndex:
     """
 
     def __init__(self, db: sqlite3.Connection, meaning: Path) -> None:
-        self._db, self._path = db, meaning
-
-    @cached_property
-    def _postings(self) -> "Postings":
-        from knowledge_lake.search.postings import Postings  # Most hooks search no text.
-
-        return Postings(self._db)
+        self._postings, self._path = Postings(db), meaning
 
     def create(self) -> None:
         """Make the tables, inside the caller's transaction."""
@@ -50,7 +43,7 @@ class TextIndex:
 
     def missing(self) -> int:
         """How many entries have no meaning yet."""
-        with _reading(self._path) as meaning:
+        with reading(self._path) as meaning:
             if not meaning.identity():
                 return self._postings.totals().entries
             keys, digest = meaning.lacks(self._postings)
@@ -79,10 +72,11 @@ class TextIndex:
 
     def recall(self, text: str, *, limit: int = 5, allow: Allow, lexical: bool = False) -> list[Hit]:
         """The entries that bear on `text`, often none. Never loads the model."""
-        from knowledge_lake.search.recall import recall
+        from knowledge_lake.search.recall import weigh
 
         with self._meaning(lexical) as meaning:
-            return recall(self._postings, meaning, text, limit=limit, allow=allow, exact=lexical)
+            near = weigh(self._postings, meaning, text, limit=limit, allow=allow, exact=lexical)
+        return best((Hit(each.id, each.score) for each in near if each.given), limit)
 
     def explain(self, text: str, *, limit: int, allow: Allow, lexical: bool = False) -> dict[str, str]:
         """For each entry that `recall` weighs, nearest first, why it bears on `text` or does not."""
@@ -101,36 +95,26 @@ class TextIndex:
         """
         from knowledge_lake.search import ranking
 
-        if not self._postings.totals().entries:
-            return [[] for _ in texts]
-        found: dict[str, list[Hit]] = {}
-        if model.installed() and (readable := list(filter(_is_readable, texts))):
-            vectors = known or self.vectors(readable)
-            with _reading(self._path) as meaning:
-                hits = ranking.by_cosine(self._postings, meaning, readable, vectors, limit=limit, allow=allow)
-            found = dict(zip(readable, hits, strict=True))
-        return [
-            found[text] if text in found else ranking.by_overlap(self._postings, text, limit=limit, allow=allow)
-            for text in texts
-        ]
+        readable = [*filter(_is_readable, texts)] if self._postings.totals().entries and model.installed() else []
+        vectors = (known or self.vectors(readable)) if readable else {}
+        with reading(self._path) as meaning:
+            return [
+                ranking.by_cosine(self._postings, meaning, text, vectors[text], limit=limit, allow=allow)
+                if text in vectors and _is_readable(text)
+                else ranking.by_overlap(self._postings, text, limit=limit, allow=allow)
+                for text in texts
+            ]
 
     def vectors(self, texts: Iterable[str]) -> "dict[str, Vectors]":
         """The model's vector for each text, at no cost for those that were learned."""
-        from knowledge_lake.search.postings import key_of
         from knowledge_lake.search.vectors import Space
 
         by_key = {key_of(text): text for text in texts}
-        with _reading(self._path) as meaning:
+        with reading(self._path) as meaning:
             return dict(zip(by_key.values(), Space(self._postings, meaning).vectors([*by_key], by_key), strict=True))
 
-    def _meaning(self, lexical: bool) -> "AbstractContextManager[Meaning]":
-        return _reading(None if lexical or model.turned_off() else self._path)
-
-
-def _reading(path: Path | None) -> "AbstractContextManager[Meaning]":
-    from knowledge_lake.search.meaning import reading
-
-    return reading(path)
+    def _meaning(self, lexical: bool) -> AbstractContextManager[Meaning]:
+        return reading(None if lexical or model.turned_off() else self._path)
 
 
 def _is_readable(text: str) -> bool:

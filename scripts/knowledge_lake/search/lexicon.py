@@ -12,7 +12,7 @@ import numpy as np
 from knowledge_lake import database
 from knowledge_lake.files import locked
 from knowledge_lake.search import meaning, model
-from knowledge_lake.search.encoder import Encoder, Vectors, unit
+from knowledge_lake.search.encoder import Vectors, unit
 from knowledge_lake.search.vectors import pack, unpack
 from knowledge_lake.text.words import stem, words
 
@@ -23,50 +23,38 @@ _LONGEST_NEAR = 500  # characters
 _STEP = 512
 
 
-def copy_into(db: sqlite3.Connection, encoder: Encoder, advance: Callable[[int, int], None]) -> None:
+def copy_into(db: sqlite3.Connection, advance: Callable[[int, int], None]) -> None:
     """Fill `db` with an empty meaning file that knows the model's words. The work is done once per machine."""
-    path = Path(model.cache_folder(), "knowledge-lake", f"words-{meaning.FORMAT}-{encoder.fingerprint}.db")
+    path = Path(model.cache_folder(), "knowledge-lake", f"words-{meaning.FORMAT}-{model.fingerprint()}.db")
     try:
         with locked(path.with_suffix(".lock"), wait=math.inf):
             if not _is_sound(path):
                 database.remove(path)
                 with closing(database.connect(path)) as new:
-                    _build(new, encoder, advance)
+                    _build(new, advance)
             with closing(meaning.connect(path, timeout=5)) as shared:
                 shared.backup(db)
     except (OSError, sqlite3.OperationalError):  # No cache can be written, as in many containers.
-        _build(db, encoder, advance)
+        _build(db, advance)
 
 
-class OwnWords:
-    """Adds the words of a store that the model's vocabulary lacks, such as product names."""
-
-    def __init__(self, db: sqlite3.Connection, encoder: Encoder) -> None:
-        self._db = db
-        self._encoder = encoder
-        self._general: tuple[list[str], Vectors] | None = None
-
-    def add(self, texts: Iterable[str]) -> None:
-        spelled = {stem(word): word for text in texts for word in words(text) if _is_plain(word)}
-        for known in meaning.Meaning(self._db).words(spelled):
-            del spelled[known]
-        if not spelled:
-            return
-        terms, matrix = self._general = self._general or self._read_general()
-        (centre,) = self._db.execute("SELECT centre FROM about").fetchone()
-        vectors = unit(self._encoder.embed(list(spelled.values())) - np.frombuffer(centre, np.float32))
-        for term, vector, near in zip(
-            spelled, pack(vectors), _nearest(vectors, matrix, _LEAST_OWN_COSINE), strict=True
-        ):
-            self._db.execute("INSERT INTO words VALUES (?, TRUE, ?, ?)", (term, vector, _written(near, terms)))
-            self._db.executemany(
-                "UPDATE words SET near = near || ? WHERE term = ? AND length(near) < ?",
-                [(f" {cosine:02}{term}", terms[other], _LONGEST_NEAR) for cosine, other in near[:8]],
-            )
-
-    def _read_general(self) -> tuple[list[str], Vectors]:
-        rows = self._db.execute("SELECT term, vector FROM words WHERE NOT own").fetchall()
-        return [term for term, _ in rows], unpack([vector for _, vector in rows])
+def add_own(db: sqlite3.Connection, texts: Iterable[str]) -> None:
+    """Add the words of a store that the model's vocabulary lacks, such as product names."""
+    spelled = {stem(word): word for text in texts for word in words(text) if _is_plain(word)}
+    for known in meaning.Meaning(db).words(spelled):
+        del spelled[known]
+    if not spelled:
+        return
+    general = dict(db.execute("SELECT term, vector FROM words WHERE NOT own"))
+    (centre,) = db.execute("SELECT centre FROM about").fetchone()
+    terms, vectors = [*general], unit(model.embed([*spelled.values()]) - np.frombuffer(centre, np.float32))
+    nearest = _nearest(vectors, unpack([*general.values()]), _LEAST_OWN_COSINE)
+    for term, vector, near in zip(spelled, pack(vectors), nearest, strict=True):
+        db.execute("INSERT INTO words VALUES (?, TRUE, ?, ?)", (term, vector, _written(near, terms)))
+        db.executemany(
+            "UPDATE words SET near = near || ? WHERE term = ? AND length(near) < ?",
+            [(f" {cosine:02}{term}", terms[other], _LONGEST_NEAR) for cosine, other in near[:8]],
+        )
 
 
 def _is_plain(word: str) -> bool:
@@ -81,12 +69,12 @@ def _is_sound(path: Path) -> bool:
         return False
 
 
-def _build(db: sqlite3.Connection, encoder: Encoder, advance: Callable[[int, int], None]) -> None:
-    known = [word for word in encoder.vocabulary() if _is_plain(word) and words(word)]
+def _build(db: sqlite3.Connection, advance: Callable[[int, int], None]) -> None:
+    known = [word for word in model.encoder().vocabulary() if _is_plain(word) and words(word)]
     parts = []
     for start in range(0, len(known), _STEP):
         advance(start, len(known))
-        parts.append(encoder.embed(known[start : start + _STEP]))
+        parts.append(model.embed(known[start : start + _STEP]))
     raw = np.concatenate(parts)
     # Single words all lean one way; without that lean, unrelated words have a cosine near zero.
     centre = raw.mean(axis=0)

@@ -4,12 +4,13 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from knowledge_lake import database
 from knowledge_lake.database import AMONG
+from knowledge_lake.search import model
 from knowledge_lake.search.postings import Postings
 
 FORMAT = 1
@@ -38,13 +39,6 @@ class Word(NamedTuple):
         return [(item[2:], int(item[:2]) / 100) for item in items if item[:2].isdecimal()]
 
 
-class Lack(NamedTuple):
-    """The keys of entries that have no vector, and the digest of all the entries at that moment."""
-
-    keys: list[int]
-    digest: int
-
-
 class Meaning:
     """A meaning file. One that is absent, damaged or of another format reads as empty."""
 
@@ -56,8 +50,8 @@ class Meaning:
         """What tells this file from one that replaces it; empty if there is no file."""
         return "".join(identity for (identity,) in self._read("SELECT identity FROM about"))
 
-    def made_by(self, fingerprint: str) -> bool:
-        return self.identity().startswith(fingerprint)
+    def fits_model(self) -> bool:
+        return self.identity().startswith(model.fingerprint())
 
     def words(self, terms: Collection[str]) -> dict[str, Word]:
         rows = self._read(f"SELECT term, vector, near FROM words WHERE term {AMONG}", json.dumps(list(terms)))
@@ -80,14 +74,14 @@ class Meaning:
         """Remember that, unless the file is busy or read-only."""
         self._read("INSERT OR IGNORE INTO complete VALUES (?)", digest)
 
-    def lacks(self, postings: Postings) -> Lack:
-        """What is left to learn. Only entries that came after the last complete state are looked at."""
+    def lacks(self, postings: Postings) -> tuple[list[int], int]:
+        """The keys left to learn, and the digest of all entries. Only those since the last complete state are read."""
         digest = postings.totals().digest
         if self.covered([digest]):
-            return Lack([], digest)
+            return [], digest
         digest, keys = postings.since(self.covered(postings.past()))
         known = {key for (key,) in self._read(f"SELECT key FROM texts WHERE key {AMONG}", json.dumps(keys))}
-        return Lack([key for key in keys if key not in known], digest)
+        return [key for key in keys if key not in known], digest
 
     def _read(self, query: str, *values: object) -> list[Any]:
         try:
@@ -102,14 +96,10 @@ class Meaning:
 @contextmanager
 def reading(path: Path | None) -> Iterator[Meaning]:
     """The meaning file at `path`. Reading never waits for a writer."""
-    try:
+    db = None
+    with suppress(*database.ERRORS):
         db = connect(path, timeout=0.003) if path else None
-    except database.ERRORS:
-        db = None
-    if db is None:
-        yield Meaning()
-        return
-    with closing(db):
+    with closing(db) if db else nullcontext():
         yield Meaning(db, path)
 
 

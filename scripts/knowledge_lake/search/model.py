@@ -59,12 +59,15 @@ def embed(texts: Sequence[str]) -> "Vectors":
 
 def encoder() -> "Encoder":
     """The loaded model, shared by all threads."""
-    files = _files()
-    if files is None:
-        raise KnowledgeError(f"The model is not installed. Run `knowledge index` to download it, or {_WITHOUT}.")
+    files = _needed_files()
     from knowledge_lake.search.encoder import load
 
     return load(*files)
+
+
+def fingerprint() -> str:
+    """What tells one model's vectors from another's. It does not load the model."""
+    return "-".join(f"{os.path.getsize(file):x}" for file in _needed_files())
 
 
 def cache_folder() -> str:
@@ -74,6 +77,12 @@ def cache_folder() -> str:
 
 def _choice() -> str:
     return os.environ.get("KNOWLEDGE_MODEL", "").strip()
+
+
+def _needed_files() -> tuple[str, str]:
+    if files := _files():
+        return files
+    raise KnowledgeError(f"The model is not installed. Run `knowledge index` to download it, or {_WITHOUT}.")
 
 
 def _files() -> tuple[str, str] | None:

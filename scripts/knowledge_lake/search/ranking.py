@@ -1,15 +1,17 @@
 """Search: entries ranked by their words and, where the model can be used, by their meaning."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
-from knowledge_lake.search import Allow, Hit, Row, allowed, best
+from knowledge_lake.search import Allow, Hit, Row, allowed, best, model
 from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
 from knowledge_lake.search.postings import Postings
 from knowledge_lake.search.scoring import MODEL, WORD_VECTORS, Question
 from knowledge_lake.text.words import terms
+
+if TYPE_CHECKING:
+    from knowledge_lake.search.encoder import Vectors
 
 _LONGEST_TEXT = 16_000  # characters
 _SHORTLIST = 20
@@ -34,7 +36,7 @@ def by_meaning(postings: Postings, meaning: Meaning, text: str, *, limit: int, a
 
     space = Space(postings, meaning)
     question, rows = _shortlist(postings, meaning, text, limit, allow)
-    (vector,) = space.encoder.embed([text])
+    (vector,) = model.embed([text])
     # What all of a store's texts have in common tells nothing about which one is meant.
     aim = vector - space.centre()
     rows = list({*rows, *space.closest(aim, max(_SHORTLIST, limit), allow)})
@@ -49,27 +51,17 @@ def by_meaning(postings: Postings, meaning: Meaning, text: str, *, limit: int, a
 
 
 def by_cosine(
-    postings: Postings,
-    meaning: Meaning,
-    texts: Sequence[str],
-    vectors: Mapping[str, Any],
-    *,
-    limit: int,
-    allow: Allow,
-) -> list[list[Hit]]:
+    postings: Postings, meaning: Meaning, text: str, vector: "Vectors", *, limit: int, allow: Allow
+) -> list[Hit]:
     """Scored by the model's cosine alone."""
     from knowledge_lake.search.vectors import Space
 
-    space, found = Space(postings, meaning), []
-    complete = meaning.covered([postings.totals().digest])
-    for text in texts:
-        vector = vectors[text]
-        rows = space.closest(vector, max(limit, 1), allow)
-        if not complete:  # An entry that was added a moment ago is the likeliest duplicate.
-            rows += _shortlist(postings, meaning, text, limit, allow)[1]
-        cosines = (space.vectors([row.key for row in rows]) @ vector).tolist()
-        found.append(best((Hit(row.id, round(cosine, 6)) for row, cosine in zip(rows, cosines, strict=True)), limit))
-    return found
+    space = Space(postings, meaning)
+    rows = space.closest(vector, max(limit, 1), allow)
+    if not meaning.covered([postings.totals().digest]):  # An entry added a moment ago is the likeliest duplicate.
+        rows += _shortlist(postings, meaning, text, limit, allow)[1]
+    cosines = (space.vectors([row.key for row in rows]) @ vector).tolist()
+    return best((Hit(row.id, round(cosine, 6)) for row, cosine in zip(rows, cosines, strict=True)), limit)
 
 
 def by_overlap(postings: Postings, text: str, *, limit: int, allow: Allow) -> list[Hit]:

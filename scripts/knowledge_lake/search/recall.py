@@ -4,7 +4,7 @@ import math
 from itertools import chain
 from typing import NamedTuple
 
-from knowledge_lake.search import Allow, Hit, Row, allowed, best
+from knowledge_lake.search import Allow, Row, allowed
 from knowledge_lake.search.languages import without_grammar
 from knowledge_lake.search.matching import Matcher
 from knowledge_lake.search.meaning import Meaning
@@ -30,11 +30,6 @@ class Considered(NamedTuple):
     match: Match
     best: str = ""
     given: bool = False
-
-
-def recall(postings: Postings, meaning: Meaning, text: str, *, limit: int, allow: Allow, exact: bool) -> list[Hit]:
-    near = weigh(postings, meaning, text, limit=limit, allow=allow, exact=exact)
-    return best((Hit(each.id, each.score) for each in near if each.given), limit)
 
 
 def weigh(

@@ -30,16 +30,15 @@ _matrices: dict[str, _Matrix] = {}  # A long-lived process reads only what was l
 
 
 class Space:
-    """The model, and the vectors of an index's entries."""
+    """The model's vectors for an index's entries."""
 
     def __init__(self, postings: Postings, meaning: Meaning) -> None:
-        self.encoder = model.encoder()
         self._postings = postings
-        self._meaning = meaning if meaning.made_by(self.encoder.fingerprint) else Meaning()
+        self._meaning = meaning if meaning.fits_model() else Meaning()
 
     @cached_property
     def _matrix(self) -> _Matrix:
-        identity, width = self._meaning.identity(), self.encoder.width
+        identity, width = self._meaning.identity(), model.encoder().width
         old = _matrices.get(identity)
         keys, packed = self._meaning.after(len(old.keys) if old else 0)
         if old and not keys:
@@ -66,6 +65,8 @@ class Space:
 
     def vectors(self, keys: list[int], texts: dict[int, str] | None = None) -> Vectors:
         """A vector for each key; from the model, for one of `texts` or an entry that was not learned yet."""
+        if not keys:
+            return model.embed([])
         found = self._meaning.vectors(keys)
         if lacking := [key for key in keys if key not in found]:
             texts = texts or self._postings.texts(lacking)
@@ -75,7 +76,8 @@ class Space:
 
 def remembered(db: sqlite3.Connection, texts: Mapping[str, str]) -> dict[str, Vectors]:
     """By its name, the vector of each text that is no entry. `db` keeps these, and no others, for the next call."""
-    keys = [key_of(f"{model.encoder().fingerprint} {name}") for name in texts]
+    fingerprint = model.fingerprint()
+    keys = [key_of(f"{fingerprint} {name}") for name in texts]
     db.execute(f"CREATE TABLE IF NOT EXISTS {TEXTS}")
     found = Meaning(db).vectors(keys)
     if new := embedded({key: text for key, text in zip(keys, texts.values(), strict=True) if key not in found}):
@@ -88,7 +90,7 @@ def remembered(db: sqlite3.Connection, texts: Mapping[str, str]) -> dict[str, Ve
 
 def embedded(texts: dict[int, str]) -> dict[int, bytes]:
     """The packed vector of each text, by its key."""
-    return dict(zip(texts, pack(model.embed([*texts.values()])), strict=True))
+    return dict(zip(texts, pack(model.embed([*texts.values()])), strict=True)) if texts else {}
 
 
 def save(db: sqlite3.Connection, vectors: dict[int, bytes]) -> None:
@@ -101,7 +103,7 @@ def pack(rows: Vectors) -> list[bytes]:
 
 
 def unpack(packed: Sequence[bytes]) -> Vectors:
-    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), model.encoder().width)
+    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1 if packed else 0)
     return np.asarray(np.multiply(rows, 1 / SCALE, dtype=np.float32))
 
 

@@ -32,8 +32,6 @@ def outdated(workspace: OpenStore, tool: Tool, folder: str, edited: Sequence[str
         from knowledge_lake.facts.drift.on_disk import HERE, marked
 
         homes = [*tool.files, *edited[:20], *islice(moved(tool.command, folder), 200)]
-        # What only a page still mentions is gone.
-        homes = [file for file in homes if not file.endswith((".md", ".mdx", ".mdc", ".rst"))]
         facts = marked(catalog.served(ids), layer.store, catalog, Path(folder), homes)
         return [fact for fact in facts if any(mark.startswith(HERE) for mark in fact.marks)]
 

@@ -13,7 +13,6 @@ from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.files import locked
-from knowledge_lake.lake.preferences import in_force
 from knowledge_lake.workspace import conversations
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -73,12 +72,14 @@ def events(workspace: Workspace) -> str:
     if time.time() - max(map(os.path.getmtime, files), default=0) > _EVENTS_AGE.total_seconds():
         return ""
     from knowledge_lake.events.opening import open_events
-    from knowledge_lake.lake.preferences import BoostsAndBlocks
+    from knowledge_lake.lake.preferences import BoostsAndBlocks, in_force
 
     latest = []
     with suppress(KnowledgeError), open_events(workspace, journal) as opened:  # The bundle is worth giving anyway.
-        latest = opened.overview(10)
-    rules, lines = BoostsAndBlocks(in_force(workspace)), ""
+        latest = opened.overview(10, since=timedelta(hours=1))
+    if not latest:
+        return ""
+    rules, lines = BoostsAndBlocks(workspace.read(lambda _: in_force(workspace))), ""
     for event in latest:
         line = f"- {event.line(workspace.now(), 160)}\n"
         if len(f"{_HEADING}{lines}{line}".encode()) <= _EVENTS_ROOM and rules.allows(f"{event.type} ; {event.text}"):

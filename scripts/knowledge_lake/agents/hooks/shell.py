@@ -14,38 +14,38 @@ _LONGEST = 4000  # characters
 
 def shown(command: str, folder: str) -> tuple[list[str], bool]:
     """The files, by their absolute paths, and whether the command does nothing else."""
-    files: dict[str, None] = {}
+    files: list[str] = []
     only_shows = len(command) <= _LONGEST
-    for program, *words in _commands(command[:_LONGEST].partition("<<")[0]):
-        if program == "cd" and words:
-            folder = os.path.join(folder, words[-1])
+    for here, (program, *words) in _commands(command, folder):
         if program in _SHOWING:
-            paths = (os.path.abspath(os.path.join(folder, word)) for word in words)
-            files |= dict.fromkeys(filter(os.path.isfile, paths))
+            files += filter(os.path.isfile, (os.path.abspath(os.path.join(here, word)) for word in words))
         elif program not in _NEUTRAL:
             only_shows = False
-    return list(files), only_shows
+    return [*dict.fromkeys(files)], only_shows
 
 
 def moved(command: str, folder: str) -> Iterator[str]:
     """The files that `mv` or `git mv` has moved, by their new absolute paths."""
-    for words in _commands(command[:_LONGEST].partition("<<")[0]):
-        program, *names = [word for word in words[words[0] == "git" :] if not word.startswith("-")] or [""]
-        if program == "cd" and names:
-            folder = os.path.join(folder, names[-1])
-        for name in names[:-1] if program == "mv" else ():
-            target = os.path.abspath(os.path.join(folder, names[-1]))
+    for here, words in _commands(command, folder):
+        if words[0] != "mv" and words[:2] != ["git", "mv"]:
+            continue
+        names = [word for word in words[words.index("mv") + 1 :] if not word.startswith("-")]
+        for name in names[:-1]:
+            target = os.path.abspath(os.path.join(here, names[-1]))
             inside = os.path.join(target, os.path.basename(name.rstrip("/")))
             new = inside if os.path.exists(inside) else target
             yield new
             yield from (os.path.join(above, file) for above, _, files in os.walk(new) for file in files)
 
 
-def _commands(line: str) -> list[list[str]]:
-    commands: list[list[str]] = [[]]
-    for token in re.findall(_TOKEN, line.replace("\\\n", " ")):
-        if token in ";&|()\n":
-            commands.append([])
-        else:
-            commands[-1].append(re.sub(_QUOTING, r"\1\2\3", token) if {*token} & {*"\\'\""} else token)
-    return [words for words in commands if words]
+def _commands(line: str, folder: str) -> Iterator[tuple[str, list[str]]]:
+    """The folder that each command runs in, and its words."""
+    words: list[str] = []
+    for token in [*re.findall(_TOKEN, line[:_LONGEST].partition("<<")[0].replace("\\\n", " ")), ";"]:
+        if token not in ";&|()\n":
+            words.append(re.sub(_QUOTING, r"\1\2\3", token) if {*token} & {*"\\'\""} else token)
+        elif words:
+            yield folder, words
+            if words[0] == "cd" and words[1:]:
+                folder = os.path.join(folder, words[-1])
+            words = []
