@@ -34,3 +34,12 @@ def test_a_private_site_does_not_replace_a_public_one_that_zensical_built(store,
     configure(store.root, "site: {public_scopes: public}")
     cli("site", "--public", "--builder", "zensical", "--out", tmp_path / "www")
     assert "holds a public site" in cli("site", "--out", tmp_path / "www", code=1).stderr
+
+
+def test_a_page_can_link_to_a_fact_and_a_broken_link_is_named_without_a_traceback(store, cli):
+    commit(store.root, fact("one", "A claim.") | {"site/how.md": "[A fact](../fact.md#one)"})
+    cli("site", "--builder", "zensical")
+    assert "../fact.html#one" in Page(store.root / "build/site/guide/how.html").links
+    commit(store.root, {"site/how.md": "[Gone](gone.md)"})
+    said = cli("site", "--builder", "zensical", code=1).stderr
+    assert ("site/how.md:1" in said, "Traceback" in said, ".py" in said) == (True, False, False)

@@ -53,10 +53,12 @@ extra_javascript: [https://outside.example/x.js]
 extra: !!python/object/apply:os.mkdir ["{ran}"]
 nav: [{{Runbook: how.md}}, index.md]
 """
-    page = '# How\n\n[A fact](../fact.md#one) [Topics](../topics.md)\n\n--8<-- "/etc/passwd"\n'
+    page = '# How\n\n[A fact](../fact.md#one) [Topics](../topics.md) [No](../fact.md#two)\n\n--8<-- "/etc/passwd"\n'
     files = {"mkdocs.yml": config, "hook.py": f"open('{ran}', 'w')", "site/how.md": page.encode("utf-16")}
     commit(store.root, files | fact("one", "A claim."))
-    assert "does not take extra, extra_javascript, hooks, repo_url" in cli("site").stderr
+    ignored, dead = cli("site").stderr.splitlines()
+    assert "does not take extra, extra_javascript, hooks, repo_url" in ignored
+    assert "site/how.md links to 'two', which is no fact" in dead
     out = store.root / "build/site"
     assert not ran.exists()
     assert "../fact.html#one" in Page(out / "guide/how.html").links

@@ -6,7 +6,7 @@ import pytest
 
 from knowledge_lake.site.mentions import Ids
 from tests.site.support import Page, broken_links, everything, fact
-from tests.support import commit, configure, git, ids
+from tests.support import TOKEN, commit, configure, git, ids
 
 
 def fill(store):
@@ -136,3 +136,13 @@ def test_pages_and_exports_say_where_a_fact_applies_and_that_it_is_pinned(store,
     (exported,) = json.loads((out / "facts.json").read_text())
     assert (exported["paths"], exported["pinned"]) == (["web/<gen>/**"], True)
     assert "(in web/<gen>/**)" in (out / "topics/api/facts.txt").read_text()
+
+
+def test_text_that_is_marked_as_no_secret_is_public_only_where_it_stands_in_a_public_field(store, cli):
+    other = TOKEN[:-2] + "Zq"
+    fields = {"scope": "public", "extra": {"key": other}, "not_secret": [TOKEN, other]}
+    commit(store.root, fact("sample", f"The sample key is {TOKEN}.", **fields))
+    configure(store.root, "site: {public_scopes: public}")
+    cli("site", "--public")
+    shown = everything(store.root / "build/public-site")
+    assert (f"The sample key is {TOKEN}." in shown, other in shown) == (True, False)

@@ -21,7 +21,7 @@ from knowledge_lake.files import locked
 from knowledge_lake.site import folder, search
 from knowledge_lake.site.contents import gather, read_guide
 from knowledge_lake.site.exports import exports
-from knowledge_lake.site.guide import FOLDER, SOURCE, Guide
+from knowledge_lake.site.guide import FOLDER, SOURCE, Guide, dead_links
 from knowledge_lake.site.model import Contents
 from knowledge_lake.site.pages import MARK, Pages
 from knowledge_lake.site.public import public_store
@@ -59,7 +59,8 @@ def site(workspace: Workspace, out: Path | None = None, *, public: bool = False,
         with locked(source.local_dir / "site.lock"):
             size = folder.install(built, out)
     served = [fact for fact in contents.facts if fact.status == "active"]
-    return Site(out, public, len(served), len({fact.topic for fact in served}), size, warnings + guide.warnings)
+    warnings += guide.warnings + dead_links(guide, {fact.id for fact in contents.facts})
+    return Site(out, public, len(served), len({fact.topic for fact in served}), size, warnings)
 
 
 def _require(builder: Builder) -> None:
@@ -122,5 +123,7 @@ def _run(builder: Builder, project: Path) -> None:
     )
     if done.returncode:
         said = re.sub(r"\x1b\[[\d;]*m", "", done.stdout).replace(FOLDER, SOURCE)
-        lines = re.findall(r"^(?:WARNING|ERROR) +- +(.*)", said, re.MULTILINE) or said.splitlines()[-40:]
-        raise KnowledgeError("\n- ".join(["The site was not built. Mend this and commit:", *lines]))
+        said = re.sub(r"(?m)^Build started\n|^Traceback .*\n(?: .*\n)*", "", said)  # Zensical ends with one.
+        problems = [f"- {line}" for line in re.findall(r"^(?:WARNING|ERROR) +- +(.*)", said, re.MULTILINE)]
+        lines = problems or said.splitlines()[-40:]
+        raise KnowledgeError("\n".join(["The site was not built. Mend this and commit:", *lines]))

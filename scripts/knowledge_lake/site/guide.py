@@ -5,10 +5,11 @@ So the builder never sees the store's file: its plain values are read here, and 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import count
 from posixpath import normpath
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import yaml
 from markupsafe import escape
@@ -21,6 +22,7 @@ _TEXTS = ("site_name", "site_description", "site_url", "copyright")
 _KNOWN = {*_TEXTS, "nav", "docs_dir", "site_dir"}
 _KINDS = re.compile(r"\.(md|png|jpe?g|gif|webp|svg|pdf|txt|csv|json)$", re.IGNORECASE)
 _URL = re.compile(r"https?://\w[^\s\"'<>]*")
+_FACT_LINK = re.compile(rb"\]\((?:\.\./)+fact\.(?:md|html)#([^\s)]+)")
 _NAV_LIMIT = 2000
 
 
@@ -75,6 +77,13 @@ def checked(config: Config, files: Mapping[str, bytes]) -> Guide:
     ignored = ", ".join(sorted(config.values.keys() - _KNOWN))
     warnings = [f"{CONFIG}: the site does not take {ignored} from this file."] if ignored else []
     return Guide(texts, sources, tabs, warnings)
+
+
+def dead_links(guide: Guide, ids: Container[str]) -> list[str]:
+    """A warning for each link to a fact that is not among `ids`. The builder cannot tell, as all lead to one page."""
+    pages = {SOURCE + path.removeprefix(FOLDER): data for path, data in guide.files.items() if path.endswith(".md")}
+    links = ((path, unquote(name)) for path, data in pages.items() for name in _FACT_LINK.findall(data))
+    return [f"{path} links to {name!r}, which is no fact of this site." for path, name in links if name not in ids]
 
 
 def _nav(config: Config, pages: list[str]) -> list[Any]:

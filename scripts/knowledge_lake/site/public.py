@@ -94,10 +94,9 @@ def _facts(catalog: Catalog, scopes: Container[str], unblocked: BoostsAndBlocks)
     private = Ids({*unreadable, *(fact.id for fact in facts if fact.scope not in scopes)})
     if problems := [problem for fact in shown.values() for problem in _mentions(fact, private)]:
         raise Invalid(problems)
-    return [
-        fact._replace(supersedes=(), disputes=[it for it in fact.disputes if it in shown], checks=(), extra=None)
-        for fact in shown.values()
-    ]
+    # `not_secret` may quote a check or an extra field.
+    bare = (fact._replace(supersedes=(), checks=(), extra=None, not_secret=()) for fact in shown.values())
+    return [fact._replace(disputes=[it for it in fact.disputes if it in shown]) for fact in bare]
 
 
 def _mentions(fact: Fact, private: Ids) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 docs_dir: docs
 site_dir: out
 use_directory_urls: false  # So that a downloaded copy can be read from the disk.
+validation: {anchors: ignore}  # fact.html#ID has no anchor: a script leads on from there.
 theme:
   name: material
   variant: classic  # Zensical's name for the same look.
