@@ -153,6 +153,22 @@ def test_squashing_what_git_shows_as_unpushed_leaves_out_the_facts_that_were_pus
     assert ids(two.facts.list()) == ["logs"]
 
 
+def test_pushed_code_is_not_taken_for_unpushed_after_commits_from_a_slow_clock(pair, monkeypatch):
+    one, two = pair
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-06-11T12:00:00Z")  # A day after the clock of our own commits.
+    commit(one.root.parent, {"app.py": "2"})
+    git(one.root, "push", "--quiet")
+    git(two.root, "pull", "--quiet")
+    monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-09")
+    for number in range(12):
+        one.facts.add(f"Service {number} is up.", topic="ops")
+    one.sync()
+    monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-10")
+    two.facts.add("Builds are cached.", topic="ops")
+    assert two.sync().notes == ()
+    assert git(two.root, "rev-parse", "main") == git(two.root, "rev-parse", "origin/main")
+
+
 def test_nothing_of_ours_brings_in_code_or_moves_the_refs_that_git_relies_on(pair):
     one, two = pair
     commit(

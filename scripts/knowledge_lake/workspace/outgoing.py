@@ -1,11 +1,11 @@
 """What `sync` will not push: the host's own files, secrets, and files that would stop every clone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 
 from knowledge_lake.errors import Invalid, KnowledgeError, Problem
-from knowledge_lake.store.git import span
+from knowledge_lake.store.git import Touched, span
 from knowledge_lake.store.layout import FILE_LIMIT, KNOWLEDGE, is_store_file, kind_of
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk
@@ -17,10 +17,24 @@ class NotPushed(KnowledgeError):
     """Our commits could not be sent."""
 
 
+def new_commits(store: Store, old: str | None, new: str) -> dict[str, list[Touched]]:
+    """What each commit that `new` has and `old` lacks did to files."""
+    found = store.git.touched_by_commit(old, new)
+    code = [commit for commit, files in found.items() if _outside(store, files)]
+    # `rev-list` trusts dates, so after commits from a slow clock it may list code that `old` has.
+    shared = (store.git.maybe("merge-base", "--all", old, *code) or "").split() if old and code else []
+    if found.keys() & shared:
+        return store.git.touched_by_commit(old, new, *(f"^{commit}" for commit in shared))
+    return found
+
+
 def files_outside(store: Store, old: str | None, new: str) -> list[str]:
     """The files outside the store that any commit between the two touches."""
-    touched = store.git.touched(old, new)
-    return sorted({path for path, _, status in touched if not is_store_file(path, store.prefix, status == "A")})
+    return sorted(_outside(store, chain(*new_commits(store, old, new).values())))
+
+
+def _outside(store: Store, files: Iterable[Touched]) -> set[str]:
+    return {path for path, _, status in files if not is_store_file(path, store.prefix, status == "A")}
 
 
 def differs_outside(store: Store, old: str, new: str) -> list[str]:

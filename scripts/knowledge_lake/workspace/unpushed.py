@@ -11,7 +11,7 @@ from knowledge_lake.store.layout import is_store_file
 from knowledge_lake.store.repository import Store
 from knowledge_lake.store.trunk import Trunk, has_store
 from knowledge_lake.workspace.merging import carried, combine
-from knowledge_lake.workspace.outgoing import files_outside
+from knowledge_lake.workspace.outgoing import files_outside, new_commits
 
 _MARK = "(cherry picked from commit {})"
 
@@ -26,7 +26,7 @@ def unpushed(store: Store, remote: str, local: str) -> Unpushed:
     if not files_outside(store, remote, local):
         return Unpushed([local], [], [])
     found, bound, held = Unpushed([], [], []), set[str](), set[str]()
-    touched = store.git.touched_by_commit(remote, local)
+    touched = new_commits(store, remote, local)
     for line in store.git("rev-list", "--parents", "--topo-order", "--reverse", *span(remote, local)).splitlines():
         commit, *parents = line.split()
         files = touched.get(commit, [])
