@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 from knowledge_lake import config
 from knowledge_lake.errors import Problem
 from knowledge_lake.facts.operations import Facts
-from knowledge_lake.facts.reading import Revision
 from knowledge_lake.facts.stores import Plan, T
 from knowledge_lake.store.changes import Written
 from knowledge_lake.store.locate import locate
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from knowledge_lake.bundles.model import Bundle
     from knowledge_lake.checks.upkeep import Upkeep
     from knowledge_lake.events import Events
+    from knowledge_lake.facts.approvals import Revision
     from knowledge_lake.lake.check import Checked
     from knowledge_lake.lake.operations import Lake
     from knowledge_lake.review.drafts import Drafts
@@ -216,7 +216,7 @@ class Knowledge:
         return sync(self.workspace, accept_rewrite=accept_rewrite, keep=keep)
 
 
-def _ask_forge(workspace: Workspace, revisions: Sequence[Revision]) -> Sequence[Revision]:
+def _ask_forge(workspace: Workspace, revisions: "Sequence[Revision]") -> "Sequence[Revision]":
     from knowledge_lake.review.approvers import with_approvers
 
     return with_approvers(workspace, revisions)

@@ -57,15 +57,36 @@ def test_a_renamed_folder_is_one_finding_and_one_approval_mends_its_facts(cli, t
     assert cli("sweep").stdout.startswith("No fact has drifted.\nNo served")
 
 
-def test_facts_are_delivered_at_the_new_place_before_anyone_mends_them(cli, top):
-    rename(top)
-    assert ids(cli.json("list", "--path", top / "packages/plugin/test/c.ts")) == ["entry", "slow"]
-    file = {"file_path": str(top / "packages/plugin/test/c.ts")}
-    said = agent(cli).context("PostToolUse", tool_name="Read", tool_input=file, tool_response={})
+def test_a_move_is_that_of_the_highest_folder_that_went_whole(cli, top):
+    def moves():
+        return [(move["old"], move["new"]) for move in cli.json("sweep", "--drift")["moved"]]
+
+    cli("edit", "entry", "--path=packages/pool/src/**")
+    (top / "packages/plugin").mkdir()
+    rename(top, "packages/pool/src", "packages/plugin/src")
+    assert moves() == [("packages/pool/src", "packages/plugin/src")]
+    rename(top, "packages/pool/test", "packages/plugin/test")
+    assert moves() == [("packages/pool", "packages/plugin")]
+
+
+@pytest.mark.parametrize("new", ["packages/plugin", "packages/(shop)/pool", "packages/[locale]/pool", "my pool, 2"])
+def test_facts_are_delivered_at_the_new_place_before_anyone_mends_them_and_after(cli, top, new):
+    def told():
+        file = {"file_path": str(top / new / "test/c.ts")}
+        assert ids(cli.json("list", "--path", file["file_path"])) == ["entry", "slow"]
+        return agent(cli).context("PostToolUse", tool_name="Read", tool_input=file, tool_response={})
+
+    (top / new).parent.mkdir(exist_ok=True)
+    rename(top, new=new)
+    said = told()
     assert "Tests here take a minute." in said
-    assert "moved to packages/plugin/test/**" in said
+    assert "moved to " in said
     assert "drifted" not in said
     assert cli.json("stale") == []
+    cli("approve", cli.json("sweep")["mend"])
+    said = told()
+    assert "Tests here take a minute." in said
+    assert "moved to " not in said
 
 
 def test_a_move_hides_no_other_drift_and_a_verification_does_not_lose_the_move(cli, top):

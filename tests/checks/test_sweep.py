@@ -71,6 +71,13 @@ def test_a_sweep_says_when_there_is_nothing_to_check(store, cli):
     assert "No served fact has a check; 1 expired." in cli("sweep").stdout
 
 
+def test_an_agents_sweep_says_that_its_verifications_await_review(cited, cli, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")
+    cli("propose", "Tests may be skipped.", "--topic", "ops")
+    assert "await review at proposal/sweep-2026-06-10" in cli("sweep").stderr
+    assert cited.facts.get("port").last_verified_at.day == 1
+
+
 def test_a_recent_verification_can_be_left_alone(cited):
     configure(cited.root, "checks: {record_after_days: 30}")
     swept = cited.upkeep.sweep()

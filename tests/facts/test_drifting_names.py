@@ -56,7 +56,7 @@ def test_a_symbol_is_followed_to_the_commit_that_removed_it(repo):
     removed = repo.commit({"api/users.go": "\n", "facts/a.yaml": "fetch_user", "NOTES.md": "fetch_user"})
     repo.commit({"api/users.go": "package api\n"})
     assert repo.found("Call `fetch_user`, not `never_was`.") == [
-        ("a", "symbol", "fetch_user", removed, "api/users.go", 2, "")
+        ("a", "symbol", "fetch_user", removed, "api/users.go", 2, "", "")
     ]
 
 
@@ -72,6 +72,22 @@ def test_renames_are_followed(repo):
 def test_a_folder_that_moved_is_followed_in_paths(repo):
     repo.commit({"web/config.py": None, "apps/site/config.py": FILES["web/config.py"]})
     assert repo.reasons("Mind the port.", paths=["web/**"]) == ["`web/**` is now `apps/site/**`"]
+
+
+def test_a_clone_that_lacks_a_files_content_still_follows_the_others(repo):
+    blob = repo.git("rev-parse", "HEAD:api/client.py")
+    repo.commit({"web/config.py": None, "site/config.py": FILES["web/config.py"], "api/client.py": None, "new.py": "1"})
+    (repo.top / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert repo.reasons("See api/client.py.", paths=["web/**"]) == [
+        "`api/client.py` is gone",
+        "`web/**` is now `site/**`",
+    ]
+
+
+def test_a_pattern_is_given_no_new_name_that_matches_nothing(repo):
+    base = repo.commit({"app/(old)/checkout/page.ts": "pay()"})
+    repo.commit({"app/(old)/checkout/page.ts": None, "shop/checkout/page.ts": "pay()"})
+    assert repo.reasons("Mind it.", paths=["app/(old)/checkout/**"], base=base) == ["`app/(old)/checkout/**` is gone"]
 
 
 def test_a_namesake_elsewhere_does_not_stand_in_for_a_file(repo):
@@ -94,7 +110,7 @@ def test_cited_lines_change_but_may_move(repo):
     assert repo.found("The timeout is 50 s.", **cited) == []
     changed = repo.commit({"api/client.py": "# One\n# Two\n" + CLIENT.replace("50", "15")})
     assert repo.found("The timeout is 50 s.", **cited) == [
-        ("a", "lines", "api/client.py:3", changed, "api/client.py", 3, "")
+        ("a", "lines", "api/client.py:3", changed, "api/client.py", 3, "", "")
     ]
     assert repo.found("The timeout is 50 s.", **cited, base=moved, cited_at=repo.base)[0].line == 5
     assert repo.found("The timeout is 15 s.", **cited) == []

@@ -68,7 +68,9 @@ def _mended(fact: Fact, drifts: Sequence[Drift]) -> dict[str, Any]:
         "body": mend(fact.body),
         "paths": [*map(mend_path, fact.paths)],
         "evidence": [*map(mend, fact.evidence)],
-        "checks": [{**it, "path": mend_path(it["path"])} if "path" in it else it for it in fact.checks],
+        "checks": [
+            {**it, "path": mend_path(it["path"]).replace("\\", "")} if "path" in it else it for it in fact.checks
+        ],
     }
     fields = {name: value for name, value in fields.items() if value and value != getattr(fact, name)}
     with suppress(Invalid):

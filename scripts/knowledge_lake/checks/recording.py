@@ -50,7 +50,9 @@ class Recorder:
         if not due:
             return swept
         recorded, written = write(self._workspace, plan)
-        return swept._replace(commit=written.commit, recorded=recorded)
+        awaiting = [f"This is an agent's shell, so the verifications await review at {written.proposal}"]
+        notes = [*swept.notes, *awaiting] if written.proposal else swept.notes
+        return swept._replace(commit=written.commit, recorded=recorded, notes=notes)
 
     def _propose(self, swept: Swept, due: list[str]) -> Swept:
         ended = [*swept.refuted, *swept.expired]
@@ -99,9 +101,8 @@ class Recorder:
         store, files = self._workspace.store, {}
         endings = {self._facts[finding.id].path: self._invalidation(finding) for finding in ended}
         fields = dict(catalog.db.execute(f"SELECT path, data FROM facts WHERE id {AMONG}", [json.dumps(held)]))
-        entries = [
-            it for it in store.changes(None, catalog.commit, ["facts"]) if it.path in endings or it.path in fields
-        ]
+        wanted = endings.keys() | fields.keys()
+        entries = [entry for entry in store.changes(None, catalog.commit, ["facts"]) if entry.path in wanted]
         for path, data in store.contents(entries):
             if isinstance(data, bytes) and path in endings:
                 files[path] = edit(data, endings[path])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.repos import repo_of
 from knowledge_lake.facts.checks.trees import Tree
-from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, CheckResult, Content, Found, worst
+from knowledge_lake.facts.checks.verdicts import HOLDS, REFUTED, UNKNOWN, Check, CheckResult, Content, Found
 from knowledge_lake.facts.drift.moves import Move
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.text import one_line, secrets
@@ -82,7 +82,7 @@ def run_checks(
         for batch in chain(pool.map(in_repo, repos), pool.map(in_page, urls)):
             for fact_id, verdict in batch:
                 verdicts[fact_id].append(verdict)
-    return [_finding(fact.id, worst(verdicts[fact.id])) for fact in facts if fact.checks]
+    return [_finding(fact.id, verdicts[fact.id]) for fact in facts if fact.checks]
 
 
 def _in_tree(tree: Tree, name: str | None, cited: Cited) -> Iterator[tuple[str, CheckResult]]:
@@ -95,7 +95,9 @@ def _in_tree(tree: Tree, name: str | None, cited: Cited) -> Iterator[tuple[str, 
             yield fact_id, CheckResult(state, f"{name}: {detail}" if name else detail, seen)
 
 
-def _finding(fact_id: str, verdict: CheckResult) -> CheckedFact:
+def _finding(fact_id: str, verdicts: Sequence[CheckResult]) -> CheckedFact:
+    """One refuted check refutes a fact, and it holds only if all do."""
+    verdict = max(verdicts, key=lambda each: (HOLDS, UNKNOWN, REFUTED).index(each.state))
     if verdict.state == HOLDS:
         return CheckedFact(fact_id, HOLDS)
     # Masked before it is cut, since half a token would not be recognised.

@@ -1,9 +1,10 @@
-"""Who approved each commit, and when, as far as git's history tells."""
+"""The commits that changed a fact, and who approved each and when, as far as git's history tells."""
 
 import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from knowledge_lake.facts.model import Fact
 from knowledge_lake.store.git import Git
 from knowledge_lake.text import one_line
 
@@ -28,6 +29,16 @@ class Approval(NamedTuple):
         return f"approved{who} on {self.at.date()}{where}"
 
 
+class Revision(NamedTuple):
+    """A commit that changed a fact."""
+
+    commit: str
+    at: datetime
+    author: str
+    subject: str
+    approval: Approval | None = None  # If it came through review.
+
+
 class _Commit(NamedTuple):
     parents: str
     author: str
@@ -36,6 +47,15 @@ class _Commit(NamedTuple):
     address: str
     committed: str
     message: str
+
+
+def revisions(git: Git, tip: str, fact: Fact) -> list[Revision]:
+    """Newest first."""
+    paths = (f":(literal){fact.path}", f":(glob)facts/*/{fact.id}.y*ml")  # The second follows it across topics.
+    log = git("log", "--no-show-signature", "--format=%H%x00%aI%x00%an%x00%s", tip, "--", *paths)
+    rows = [line.split("\0") for line in log.split("\n") if line]
+    approved = approvals(git, tip, rows[-1][0]) if rows else {}
+    return [Revision(name, datetime.fromisoformat(at), by, what, approved.get(name)) for name, at, by, what in rows]
 
 
 def approvals(git: Git, tip: str, oldest: str | None = None) -> dict[str, Approval]:

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
-from knowledge_lake.facts.reading import FactList, FactReader, Revision, where_of
+from knowledge_lake.facts.reading import FactList, FactReader, where_of
 from knowledge_lake.facts.stores import OpenStore, Plan, Write
 from knowledge_lake.text import one_line
+
+if TYPE_CHECKING:
+    from knowledge_lake.facts.approvals import Revision
 
 Several = list[str] | list[Fact] | tuple[str, ...]
 
@@ -58,15 +61,18 @@ class Facts(FactReader):
     """
 
     def __init__(
-        self, workspace: OpenStore, write: Write, ask_forge: Callable[[Sequence[Revision]], Sequence[Revision]]
+        self, workspace: OpenStore, write: Write, ask_forge: "Callable[[Sequence[Revision]], Sequence[Revision]]"
     ) -> None:
         super().__init__(workspace)
         self._commit_or_propose, self._ask_forge = write, ask_forge
 
-    def history(self, fact_id: str) -> Sequence[Revision]:
+    def history(self, fact_id: str) -> "Sequence[Revision]":
         """The commits that changed a fact, newest first. If git does not say who approved one, the forge may."""
-        revisions = super().history(fact_id)
-        return self._ask_forge(revisions) if self._find(fact_id).layer is self._workspace else revisions
+        from knowledge_lake.facts.approvals import revisions
+
+        name, layer, *_ = self._find(fact_id)
+        found = revisions(layer.store.git, *layer.read(lambda catalog: (catalog.commit, catalog.get(name))))
+        return self._ask_forge(found) if layer is self._workspace else found
 
     def add(self, text: str, *, topic: str, **fields: Unpack[FactFields]) -> Fact:
         """Commit a fact. Raises KnowledgeError for an exact repeat or an id in use, and Invalid for a bad field."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,21 +17,10 @@ from knowledge_lake.text import one_line
 from knowledge_lake.text.typed import as_name
 
 if TYPE_CHECKING:
-    from knowledge_lake.facts.approvals import Approval
     from knowledge_lake.facts.relevance.explaining import Explained
     from knowledge_lake.facts.relevance.ranking import Judged
 
 FactList = list[Fact]
-
-
-class Revision(NamedTuple):
-    """A commit that changed a fact."""
-
-    commit: str
-    at: datetime
-    author: str
-    subject: str
-    approval: "Approval | None" = None  # If it came through review.
 
 
 class _Found(NamedTuple):
@@ -55,19 +43,6 @@ class FactReader:
         fact = found.layer.read(lambda catalog: catalog.get(found.id))
         namesakes = [f"{other}:{fact.id} has the same id" for other in found.also_in]
         return fact._replace(origin=found.origin, marks=[*fact.marks, *namesakes])
-
-    def history(self, fact_id: str) -> Sequence[Revision]:
-        """The commits that changed a fact, newest first, with who approved each and when."""
-        from knowledge_lake.facts.approvals import approvals
-
-        found = self._find(fact_id)
-        fact, commit = found.layer.read(lambda catalog: (catalog.get(found.id), catalog.commit))
-        paths = (f":(literal){fact.path}", f":(glob)facts/*/{fact.id}.y*ml")  # The second follows it across topics.
-        git = found.layer.store.git
-        log = git("log", "--no-show-signature", "--format=%H%x00%aI%x00%an%x00%s", commit, "--", *paths)
-        rows = [line.split("\0") for line in log.split("\n") if line]
-        approved = approvals(git, commit, rows[-1][0]) if rows else {}
-        return [Revision(name, datetime.fromisoformat(at), by, what, approved.get(name)) for name, at, by, what in rows]
 
     def topics(self, *, scope: str | None = None, repo: str | None = None) -> Sequence[Topic]:
         """Each topic with its number of facts, largest first."""

@@ -5,8 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.facts.approvals import Approval
-from knowledge_lake.facts.reading import Revision
+from knowledge_lake.facts.approvals import Approval, Revision
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.remote import Remote
 from knowledge_lake.text import one_line

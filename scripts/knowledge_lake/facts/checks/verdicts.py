@@ -1,6 +1,6 @@
 """What a check makes of the content that it is about."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -29,11 +29,6 @@ class CheckResult(NamedTuple):
     state: str
     detail: str = ""
     seen: str = ""
-
-
-def worst(verdicts: Iterable[CheckResult]) -> CheckResult:
-    """One refuted check refutes a fact, and it holds only if all do."""
-    return max(verdicts, key=lambda verdict: (HOLDS, UNKNOWN, REFUTED).index(verdict.state))
 
 
 class Content:

@@ -48,7 +48,7 @@ def baselines(
 ) -> dict[str, Baseline]:
     """Giving a fact another topic or place, or pinning it, verifies nothing. `cited` is of the texts of `cites`."""
     open_, verified, cited = {fact.id: fact for fact in facts}, dict[str, Baseline](), dict[str, Moment]()
-    for changes in _changes(store, commit):
+    for changes in _changes(store, commit) if facts else ():
         changes = [change for change in changes if change[1] in open_]
         blobs = store.git.blobs((blob for _, _, *pair in changes if pair[0] for blob in pair), limit=FILE_LIMIT)
         for moment, name, had, _ in changes:

@@ -2,10 +2,9 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time
-from functools import partial
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.checks.reach import open_history
@@ -35,7 +34,7 @@ def compare(
         for name, place in repos.listed.items():
             if fact.repo is None and not store.prefix and place != repos.own:  # A store apart is about them all.
                 about[name].append(fact)
-    since = baselines(store, commit, tied) if tied else {}
+    since = baselines(store, commit, tied)
     cut = _boundaries(store.git)
     found, notes = defaultdict(list), []
     for name, some in about.items():
@@ -47,9 +46,8 @@ def compare(
                 git, tip = open_history(repos.required(name), store.local_dir / "repos", oldest if fetch else None)
             line = MainLine(git, tip, own=name is None)
             claims = [each for fact in some for each in line.claims(fact, since[fact.id])]
-            skip = not_code(store) if name is None else ()
-            outcomes = Comparison(git, claims, tip, skip).outcomes()
-            for drift in _misplaced(store, commit, line, some, outcomes, partial(drifts, git, target=tip, skip=skip)):
+            outcomes = Comparison(git, claims, tip, not_code(store) if name is None else ()).outcomes()
+            for drift in _misplaced(store, commit, line, some, outcomes):
                 outcomes[drift.id].drifts.append(drift)
         except KnowledgeError as error:
             notes.append(f"No drift is known for {counted(len(some), 'fact')} about {name or 'this code'}: {error}")
@@ -64,12 +62,7 @@ def compare(
 
 
 def _misplaced(
-    store: Store,
-    commit: str,
-    line: "MainLine",
-    facts: Sequence[Fact],
-    outcomes: dict[str, Compared],
-    drifts_of: Callable[[list[Claim]], list[Drift]],
+    store: Store, commit: str, line: "MainLine", facts: Sequence[Fact], outcomes: dict[str, Compared]
 ) -> list[Drift]:
     """What became of `paths` that match no file now, nor did at the last verification, since they were written.
 
@@ -80,8 +73,9 @@ def _misplaced(
         known = {*outcomes[fact.id].places, *(drift.name for drift in outcomes[fact.id].drifts)}
         if paths := [pattern for pattern in claim(fact).patterns if pattern not in known and anchor(pattern)]:
             misplaced.append(fact._replace(paths=paths))
-    since = baselines(store, commit, misplaced, lambda fact: [*map(anchor, fact.paths)]) if misplaced else {}
-    found = drifts_of([Claim(fact.id, "", line.at(since[fact.id].cited), fact.paths) for fact in misplaced])
+    since = baselines(store, commit, misplaced, lambda fact: [*map(anchor, fact.paths)])
+    claims = [Claim(fact.id, "", line.at(since[fact.id].cited), fact.paths) for fact in misplaced]
+    found = drifts(line.git, claims, line.tip, skip=not_code(store) if line.own else ())
     return [each for each in found if each.kind == MOVED or since[each.id].cited.age < since[each.id].verified.age]
 
 
@@ -106,7 +100,8 @@ class MainLine:
     """A repository's commits by time, since only time relates them to those of a store elsewhere."""
 
     def __init__(self, git: Git, tip: str, *, own: bool) -> None:
-        self._own, self._is_shallow = own, not own and bool(_boundaries(git))
+        self.git, self.tip, self.own = git, tip, own
+        self._is_shallow = not own and bool(_boundaries(git))
         self._commits, self._times = list[str](), list[int]()
         for row in reversed(git("rev-list", "--first-parent", "--timestamp", tip).splitlines()):
             self._commits.append(row.split()[1])
@@ -126,7 +121,7 @@ class MainLine:
         return found
 
     def at(self, moment: Moment) -> str:
-        return moment.commit if self._own else self._before(moment.time)
+        return moment.commit if self.own else self._before(moment.time)
 
     def _before(self, seconds: int) -> str:
         return self._commits[max(bisect_right(self._times, seconds) - 1, 0)]

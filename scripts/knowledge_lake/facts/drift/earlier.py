@@ -68,6 +68,14 @@ class Then:
         its_own = sum(self._blobs.get(file) != "" for file in there)
         return arrived > max(len(files) - arrived, its_own)
 
+    def top_of_move(self, old: str, new: str) -> str:
+        """The highest folder that moved whole: `a`, if `a/src` became `b/src` because `a` became `b`."""
+        (parent, _, name), (new_parent, _, new_name) = old.rpartition("/"), new.rpartition("/")
+        if not (parent and new_parent) or name != new_name or self._code.has_match(f"{parent}/**"):
+            return old
+        went_too = self.has_moved(self.deleted_like(f"{parent}/**"), parent, new_parent)
+        return self.top_of_move(parent, new_parent) if went_too else old
+
     def file(self, name: str, claim: Claim) -> tuple[str, str]:
         """The path and blob of the one file that a name meant."""
         paths = (path for path in (*self._code.named(name), *named(name, self._deleted_by_part)))

@@ -14,6 +14,7 @@ from knowledge_lake.facts.drift.removals import Removals
 from knowledge_lake.facts.drift.symbols import declares_flag
 from knowledge_lake.facts.drift.ties import Claim, ties
 from knowledge_lake.facts.drift.witnesses import Witness, its_files, witnesses
+from knowledge_lake.facts.places import literal
 from knowledge_lake.store.git import Git, is_id
 
 MOVED = "moved"
@@ -30,6 +31,7 @@ class Drift(NamedTuple):
     file: str
     line: int = 0
     renamed: str = ""
+    folder: str = ""  # Of a move: the topmost one that went along.
 
     @property
     def reason(self) -> str:
@@ -129,8 +131,12 @@ class Comparison:
             return None
         old = globs.anchor(pattern)
         commit, file, _, new = self._of_files(old, (*lost,), base)
-        kind = MOVED if new and self._then.has_moved(lost, old, new) else "path"
-        return Drift("", kind, name, commit, file, 0, new and name.replace(old, new, 1))
+        if new and not self._code.has_match(pattern.replace(old, literal(new), 1)):
+            new = ""
+        drift = Drift("", "path", name, commit, file, 0, new and name.replace(old, literal(new), 1))
+        if not (new and self._then.has_moved(lost, old, new)):
+            return drift
+        return drift._replace(kind=MOVED, folder=self._then.top_of_move(old, new))
 
     def _symbols(self, claim: Claim) -> Iterator[Drift]:
         for symbol, name in ties(claim).symbols.items():

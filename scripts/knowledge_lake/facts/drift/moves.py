@@ -1,8 +1,6 @@
 """Folders that moved. The facts that apply there need new `paths`, but their words still hold."""
 
-import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -21,26 +19,27 @@ class Move(NamedTuple):
 
 
 def folders(found: Iterable[tuple[str | None, Drift]]) -> list[Move]:
-    """The moves among the drifts of each repository. `a/src` and `a/test` that went to `b` are one move, of `a`."""
-    alike = defaultdict(list)
+    """The moves among the drifts of each repository, each once."""
+    moves: dict[tuple[str | None, str, str], Move] = {}
     for repo, drift in found:
         if drift.kind == MOVED:
-            old, new = anchor(drift.name).split("/"), anchor(drift.renamed).split("/")
-            while old[1:] and new[1:] and old[-1] == new[-1]:
-                del old[-1], new[-1]
-            alike[repo, "/".join(old), "/".join(new)].append(drift)
-    moves = []
-    for (repo, *_), group in alike.items():
-        source = posixpath.commonpath([anchor(drift.name) for drift in group])
-        target = posixpath.commonpath([anchor(drift.renamed) for drift in group])
-        moves.append(Move(source, target, group[0].commit, [*dict.fromkeys(drift.id for drift in group)], repo))
-    return moves
+            old, new = drift.folder, _new_place(drift).removesuffix(anchor(drift.name).removeprefix(drift.folder))
+            move = moves.setdefault((repo, old, new), Move(old, new.replace("\\", ""), drift.commit, [], repo))
+            if drift.id not in move.facts[-1:]:
+                move.facts.append(drift.id)
+    return [*moves.values()]
 
 
 def after_moves(path: str, drifts: Sequence[Drift]) -> str:
-    """A fact's pattern, or the file of one of its checks, as it is once the moves among its drifts are made."""
-    moves = {anchor(drift.name): anchor(drift.renamed) for drift in drifts if drift.kind == MOVED}
+    """A fact's pattern once the moves among its drifts are made."""
+    moves = {anchor(drift.name): _new_place(drift) for drift in drifts if drift.kind == MOVED}
     for old in sorted(moves, key=len, reverse=True):
-        if start := re.match(rf"([!/*]*){re.escape(old)}(?=/|$)", path):
+        if start := re.match(rf"(!?/?|.*?[*?\]]/){re.escape(old)}(?=/|$)", path):
             return start[1] + moves[old] + path[start.end() :]
     return path
+
+
+def _new_place(drift: Drift) -> str:
+    """What has replaced the plain part of its pattern."""
+    before, _, after = drift.name.partition(anchor(drift.name))
+    return drift.renamed.removeprefix(before).removesuffix(after)

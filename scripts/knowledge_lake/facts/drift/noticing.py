@@ -75,11 +75,8 @@ def _kept(fact: Fact, found: Sequence[Compared]) -> tuple[str, bool, str | None]
     more = [f"and {len(reasons) - 2} more"] if reasons[2:] else []
     unchanged = {each.unchanged for each in found if each.unchanged or each.witnesses or each.drifts} == {True}
     paths = [after_moves(pattern, drifts) for pattern in fact.paths]
-    return (
-        ", ".join(reasons[:2] + more),
-        unchanged,
-        None if paths == [*fact.paths] else json.dumps([*fact.paths, *paths]),
-    )
+    moved = None if paths == [*fact.paths] else json.dumps([*fact.paths, *paths])
+    return ", ".join(reasons[:2] + more), unchanged, moved
 
 
 def verification(store: Store, catalog: Catalog, facts: Sequence[Fact]) -> dict[str, dict[str, object]]:

@@ -87,7 +87,9 @@ class Removals:
     def _changed(self, commit: str) -> dict[str, Edit]:
         """What a commit did to each file, by its path before."""
         if commit not in self._steps:
-            raw = self._git("diff-tree", "-r", "-z", "-M", "-l5000", "--diff-merges=first-parent", commit)
+            diff = ("diff-tree", "-r", "-z", "-l5000", "--diff-merges=first-parent", commit)
+            # A clone that lacks some content can still tell the files that moved unchanged.
+            raw = self._git.maybe(*diff, "-M") or self._git.maybe(*diff, "-M100%") or ""
             edits = diffs.edits(raw).get(commit, ())
             self._steps[commit] = {edit.path: edit for edit in edits if not edit.new_path.startswith(self._code.skip)}
         return self._steps[commit]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from knowledge_lake.facts import globs
 from knowledge_lake.facts.drift.symbols import is_instructions
 from knowledge_lake.text.names import names
 
 RUNNERS = {"make": "make", "just": "just", "npm": "npm", "pnpm": "npm", "yarn": "npm", "bun": "npm"}
 _BLOCK = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)"
 _DECLARED = r"\b(?:const|let|var|function|def|fn|func|class|interface)\s[^=\n]*"
+_WILD_PART = r"[^/]*(?<!\\)[*?\[]"
 _URL = r"\w+://\S+"
 _CITED = r"(?<![\w/:.@-])([\w.@/()\[\]+$-]{1,300})(?::|#L)(\d{1,7})(?:[-–]L?(\d{1,7}))?"
 
@@ -33,7 +33,8 @@ class Claim(NamedTuple):
     @property
     def folders(self) -> list[str]:
         """Those that its relative paths may start from, the nearest first."""
-        return [*(f"{globs.anchor(pattern)}/" for pattern in self.paths), ""]
+        plain = (re.split(_WILD_PART, pattern, maxsplit=1)[0].replace("\\", "") for pattern in self.patterns)
+        return [*(f"{folder.strip('/')}/" for folder in plain), ""]
 
 
 class Cited(NamedTuple):
