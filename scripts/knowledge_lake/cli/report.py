@@ -26,7 +26,7 @@ _COLOURS |= dict.fromkeys(("Conflicts", "May", "Outdates"), "yellow")
 def report(name: str | None, staged: bool, as_markdown: bool, judge: bool) -> None:
     """Check a proposal, or show the facts that a branch's code touches.
 
-    Without a name it reports on the checked-out branch, or on all that is pending when the trunk is checked out.
+    Without a name it reports on the checked-out branch, or on all that is pending when that is the main branch.
     It exits with 1 if the merged store would not be valid, or if the code fails a fact's check. In GitHub Actions
     it also annotates the lines.
 

@@ -37,7 +37,7 @@ class ReviewSession:
     def __init__(
         self, workspace: Workspace, upkeep: StaleFacts, grace: float, report_failure: Callable[[str], None]
     ) -> None:
-        self.name, self.grace = workspace.settings["name"], grace
+        self.name = workspace.settings["name"]
         self.decisions, self.upkeep = HeldDecisions(grace, report_failure), upkeep
         self.warning = "Asking the remote for news…" if workspace.remote else None  # Why the list may be out of date.
         self._workspace, self._proposals = workspace, Proposals(workspace)
@@ -73,28 +73,30 @@ class ReviewSession:
         wanted = {UPKEEP, *(each.id for each in self.pending())}
         self._notes.remember("unfinished", {name: work[name] for name in work.keys() & wanted})
 
-    def decide(self, steps: Sequence[Step]) -> int:
-        """Hold the first step, and the rejections of its other wordings that follow it. Returns a number for `undo`."""
+    def decide(self, steps: Sequence[Step]) -> None:
+        """Hold the first step, and the rejections of its other wordings that follow it."""
         first, pending, ids = steps[0], self.pending(), [step.id for step in steps]
         proposal = _as_shown(pending, first.id, first.commit)
         if first.reason is not None:
-            return self._hold(Decision(ids, "rejected", partial(self._carry_out, steps)))
+            self._hold(Decision(ids, "rejected", partial(self._carry_out, steps)))
+            return
         used = records.fact_ids([each for each in pending if each is not proposal])
         edited = edited_facts(self._workspace, proposal, first.edits or {}, used)
         kept = [(new, proposal.actions[old.id]) for old in proposal.facts if (new := edited.get(old.id, old))]
         adds = [fact for fact, action in kept if action in CLAIMS]
         retires = {old for fact, _ in kept for old in fact.supersedes}
         retires |= {fact.id for fact, action in kept if action == "invalidate"}
-        return self._hold(Decision(ids, "approved", partial(self._carry_out, steps), adds, retires))
+        self._hold(Decision(ids, "approved", partial(self._carry_out, steps), adds, retires))
 
-    def care_for(self, care: Care) -> int:
-        return self._hold(Decision([UPKEEP], "saved", partial(self._save, care), (), set(care.invalidate)))
+    def care_for(self, care: Care) -> None:
+        self._hold(Decision([UPKEEP], "saved", partial(self._save, care), (), set(care.invalidate)))
 
     def follow_queued(self) -> None:
         """Settle the approvals that the forge had queued, once it has merged or closed them."""
         latest = {each.ids[0]: number for number, each in enumerate(self.decisions.all)}
         queued = {name: number for name, number in latest.items() if self.decisions.all[number].state == "queued"}
-        for name in queued.keys() - {each.id for each in self.pending()} if queued else ():
+        ended = queued.keys() - {each.id for each in self.pending()} if queued else ()
+        for name in ended:
             status = "closed"
             with suppress(NotFound):
                 status = self._proposals.verdict(name).status
@@ -111,10 +113,10 @@ class ReviewSession:
         self._closed.set()
         self.decisions.close()
 
-    def _hold(self, decision: Decision) -> int:
+    def _hold(self, decision: Decision) -> None:
         if any(decision.ids[0] in each.ids for each in self.decisions.under_way()):
             raise KnowledgeError("A decision on this is under way already.")
-        return self.decisions.hold(decision)
+        self.decisions.hold(decision)
 
     def _follow_remote(self) -> None:
         while not self._closed.is_set():

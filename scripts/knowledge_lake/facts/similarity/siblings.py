@@ -65,9 +65,9 @@ def _terms(fact: Fact) -> list[str]:
 
 
 def are_siblings(fact: Fact, other: Fact) -> bool:
-    """Whether they are of one proposal, or both from instruction files."""
+    """Whether both are from instruction files, or were gathered together."""
     imported = all("passage" in (each.extra or {}) for each in (fact, other))
-    return imported or (fact.proposal is not None and fact.proposal == other.proposal)
+    return imported or (fact.provenance == GATHERED == other.provenance and fact.proposal == other.proposal)
 
 
 def relation(fact: Fact, other: Fact) -> str:

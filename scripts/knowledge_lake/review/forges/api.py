@@ -38,10 +38,11 @@ class Api:
     def get(self, path: str) -> Any:
         return self.call("GET", path).json()
 
-    def pages(self, path: str, query: Mapping[str, Any] | None = None) -> Iterator[Json]:
+    def pages(self, path: str, **query: object) -> Iterator[Json]:
+        # Gitea calls the size of a page `limit`.
         # By number rather than by the link's address, which could lead the token elsewhere.
         for page in count(1):
-            answer = self.call("GET", path, {**(query or {"per_page": 100}), "page": page})
+            answer = self.call("GET", path, {"per_page": 100, "limit": 50, **query, "page": page})
             items = answer.json() or []
             yield from filter(None, items)
             if not items or "next" not in answer.links:

@@ -3,9 +3,10 @@
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, takewhile
+from typing import ClassVar
 
 from knowledge_lake.review.forges.api import Api, Json
 from knowledge_lake.review.forges.model import Behind, ChecksRunning, ForgeError, Pull, Remark
@@ -20,7 +21,7 @@ class Forge(Api, ABC):
 
     folder = "/pulls"
     head_ref = "refs/pull/{}/head"
-    newest_first: Mapping[str, str | int]
+    newest_first: ClassVar[dict[str, str]]
 
     def __init__(self, api: str, repository: str, trunk: str, token: str, proposing_token: str = "") -> None:
         super().__init__(api + self._path(repository), token)
@@ -83,7 +84,7 @@ class Forge(Api, ABC):
             if (pull := self.pull(number)).commit != commit:
                 return
             time.sleep(pause)
-        raise ForgeError(f"{pull.url} is behind the trunk, and the forge has not updated it yet. Try again.")
+        raise ForgeError(f"{pull.url} is behind {self.trunk}, and the forge has not updated it yet. Try again.")
 
     def decided(self, number: int) -> bool:
         """Whether a member of the team closed it, rather than a bot or an outsider."""
@@ -107,7 +108,7 @@ class Forge(Api, ABC):
         return bool(user and self._members[user["id"]])
 
     def _listed(self, state: str) -> Iterator[Pull]:
-        return map(self._pull, self.pages(self.folder, {"state": state, **self.newest_first}))
+        return map(self._pull, self.pages(self.folder, state=state, **self.newest_first))
 
     @abstractmethod
     def close(self, number: int, comment: str) -> None: ...

@@ -6,6 +6,7 @@ from knowledge_lake.review.forges.api import Json
 from knowledge_lake.review.forges.model import Behind, ChecksRunning, ForgeError
 from knowledge_lake.review.forges.pulls import PullsForge
 
+_FAILED = ("failure", "error")
 _STYLES = {
     "merge": "allow_merge_commits",
     "squash": "allow_squash_merge",
@@ -16,8 +17,7 @@ _STYLES = {
 
 
 class Gitea(PullsForge):
-    page_size = {"limit": 50}  # noqa: RUF012
-    newest_first = {"sort": "recentupdate", **page_size}  # noqa: RUF012
+    newest_first = {"sort": "recentupdate"}  # noqa: RUF012
     approval, branch_field = "APPROVED", "label"  # `ref` stops naming the branch once that is deleted.
 
     def _merge(self, number: int, commit: str, settings: Json) -> bool:
@@ -27,10 +27,7 @@ class Gitea(PullsForge):
         except ForgeError as error:
             if "is behind" in str(error) or (error.status == 500 and self._cannot_fast_forward(number, settings)):
                 raise Behind(str(error)) from None
-            if "status check" in str(error) and self.get(f"/commits/{commit}/status")["state"] not in (
-                "failure",
-                "error",
-            ):
+            if "status check" in str(error) and self.get(f"/commits/{commit}/status")["state"] not in _FAILED:
                 raise ChecksRunning(str(error)) from None
             raise
         return True

@@ -19,8 +19,7 @@ _NO_USE_WAITING = re.compile(r"\b(failing|errored|cancelled|approving review|app
 
 
 class GitHub(PullsForge):
-    page_size = {"per_page": 100}  # noqa: RUF012
-    newest_first = {"sort": "updated", "direction": "desc", **page_size}  # noqa: RUF012
+    newest_first = {"sort": "updated", "direction": "desc"}  # noqa: RUF012
     approval, branch_field = "APPROVE", "ref"
 
     def _merge(self, number: int, commit: str, settings: Json) -> bool:
@@ -82,6 +81,3 @@ class GitHub(PullsForge):
         # `author_association` is no guide: it calls a reader a member, and a private member a stranger.
         path = f"/collaborators/{quote(user['login'], safe='')}/permission"
         return user["type"] != "Bot" and self.get(path)["permission"] in ("admin", "write")
-
-    def _all(self, path: str) -> Iterable[Json]:
-        return self.pages(path)

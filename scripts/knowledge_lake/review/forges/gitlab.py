@@ -18,7 +18,7 @@ _CHECKS = ("ci_still_running", "ci_must_pass", "status_checks_must_pass")
 
 class GitLab(Forge):
     folder, head_ref = "/merge_requests", "refs/merge-requests/{}/head"
-    newest_first = {"order_by": "updated_at", "sort": "desc", "per_page": 100}  # noqa: RUF012
+    newest_first = {"order_by": "updated_at", "sort": "desc"}  # noqa: RUF012
 
     def close(self, number: int, comment: str) -> None:
         self.call("POST", f"/merge_requests/{number}/notes", body=comment)
@@ -28,7 +28,7 @@ class GitLab(Forge):
         return self._pull(self.call("PUT", f"/merge_requests/{number}", state_event="reopen").json())
 
     def files(self, number: int) -> Iterator[str]:
-        for diff in self.pages(f"/merge_requests/{number}/diffs", {"per_page": 30}):
+        for diff in self.pages(f"/merge_requests/{number}/diffs", per_page=30):
             yield from (diff["new_path"], diff["old_path"])
 
     def _path(self, repository: str) -> str:
@@ -83,7 +83,7 @@ class GitLab(Forge):
         return data["closed_by"], data["labels"]
 
     def _remarks(self, number: int) -> Iterator[Remark]:
-        for note in self.pages(f"/merge_requests/{number}/notes", {"sort": "asc", "per_page": 100}):
+        for note in self.pages(f"/merge_requests/{number}/notes", sort="asc"):
             # An internal note stays out, since whoever can fetch can read a rejection.
             if not (note["system"] or note.get("internal") or note.get("confidential")):
                 yield Remark(note["created_at"], note["author"], note["body"])

@@ -1,7 +1,6 @@
 """What the APIs of GitHub and Gitea have in common."""
 
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from knowledge_lake.review.forges.api import Json
@@ -13,7 +12,6 @@ from knowledge_lake.text import one_line
 class PullsForge(Forge):
     approval: str
     branch_field: str
-    page_size: Mapping[str, int]
 
     def close(self, number: int, comment: str) -> None:
         self.call("POST", f"/issues/{number}/comments", body=comment)
@@ -23,7 +21,7 @@ class PullsForge(Forge):
         return self._pull(self.call("PATCH", f"/pulls/{number}", state="open").json())
 
     def files(self, number: int) -> Iterator[str]:
-        for file in self.pages(f"/pulls/{number}/files", self.page_size):
+        for file in self.pages(f"/pulls/{number}/files"):
             yield from filter(None, (file["filename"], file.get("previous_filename")))
 
     def _path(self, repository: str) -> str:
@@ -54,5 +52,5 @@ class PullsForge(Forge):
             if review["state"] not in ("PENDING", "APPROVED"):  # A draft is private, and praise is no reason.
                 yield Remark(review.get("submitted_at", ""), review["user"], review["body"])
 
-    @abstractmethod
-    def _all(self, path: str) -> Iterable[Json]: ...
+    def _all(self, path: str) -> Iterable[Json]:
+        return self.pages(path)

@@ -24,16 +24,16 @@ class Diff(NamedTuple):
 
     def line_of(self, old: int) -> int:
         """What took the place of an old line, or else the first change."""
-        if self.deleted or not self.hunks:
-            return 0 if self.deleted else 1
-        hunk = next((hunk for hunk in self.hunks if old in hunk.old), self.hunks[0])
-        return max(hunk.new.start + max(min(old - hunk.old.start, len(hunk.new) - 1), 0) * (old in hunk.old), 1)
+        if self.deleted:
+            return 0
+        for hunk in self.hunks:
+            if old in hunk.old:
+                return max(min(hunk.new.start + old - hunk.old.start, hunk.new.stop - 1), hunk.new.start, 1)
+        return max(self.hunks[0].new.start, 1) if self.hunks else 1
 
     def line_with(self, text: str) -> int:
         """What took the place of the first changed line that had `text`."""
-        lines = (
-            (number, line) for hunk in self.hunks for number, line in zip(hunk.old, hunk.text.split("\n"), strict=False)
-        )
+        lines = (line for hunk in self.hunks for line in zip(hunk.old, hunk.text.split("\n"), strict=False))
         return self.line_of(next((number for number, line in lines if text in line), 0))
 
 

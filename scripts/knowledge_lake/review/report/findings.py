@@ -1,6 +1,7 @@
 """What a reviewer is told of a proposal."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from knowledge_lake.errors import Problem
@@ -11,6 +12,7 @@ from knowledge_lake.text import counted, one_line
 
 COMPARED = 200  # So many claims of one proposal are compared with other facts.
 LISTED = 10  # So many of the facts that apply to changed code are printed.
+ADVICE = "Mend each fact's file in this same change; if it is no longer true at all, set its invalidated_at."
 _SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at", "paths", "pinned", "not_secret")
 
 
@@ -91,8 +93,10 @@ class CodeReport(NamedTuple):
         outdates = counted(outdated, "fact") if outdated else "no other" if refutes else "no fact"
         return f"The change to {counted(self.files, 'file')} of code {refutes}outdates {outdates}."
 
-    def advice(self) -> str:
-        return "Mend each fact's file in this same change; if it is no longer true at all, set its invalidated_at."
+    def by_fact(self) -> Iterator[tuple[str, list[Touch]]]:
+        """What the change does to each fact that needs mending, and where."""
+        for verb, touches in (("Refutes", self.refuted), ("Outdates", self.outdated)):
+            yield from ((verb, list(own)) for _, own in groupby(touches, lambda each: each.fact.id))
 
 
 class Report(NamedTuple):
@@ -104,6 +108,10 @@ class Report(NamedTuple):
     diffs: Mapping[str, str]  # Of the knowledge files that are not facts.
     bundles: Mapping[str, str]  # The diff of each bundle that would change.
     code: CodeReport | None = None  # If it changes more than knowledge.
+
+    def unshown(self) -> int:
+        """How many files have no diff here, as there are too many."""
+        return sum(kind_of(path) != "fact" and path not in self.diffs for path in self.proposal.files)
 
     def summary(self) -> str:
         if self.code and not self.proposal.files:
@@ -121,7 +129,7 @@ class Report(NamedTuple):
             sentences.append(f"It pins {counted(pinned, 'fact')}.")
         if len(self.proposal.claims()) > COMPARED:
             sentences.append(f"Only the first {COMPARED} claims were compared.")
-        if unshown := sum(kind_of(path) != "fact" and path not in self.diffs for path in files):
+        if unshown := self.unshown():
             sentences.append(f"The changes to {counted(unshown, 'file')} are not shown.")
         return " ".join([*sentences, self.code.summary()] if self.code else sentences)
 

@@ -1,15 +1,14 @@
 """A report as the body of a pull request, or as the summary of its check."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from knowledge_lake.review.markup import block, code, defused
-from knowledge_lake.review.report.findings import LISTED, CodeReport, Finding, Report
+from knowledge_lake.review.report.findings import ADVICE, LISTED, CodeReport, Finding, Report
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted, one_line
 
 _BODY_LIMIT = 60_000  # In bytes; GitHub takes 65,536 characters.
-_SIGNS = {"conflict": "⚠️ ", "duplicate": "♻️ "}
+_SIGNS = {"conflict": "⚠️ ", "duplicate": "♻️ ", "Refutes": "❌ ", "Outdates": "⚠️ "}
 
 
 def pull_request(report: Report) -> tuple[str, str]:
@@ -49,12 +48,12 @@ def _sections(report: Report) -> Iterator[str]:
 
 
 def code_sections(report: CodeReport) -> Iterator[str]:
-    for heading, touches in (("❌ Refutes", report.refuted), ("⚠️ Outdates", report.outdated)):
-        for fact, own in groupby(touches, lambda each: each.fact):
-            reasons = "\n".join(f"- {code(each.reason, 500)} at {code(each.place)}" for each in own)
-            yield f"### {heading} {code(fact.id)} in {code(fact.path)}\n\n> {code(fact.body, 500)}\n\n{reasons}"
+    for verb, touches in report.by_fact():
+        fact = touches[0].fact
+        reasons = "\n".join(f"- {code(each.reason, 500)} at {code(each.place)}" for each in touches)
+        yield f"### {_SIGNS[verb]}{verb} {code(fact.id)} in {code(fact.path)}\n\n> {code(fact.body, 500)}\n\n{reasons}"
     if report.refuted or report.outdated:
-        yield report.advice()
+        yield ADVICE
     if report.applying:
         lines = [f"- {code(each.brief)}" for each in report.applying[:LISTED]]
         lines += [f"- and {len(report.applying) - LISTED:,} more"] if report.applying[LISTED:] else []

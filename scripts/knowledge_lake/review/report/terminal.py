@@ -1,10 +1,9 @@
 """A report as plain text, and as the commands that annotate a pull request from its check."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
-from knowledge_lake.review.report.findings import LISTED, CodeReport, Report
-from knowledge_lake.text import counted, one_line
+from knowledge_lake.review.report.findings import ADVICE, LISTED, CodeReport, Report
+from knowledge_lake.text import one_line
 
 Line = tuple[str, str]  # A label of ours and someone's text, so that no line starts with their words.
 DIFF = "|"  # The label of a diff's line, whose text is safe to print as it is.
@@ -13,42 +12,35 @@ _MOST_ANNOTATIONS = 10  # Of each level, GitHub shows no more for one step.
 
 def sections(report: Report) -> Iterator[list[Line]]:
     proposal = report.proposal
-    outside = proposal.outside if proposal.files else ()
-    where = f", at {proposal.commit[:10]}: {proposal.where}" if proposal.files else ""
-    yield [
-        (
-            "Proposal" if proposal.files else "Branch",
-            f"{proposal.id} by {proposal.author}{where}",
-        ),
-        ("Summary", report.summary()),
-        *(("Problem", str(problem)) for problem in report.problems),
-        *(("Not knowledge", path) for path in outside[:LISTED]),
-        *([("Not knowledge", counted(len(outside) - LISTED, "more file"))] if outside[LISTED:] else []),
-    ]
+    heading = ("Branch", f"{proposal.id} by {proposal.author}")
+    if proposal.files:
+        heading = ("Proposal", f"{heading[1]}, at {proposal.commit[:10]}: {proposal.where}")
+    problems = [("Problem", str(problem)) for problem in report.problems]
+    outside = _first("Not knowledge", proposal.outside if proposal.files else ())
+    yield [heading, ("Summary", report.summary()), *problems, *outside]
     yield from code_lines(report.code) if report.code else ()
     for finding in report.findings:
         fact = finding.fact
         nearest = ((finding.label(other), other.line()) for other in finding.nearest)
-        yield [
-            (finding.action.capitalize(), f"{fact.topic}/{fact.id}"),
-            ("Claim", fact.body),
-            *nearest,
-            *finding.details(),
-        ]
+        claim = [(finding.action.capitalize(), f"{fact.topic}/{fact.id}"), ("Claim", fact.body)]
+        yield [*claim, *nearest, *finding.details()]
     for heading, diffs in (("File", report.diffs), ("Bundle", report.bundles)):
         for name, diff in diffs.items():
             yield [(heading, name), *((DIFF, _indented(line)) for line in diff.splitlines())]
 
 
 def code_lines(code: CodeReport) -> Iterator[list[Line]]:
-    for name, touches in (("Refutes", code.refuted), ("Outdates", code.outdated)):
-        for brief, own in groupby(touches, lambda each: each.brief):
-            yield [(name, brief), *(("Because", f"{each.reason} ({each.place})") for each in own)]
+    for verb, touches in code.by_fact():
+        yield [(verb, touches[0].brief), *(("Because", f"{each.reason} ({each.place})") for each in touches)]
     if code.refuted or code.outdated:
-        yield [("To do", code.advice())]
+        yield [("To do", ADVICE)]
     if code.applying:
-        more = [("Applies", f"{len(code.applying) - LISTED:,} more; --json lists them.")]
-        yield [("Applies", each.brief) for each in code.applying[:LISTED]] + (more if code.applying[LISTED:] else [])
+        yield _first("Applies", [each.brief for each in code.applying])
+
+
+def _first(label: str, texts: Sequence[str]) -> list[Line]:
+    more = [f"{len(texts) - LISTED:,} more; --json lists them."] if texts[LISTED:] else []
+    return [(label, text) for text in (*texts[:LISTED], *more)]
 
 
 def annotations(reports: Sequence[Report], prefix: str) -> Iterator[str]:
@@ -64,12 +56,11 @@ def annotations(reports: Sequence[Report], prefix: str) -> Iterator[str]:
 
 def _annotations(report: Report, prefix: str) -> Iterator[str]:
     code = report.code or CodeReport(0)
-    for level, verb, touches in (("error", "Refutes", code.refuted), ("warning", "Outdates", code.outdated)):
-        for brief, own in groupby(touches, lambda each: each.brief):
-            first, *_ = found = sorted(own, key=lambda each: not each.line)
-            # A deleted file has no line to show it on, so the fact's own file stands in.
-            file, line = (first.file, first.line) if first.line else (prefix + first.fact.path, 1)
-            yield _command(level, file, line, f"{'; '.join(each.reason for each in found)}. {verb} {brief}")
+    for verb, touches in code.by_fact():
+        first, reasons = min(touches, key=lambda each: not each.line), "; ".join(each.reason for each in touches)
+        # A deleted file has no line to show it on, so the fact's own file stands in.
+        file, line = (first.file, first.line) if first.line else (prefix + first.fact.path, 1)
+        yield _command("error" if verb == "Refutes" else "warning", file, line, f"{reasons}. {verb} {first.brief}")
     for each in code.applying[:3]:
         if each.line:
             yield _command("notice", each.file, each.line, f"Applies here: {each.brief}")
@@ -77,9 +68,8 @@ def _annotations(report: Report, prefix: str) -> Iterator[str]:
         yield _command("error", prefix + problem.path, problem.line, f"{problem.cause}. {problem.mend}")
     for finding in report.findings:
         for other in finding.related("conflict", "duplicate"):
-            yield _command(
-                "warning", prefix + finding.fact.path, finding.line, f"{finding.label(other)} {other.line()}"
-            )
+            text = f"{finding.label(other)} {other.line()}"
+            yield _command("warning", prefix + finding.fact.path, finding.line, text)
 
 
 def _indented(line: str) -> str:

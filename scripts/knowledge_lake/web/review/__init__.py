@@ -9,16 +9,15 @@ from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, Request
 from fastapi.responses import FileResponse, JSONResponse
-from pydantic import BaseModel
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review import cards
+from knowledge_lake.review.branching import Edits
 from knowledge_lake.review.held import Decision
 from knowledge_lake.review.model import Proposal, digest
 from knowledge_lake.review.report.findings import Report
 from knowledge_lake.review.session import ReviewSession, Step
 from knowledge_lake.review.stale import UPKEEP, Care
-from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted, one_line, plain
 from knowledge_lake.web.guard import Guard
 
@@ -26,20 +25,7 @@ _HERE = Path(__file__).parent
 _FILES = {"/": "index.html", "/page.css": "page.css"} | {f"/{file.name}": file.name for file in _HERE.glob("*.js")}
 _POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'"
 _UPKEEP_ROWS = 300  # The next ones come when these are dealt with.
-
-
-class _Shown(BaseModel):
-    id: str
-    commit: str
-    edits: dict[str, dict[str, Any] | None] = {}
-
-
-class _PostedStep(_Shown):
-    reason: str | None = None
-
-
-class _Comparison(_Shown):
-    facts: list[str]
+_Text = Annotated[str, Body()]
 
 
 def create_app(session: ReviewSession, token: str) -> FastAPI:
@@ -81,18 +67,18 @@ def _add_reading(app: FastAPI, session: ReviewSession) -> None:
         return about if version == known else about | {"proposals": _proposals(session, pending)}
 
     @app.post("/rows")
-    def rows(shown: _Shown) -> JSONResponse:
-        if shown.id == UPKEEP:
+    def rows(id: _Text, commit: _Text) -> JSONResponse:
+        if id == UPKEEP:
             facts = session.upkeep.facts(session.pending())[:_UPKEEP_ROWS]
             return JSONResponse({"rows": [cards.upkeep_row(fact)._asdict() for fact in facts], "problems": []})
-        report = session.report(shown.id, shown.commit)
+        report = session.report(id, commit)
         found = [row._asdict() for row in cards.rows(report.findings)]
         changes = {"diffs": report.diffs, "bundles": report.bundles}
         return JSONResponse({"rows": found, "problems": _problems(report)} | changes)
 
     @app.post("/comparisons")
-    def compare(asked: _Comparison) -> JSONResponse:
-        return JSONResponse(plain(session.compare(asked.id, asked.commit, asked.edits, asked.facts)))
+    def compare(id: _Text, commit: _Text, edits: Annotated[Edits, Body()], facts: list[str]) -> JSONResponse:
+        return JSONResponse(plain(session.compare(id, commit, edits, facts)))
 
     app.get("/unfinished")(session.unfinished)
 
@@ -103,8 +89,8 @@ def _add_reading(app: FastAPI, session: ReviewSession) -> None:
 
 def _add_deciding(app: FastAPI, session: ReviewSession) -> None:
     @app.post("/decisions")
-    def decide(steps: Annotated[list[_PostedStep], Body(min_length=1)]) -> object:
-        session.decide([Step(**step.model_dump()) for step in steps])
+    def decide(steps: Annotated[list[Step], Body(min_length=1)]) -> object:
+        session.decide(steps)
         return _decisions(session.decisions.all)
 
     @app.post("/upkeep")
@@ -138,7 +124,7 @@ def _proposals(session: ReviewSession, pending: Sequence[Proposal]) -> list[dict
 def _problems(report: Report) -> list[str]:
     proposal = report.proposal
     problems = [*map(str, report.problems), *(f"{path} is not a knowledge file." for path in proposal.outside)]
-    if unshown := sum(kind_of(path) != "fact" and path not in report.diffs for path in proposal.files):
+    if unshown := report.unshown():
         mend = f"Read them with git, then run: knowledge approve {proposal.id}"
         problems.append(f"The changes to {counted(unshown, 'more file')} are not shown here. {mend}")
     return problems
