@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.review import records
-from knowledge_lake.review.branching import Edits, edited_facts
+from knowledge_lake.review.branching import edited_facts
 from knowledge_lake.review.comparing import Compared, compare
 from knowledge_lake.review.held import Decision, HeldDecisions
-from knowledge_lake.review.model import CLAIMS, Proposal, Verdict
+from knowledge_lake.review.model import CLAIMS, Edits, Proposal, Verdict
 from knowledge_lake.review.notes import Notes
 from knowledge_lake.review.proposals import Proposals
 from knowledge_lake.review.report.findings import Report

@@ -73,14 +73,15 @@ def are_siblings(fact: Fact, other: Fact) -> bool:
 def relation(fact: Fact, other: Fact) -> str:
     """Besides those of `relate`: unsure, for a possible conflict, and near, for a possible repeat."""
     whole, bare = (fact.body, other.body), (fact.without_heading(), other.without_heading())
-    if overlap(*whole) == 1 and relate(*whole) == "duplicate":
+    alike = overlap(*bare)
+    if alike >= _ALIKE and relate(*whole) == "duplicate":
         return "duplicate"
     if fact.provenance == GATHERED == other.provenance:  # They all held at once, however they read.
         return "related"
     one_file = fact.source is not None and fact.source == other.source
     # In one file, a label stands before a list. A file for another folder may give it a value of its own.
     clash = may_clash(*bare, one_value=not one_file and [*fact.paths] == [*other.paths])
-    if clash or (overlap(*bare) == 1 and _is_denied(fact) != _is_denied(other)):  # As by the heading "Don't".
+    if clash or (alike == 1 and _is_denied(fact) != _is_denied(other)):  # As by the heading "Don't".
         return "conflict" if is_certain(*whole) else "unsure"
     return "near" if not one_file and may_match(*bare) else "related"
 

@@ -9,13 +9,12 @@ from knowledge_lake.errors import Invalid, Problem
 from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.similarity.nearest import similar
-from knowledge_lake.facts.similarity.siblings import are_siblings, relation
+from knowledge_lake.review.comparing import neighbours
 from knowledge_lake.review.model import CLAIMS, Proposal
 from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.records import Verdicts
 from knowledge_lake.review.report.bundles import Rendered, rendered, rendered_at
 from knowledge_lake.review.report.findings import COMPARED, Finding, Report
-from knowledge_lake.review.screening import rival_successors
 from knowledge_lake.review.trial import Trial, held, trial
 from knowledge_lake.store import commits
 from knowledge_lake.store.git import Git
@@ -27,7 +26,8 @@ from knowledge_lake.templates.sandbox import TooMuch
 from knowledge_lake.text import decode, secrets
 from knowledge_lake.workspace.workspace import Workspace
 
-_NEAREST = 3
+_NEAREST = 5  # With the claim itself, and the old words of one that is rewritten.
+_PLAIN: dict[str | None, str] = {"unsure": "conflict", "near": "related"}  # A report has the relations of `similar`.
 _RENDER_SECONDS = 30  # For all the bundles of a proposal that changes a template.
 _DIFFED = 50  # Files other than facts, per proposal.
 
@@ -50,27 +50,17 @@ class Reporter:
         claims = list(dict.fromkeys((fact.body, *fact.paths) for fact in _claims(proposals)))
         texts, paths = [claim[0] for claim in claims], [claim[1:] for claim in claims]
         others = _claims([*pending, *proposals])
-        # Two more, as a claim finds itself, and a rewritten one its old words.
-        limit = _NEAREST + 2
-        found = similar(self._workspace, texts, limit=limit, judge=judge, others=others, paths=paths) if texts else []
+        found = (
+            similar(self._workspace, texts, limit=_NEAREST, judge=judge, others=others, paths=paths) if texts else []
+        )
         self._nearest = dict(zip(claims, found, strict=True))
         self._successors = [fact for fact in others if fact.supersedes]
         self._rejected = Verdicts(Queue(workspace), [])
         self._bundles_at: dict[str, Rendered] = {}
 
     def nearest(self, fact: Fact) -> list[Fact]:
-        def is_news(other: Fact) -> bool:
-            if other.status == "proposed":
-                return (other.id, other.proposal) != (fact.id, fact.proposal)
-            return other.id != fact.id and other.id not in fact.supersedes
-
-        found = [_beside(fact, other) for other in self._nearest.get((fact.body, *fact.paths), ()) if is_news(other)]
-        rivals = [other for other in self._successors if is_news(other) and rival_successors(fact, other)]
-        listed = {(other.id, other.proposal) for other in rivals}
-        found = [other for other in found if (other.id, other.proposal) not in listed]
-        found[:0] = [other._replace(relation="conflict") for other in rivals]
-        found.sort(key=lambda other: other.relation == "related")
-        return [other for at, other in enumerate(found) if at < _NEAREST or other.relation != "related"]
+        found = neighbours(fact, self._nearest.get((fact.body, *fact.paths), ()), self._successors)
+        return [other._replace(relation=_PLAIN.get(other.relation, other.relation)) for other in found]
 
     def report(self, proposal: Proposal) -> Report:
         if not proposal.outside:
@@ -133,17 +123,6 @@ class Reporter:
 def _claims(proposals: Sequence[Proposal]) -> list[Fact]:
     distinct = {proposal.commit: proposal for proposal in proposals}.values()
     return [fact for proposal in distinct for fact in proposal.claims()[:COMPARED]]
-
-
-def _beside(fact: Fact, other: Fact) -> Fact:
-    """Between siblings, more is needed for a conflict."""
-    if (
-        other.relation == "conflict"
-        and are_siblings(fact, other)
-        and relation(fact, other) not in ("conflict", "unsure")
-    ):
-        return other._replace(relation="related")
-    return other
 
 
 def _ease(finding: Finding) -> tuple[bool, ...]:

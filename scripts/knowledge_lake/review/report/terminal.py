@@ -12,12 +12,12 @@ _MOST_ANNOTATIONS = 10  # Of each level, GitHub shows no more for one step.
 
 def sections(report: Report) -> Iterator[list[Line]]:
     proposal = report.proposal
-    heading = ("Branch", f"{proposal.id} by {proposal.author}")
+    title = ("Branch", f"{proposal.id} by {proposal.author}")
     if proposal.files:
-        heading = ("Proposal", f"{heading[1]}, at {proposal.commit[:10]}: {proposal.where}")
+        title = ("Proposal", f"{title[1]}, at {proposal.commit[:10]}: {proposal.where}")
     problems = [("Problem", str(problem)) for problem in report.problems]
     outside = _first("Not knowledge", proposal.outside if proposal.files else ())
-    yield [heading, ("Summary", report.summary()), *problems, *outside]
+    yield [title, ("Summary", report.summary()), *problems, *outside]
     yield from code_lines(report.code) if report.code else ()
     for finding in report.findings:
         fact = finding.fact

@@ -12,9 +12,8 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.review import cards
-from knowledge_lake.review.branching import Edits
 from knowledge_lake.review.held import Decision
-from knowledge_lake.review.model import Proposal, digest
+from knowledge_lake.review.model import Edits, Proposal, digest
 from knowledge_lake.review.report.findings import Report
 from knowledge_lake.review.session import ReviewSession, Step
 from knowledge_lake.review.stale import UPKEEP, Care
