@@ -89,11 +89,8 @@ class Ledger:
         """The entities that are also the last word of another."""
         return self._totals("current = 'entities' AND key IN (SELECT ending FROM totals WHERE ending IS NOT NULL)")
 
-    def extent(self, current: Current) -> tuple[int, float]:
-        """How many names there are, and the highest weight that any has."""
-        query = "SELECT count(*), max(weight) FROM totals WHERE current = ?"
-        count, highest = self.db.execute(query, (current,)).fetchone()
-        return count, highest or 1
+    def highest_weight(self, current: Current) -> float:
+        return self.db.execute("SELECT max(weight) FROM totals WHERE current = ?", (current,)).fetchone()[0] or 1
 
     def times(self, current: Current, keys: Collection[str], since: float = 0) -> list[int]:
         """When any of `keys` was mentioned, in order. A record that mentions two of them counts once."""

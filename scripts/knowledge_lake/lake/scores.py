@@ -33,12 +33,6 @@ class Scores:
                 subjects.append(Subject(total.name, total.kind, score, total.mentions, first, last, archived, aliases))
         return sorted(subjects, key=lambda subject: (-subject.score, subject.name))
 
-    def count(self) -> int:
-        """How many have ever been mentioned, archived or not."""
-        logged = [total.key for total in self._ledger.totals(self._current, keys=self.curation.by_key)]
-        shown = {entry for key in logged if not (entry := self.curation.by_key[key]).ignore}
-        return self._ledger.extent(self._current)[0] - len(logged) + len(shown)
-
     def moves(self, since: datetime | None, now: datetime) -> Moves:
         """What rose, fell and was archived between two times; with no `since`, from an empty lake."""
         moves, end = Moves([], [], []), now.timestamp()
@@ -65,7 +59,7 @@ class Scores:
 
     def _active_since(self, moment: float) -> float:
         """Whatever was last mentioned before this is archived by `moment`."""
-        highest = self._ledger.extent(self._current)[1] * self._mention
+        highest = self._ledger.highest_weight(self._current) * self._mention
         return moment - max(self._ledger.fades_in(self._threshold / highest), 0) - 1
 
     def _totals(self, since: float) -> Iterator[tuple[Total, list[str], Curated | None]]:

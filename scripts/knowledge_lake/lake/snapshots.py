@@ -54,14 +54,14 @@ def _decayed(workspace: Workspace, view: View) -> tuple[Decayed, dict[str, bytes
     result = Decayed(None, None, since, moves["entities"], moves["topics"], "Nothing is new since today's snapshot.")
     if done:
         return result, {}
-    active = {current: scores[current].at(now) for current in CURRENTS}
-    if not any(active[current] or moves[current].archived for current in CURRENTS):
-        return result._replace(message="Nothing in the lake has a score to decay."), {}
     snapshot: dict[str, Any] = {"at": stamp(now), "basis": basis}
-    for current, subjects in active.items():
-        top = {subject.name: round(subject.score, 3) for subject in subjects[: view.settings["snapshot_size"]]}
-        archived = scores[current].count() - len(subjects)
-        snapshot[current] = {"active": len(subjects), "archived": archived, "scores": top}
+    for current in CURRENTS:
+        mentioned = [subject for subject in scores[current].at(now, every=True) if subject.mentions]
+        active = [subject for subject in mentioned if not subject.archived]
+        top = {subject.name: round(subject.score, 3) for subject in active[: view.settings["snapshot_size"]]}
+        snapshot[current] = {"active": len(active), "archived": len(mentioned) - len(active), "scores": top}
+    if not any(snapshot[current]["active"] or moves[current].archived for current in CURRENTS):
+        return result._replace(message="Nothing in the lake has a score to decay."), {}
     path = f"lake/snapshots/{now.date()}-{digest(snapshot)[:12]}.yaml"
     return result._replace(path=path, message=_describe(now, moves)), {path: dump(snapshot)}
 
