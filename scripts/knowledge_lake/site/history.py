@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from knowledge_lake.errors import KnowledgeError
 from knowledge_lake.facts.approvals import approvals
-from knowledge_lake.review.forges.address import address_of
+from knowledge_lake.review.forges.address import KNOWN, address_of
 from knowledge_lake.review.notes import Notes
 from knowledge_lake.site.model import ForgeLinks, RecentChange
 from knowledge_lake.store.layout import stem
@@ -39,17 +39,16 @@ def commits(store: Store, tip: str) -> list[RecentChange]:
 def forge_links(workspace: Workspace) -> ForgeLinks | None:
     """The forge is asked nothing."""
     store, trunk, forge = workspace.store, workspace.trunk, workspace.settings["forge"]
-    remote = store.git.url_of(trunk.remote) or ""
     try:
-        address = address_of(remote, forge.get("url"), store.git)
+        address = address_of(store.git.url_of(trunk.remote) or "", forge.get("url"), store.git)
     except KnowledgeError:
         return None
     if address is None:
         return None
     kind = forge["kind"]
     if kind == "auto":
-        named = next((name for name in _EDIT if name in address.host.replace("codeberg", "forgejo")), None)
-        kind = named or Notes(store.local_dir).recall("forge").get(address.home)
+        named = next((name for name in _EDIT if name in address.host), None)
+        kind = KNOWN.get(address.host) or Notes(store.local_dir).recall("forge").get(address.home) or named
     if kind not in _EDIT:
         return None
     home = f"{address.root}/{quote(address.path)}/"

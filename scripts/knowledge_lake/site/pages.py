@@ -16,6 +16,7 @@ from knowledge_lake.site.by_folder import by_folder
 from knowledge_lake.site.health import SOON_DAYS, Outlook
 from knowledge_lake.site.markup import environment
 from knowledge_lake.site.model import Contents, RecentChange
+from knowledge_lake.site.topic_pages import FactPage, TopicPages
 
 Nav = list[Any]
 # The builder parses every tag three times, so it gets a mark in place of a page's facts.
@@ -37,7 +38,9 @@ class Pages:
         self.fact_pages = [page for topic in self.topics for page in (*topic.served, *topic.not_served)]
         self._page_of = {fact.id: page.path for page in self.fact_pages for fact in page.facts}
         self._shared = self._context()
-        self.nav: Nav = [*self._overview(), *self._facts(), *self._lake(), *self._bundles()]
+        self._page("fact", "find", "Find a fact", sidebar=False)
+        home = self._page("index", "home", "Overview", sidebar=False)
+        self.nav: Nav = [home, *self._facts(), *self._lake(), *self._bundles()]
         where = {quote(page.path): [fact.id for fact in page.facts] for page in self.fact_pages}
         self.files["assets/places.js"] = f"const places = {json.dumps(where, separators=(',', ':'))};\n"
 
@@ -88,38 +91,28 @@ class Pages:
         self.files[f"{path}.md"] = f'---\n{front}\n---\n\n<div class="kl">\n{html}\n</div>\n'
         return {title: f"{path}.md"}
 
-    def _overview(self) -> Nav:
-        self._page("fact", "find", "Find a fact", sidebar=False)
-        return [self._page("index", "home", "Overview", sidebar=False)]
-
     def _facts(self) -> Nav:
-        nav = [self._page("topics", "topics", "All topics"), self._page("attention", "attention", "Needs attention")]
+        nav: Nav = [self._page("topics", "topics", "All topics")]
         if folders := by_folder(self._contents.facts):
-            nav.insert(1, self._page("folders", "folders", "By folder", folders=folders))
-        largest = {topic.name for topic in self._largest}
-        entries = [self._topic(topic, listed=topic.name in largest) for topic in self.topics]
-        listed = [entry for topic, entry in zip(self.topics, entries, strict=True) if topic.name in largest]
+            nav.append(self._page("folders", "folders", "By folder", folders=folders))
+        nav.append(self._page("attention", "attention", "Needs attention"))
+        largest, listed = {topic.name for topic in self._largest}, []
+        for topic in self.topics:
+            for page in topic.not_served:
+                self._fact_page(topic, page, topic.not_served, f"{topic.name}: not served", sidebar=False)
+            for page in topic.served:
+                in_nav = topic.name in largest and page.number == 1
+                entry = self._fact_page(topic, page, topic.served, topic.name, sidebar=in_nav)
+                listed += [entry] if in_nav else []
         if listed:
-            return [{"Facts": [*nav, {"Topics" if len(listed) == len(entries) else "Largest topics": listed}]}]
+            nav.append({"Topics" if len(listed) == len(self.topics) else "Largest topics": listed})
         return [{"Facts": nav}]
 
-    def _topic(self, topic: topic_pages.TopicPages, *, listed: bool) -> dict[str, str]:
-        def write(pages: Sequence[topic_pages.FactPage], heading: str) -> list[dict[str, str]]:
-            return [
-                self._page(
-                    page.path,
-                    "topic",
-                    heading + (f" ({page.number} of {len(pages)})" if page.number > 1 else ""),
-                    sidebar=listed and page is topic.served[0],
-                    topic=topic,
-                    page=page,
-                    pages=pages,
-                )
-                for page in pages
-            ]
-
-        write(topic.not_served, f"{topic.name}: not served")
-        return write(topic.served, topic.name)[0]
+    def _fact_page(
+        self, topic: TopicPages, page: FactPage, pages: Sequence[FactPage], heading: str, *, sidebar: bool
+    ) -> dict[str, str]:
+        heading += f" ({page.number} of {len(pages)})" if page.number > 1 else ""
+        return self._page(page.path, "topic", heading, sidebar=sidebar, topic=topic, page=page, pages=pages)
 
     def _lake(self) -> Nav:
         lake, nav = self._contents.lake, []

@@ -14,8 +14,9 @@ from knowledge_lake.errors import KnowledgeError, NotFound
 from knowledge_lake.events import BadEvent, Events
 from knowledge_lake.knowledge import Knowledge
 from knowledge_lake.web import event_routes, store_routes, webhooks
-from knowledge_lake.web.guard import Guard
+from knowledge_lake.web.guard import MAX_BODY, Guard
 
+_PUBLIC = {"/health": 0, "/webhooks/github": 25 << 20, "/webhooks/slack": MAX_BODY, "/webhooks/pagerduty": MAX_BODY}
 _STATUSES = {NotFound: 404, BadEvent: 400, BadOption: 400, ClientDisconnect: 400}
 
 
@@ -41,12 +42,11 @@ def create_app(
         store.workspace.personal = store.workspace.personal and bool(token)
         store.events = events  # Bundles show the journal that is being served.
         app.include_router(store_routes.routes(store))
-    public = {"/health": 0} | {f"/webhooks/{name}": sender.max_body for name, sender in webhooks.SENDERS.items()}
-    app.add_middleware(Guard, token=token, public=public)
+    app.add_middleware(Guard, token=token, public=_PUBLIC)
     for kind in (KnowledgeError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _refusal)
     if token:
-        _describe_token(app.openapi(), public)
+        _describe_token(app.openapi())
     return app
 
 
@@ -57,10 +57,8 @@ async def _refusal(request: Request, error: Exception) -> Response:
     return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status)
 
 
-def _describe_token(description: dict[str, Any], public: Mapping[str, int]) -> None:
+def _describe_token(description: dict[str, Any]) -> None:
     description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     description["security"] = [{"token": []}]
-    for path, methods in description["paths"].items():
-        if path in public or path.startswith("/webhooks/"):
-            for operation in methods.values():
-                operation["security"] = []
+    description["paths"]["/health"]["get"]["security"] = []
+    description["paths"]["/webhooks/{sender}"]["post"]["security"] = []

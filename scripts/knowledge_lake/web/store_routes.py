@@ -17,19 +17,16 @@ Facts = list[dict[str, Any]]
 def routes(store: Knowledge) -> APIRouter:
     router = APIRouter(tags=["store"], dependencies=[Depends(refuse_unknown)])
 
-    def from_top(path: str | None) -> str | None:
-        """The server's own folder means nothing to a client."""
+    async def place(scope: Text = None, repo: Text = None, path: Text = None) -> dict[str, Any]:
+        # The server's own folder means nothing to a client.
         if path and (path.startswith("/") or ".." in path.split("/")):
             raise HTTPException(400, "Give `path` from the top of the repository, such as web/src/app.ts.")
-        return path and f"{store.workspace.store.top}/{path}"
+        return {"scope": scope, "repo": repo, "path": path and f"{store.workspace.store.top}/{path}"}
 
     @router.get("/facts", response_model=Facts)
-    def facts(
-        topic: Text = None, scope: Text = None, repo: Text = None, path: Text = None, pinned: bool | None = None
-    ) -> Response:
+    def facts(where: Annotated[Any, Depends(place)], topic: Text = None, pinned: bool | None = None) -> Response:
         """Every fact that is served. With `path`, those that apply to that file or within that folder."""
-        found = store.facts.list(topic, scope=scope, repo=repo, path=from_top(path))
-        return JSONResponse(plain([fact for fact in found if pinned in (None, fact.pinned)]))
+        return JSONResponse(plain([fact for fact in store.facts.list(topic, **where) if pinned in (None, fact.pinned)]))
 
     @router.get("/facts/{id}", response_model=dict[str, Any])
     def fact(id: str) -> Response:
@@ -42,17 +39,14 @@ def routes(store: Knowledge) -> APIRouter:
         return JSONResponse(plain(store.facts.topics(scope=scope, repo=repo)))
 
     @router.get("/search", response_model=Facts)
-    def search(
-        q: str, limit: Limit = 10, topic: Text = None, scope: Text = None, repo: Text = None, path: Text = None
-    ) -> Response:
+    def search(where: Annotated[Any, Depends(place)], q: str, limit: Limit = 10, topic: Text = None) -> Response:
         """The facts that best match `q`."""
-        found = store.facts.search(q, limit=limit, topic=topic, scope=scope, repo=repo, path=from_top(path))
-        return JSONResponse(plain(found))
+        return JSONResponse(plain(store.facts.search(q, limit=limit, topic=topic, **where)))
 
     @router.get("/recall", response_model=Facts)
-    def recall(q: str, limit: Limit = 5, scope: Text = None, repo: Text = None, path: Text = None) -> Response:
+    def recall(where: Annotated[Any, Depends(place)], q: str, limit: Limit = 5) -> Response:
         """The facts that bear on a prompt; none unless some do."""
-        return JSONResponse(plain(store.facts.recall(q, limit=limit, scope=scope, repo=repo, path=from_top(path))))
+        return JSONResponse(plain(store.facts.recall(q, limit=limit, **where)))
 
     @router.get("/bundles")
     def bundles() -> list[str]:
@@ -62,32 +56,19 @@ def routes(store: Knowledge) -> APIRouter:
     @router.get("/bundles/{name}", response_model=dict[str, Any])
     def bundle(
         name: str,
+        where: Annotated[Any, Depends(place)],
         q: Text = None,
         budget: Annotated[int | None, Query(ge=1)] = None,
         persona: Text = None,
         channel: Text = None,
         template: Text = None,
         item: Text = None,
-        scope: Text = None,
-        repo: Text = None,
-        path: Text = None,
         explain: bool = False,
         format: Literal["json", "text"] = "json",
     ) -> Response:
         """A bundle rendered for the task `q`, within `budget` tokens."""
-        rendered = store.bundle(
-            name,
-            query=q,
-            budget=budget,
-            persona=persona,
-            channel=channel,
-            template=template,
-            item=item,
-            scope=scope,
-            repo=repo,
-            path=from_top(path),
-            explain=explain,
-        )
+        post: Any = {"persona": persona, "channel": channel, "template": template, "item": item}
+        rendered = store.bundle(name, query=q, budget=budget, explain=explain, **post, **where)
         if format == "text":
             return Response(rendered.text, media_type="text/markdown")
         return JSONResponse(plain(rendered))

@@ -4,7 +4,7 @@ import hmac
 import json
 import re
 from binascii import a2b_qp
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -14,79 +14,72 @@ from starlette.datastructures import Headers
 
 from knowledge_lake.events import Events
 from knowledge_lake.web import payloads
-from knowledge_lake.web.guard import MAX_BODY
 
+Answer = dict[str, Any]
+
+_IGNORED = {"status": "ignored"}
 _SLACK_SKEW = 300
 
 
-class WebhookEvent(NamedTuple):
-    """An event, and the id that its sender repeats when it sends it again."""
+class Delivery(NamedTuple):
+    sender: str
+    secret: str
+    body: bytes
+    headers: Headers
+    events: Events
 
-    id: object
-    event: payloads.Reduced
-    thread: Mapping[str, Any] = {}
+    def payload(self, signatures: list[str], version: str, lead: str = "") -> dict[str, Any]:
+        """The body as JSON, if one of the `signatures` is that of `lead` and the body."""
+        expected = f"{version}={hmac.new(self.secret.encode(), lead.encode() + self.body, sha256).hexdigest()}"
+        if not any(hmac.compare_digest(each.strip().encode(), expected.encode()) for each in signatures):
+            raise HTTPException(401, f"The signature is missing, stale, or not made with {variable(self.sender)}.")
+        try:
+            payload = json.loads(_form_field(self.body) if self.body.startswith(b"payload=") else self.body)
+        except (ValueError, RecursionError):
+            payload = None
+        if not isinstance(payload, dict):
+            raise HTTPException(400, "The body is not a JSON object.")
+        return payload
 
-
-class Sender(NamedTuple):
-    """`read` gives a delivery, or the answer to a request that holds no event."""
-
-    max_body: int
-    signed: Callable[[bytes, bytes, Headers, float], bool]
-    read: Callable[[dict[str, Any], Headers], WebhookEvent | dict[str, Any]]
-
-
-def _matches(signature: str, prefix: str, secret: bytes, message: bytes) -> bool:
-    expected = prefix + hmac.new(secret, message, sha256).hexdigest()
-    return hmac.compare_digest(signature.strip().encode(), expected.encode())
-
-
-def _github_signed(secret: bytes, body: bytes, headers: Headers, now: float) -> bool:
-    return _matches(headers.get("x-hub-signature-256", ""), "sha256=", secret, body)
-
-
-def _slack_signed(secret: bytes, body: bytes, headers: Headers, now: float) -> bool:
-    sent = headers.get("x-slack-request-timestamp", "")
-    if not re.fullmatch("[0-9]{1,12}", sent) or abs(now - int(sent)) > _SLACK_SKEW:
-        return False
-    return _matches(headers.get("x-slack-signature", ""), "v0=", secret, f"v0:{sent}:".encode() + body)
+    def store(self, id: object, event: payloads.Reduced, **thread: Any) -> Answer:
+        """`id` is what the sender repeats when it sends the event again."""
+        stored = self.events.ingest_once(f"{self.sender} {id or sha256(self.body).hexdigest()}", *event, **thread)
+        return {"status": "stored", "id": stored.id} if stored else {"status": "duplicate"}
 
 
-def _pagerduty_signed(secret: bytes, body: bytes, headers: Headers, now: float) -> bool:
-    # There are several while a secret is being replaced.
-    return any(_matches(one, "v1=", secret, body) for one in headers.get("x-pagerduty-signature", "").split(",")[:8])
-
-
-def _github(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
+def _github(delivery: Delivery) -> Answer:
+    headers = delivery.headers
+    payload = delivery.payload(headers.getlist("x-hub-signature-256"), "sha256")
     kind = headers.get("x-github-event", "")
     if not re.fullmatch("[a-z0-9_]{1,60}", kind):
         raise HTTPException(400, "The X-GitHub-Event header is missing or malformed.")
     if kind == "ping":
         return _IGNORED
-    event, thread = payloads.github(kind, payload), payloads.github_thread(kind, payload)
-    return WebhookEvent(headers.get("x-github-delivery"), event, thread)
+    thread = payloads.github_thread(kind, payload)
+    return delivery.store(headers.get("x-github-delivery"), payloads.github(kind, payload), **thread)
 
 
-def _slack(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
+def _slack(delivery: Delivery) -> Answer:
+    sent, now = delivery.headers.get("x-slack-request-timestamp", ""), delivery.events.clock().timestamp()
+    fresh = re.fullmatch("[0-9]{1,12}", sent) and abs(now - int(sent)) <= _SLACK_SKEW
+    payload = delivery.payload(delivery.headers.getlist("x-slack-signature") if fresh else [], "v0", f"v0:{sent}:")
     if payload.get("type") == "url_verification":
         return {"challenge": str(payload.get("challenge"))}
     event = payload.get("event")
-    return WebhookEvent(payload.get("event_id"), payloads.slack(event)) if isinstance(event, dict) else _IGNORED
+    return delivery.store(payload.get("event_id"), payloads.slack(event)) if isinstance(event, dict) else _IGNORED
 
 
-def _pagerduty(payload: dict[str, Any], headers: Headers) -> WebhookEvent | dict[str, Any]:
-    if not isinstance(event := payload.get("event"), dict):
+def _pagerduty(delivery: Delivery) -> Answer:
+    # There are several while a secret is being replaced.
+    signatures = delivery.headers.get("x-pagerduty-signature", "").split(",")
+    if not isinstance(event := delivery.payload(signatures, "v1").get("event"), dict):
         raise HTTPException(400, "The body has no `event`. Use a v3 webhook subscription.")
     if event.get("event_type") == "pagey.ping":
         return _IGNORED
-    return WebhookEvent(headers.get("x-webhook-id") or event.get("id"), payloads.pagerduty(event))
+    return delivery.store(delivery.headers.get("x-webhook-id") or event.get("id"), payloads.pagerduty(event))
 
 
-_IGNORED = {"status": "ignored"}
-SENDERS = {
-    "github": Sender(25 << 20, _github_signed, _github),
-    "slack": Sender(MAX_BODY, _slack_signed, _slack),
-    "pagerduty": Sender(MAX_BODY, _pagerduty_signed, _pagerduty),
-}
+SENDERS = {"github": _github, "slack": _slack, "pagerduty": _pagerduty}
 
 
 def variable(sender: str) -> str:
@@ -98,36 +91,17 @@ def routes(events: Events, secrets: Mapping[str, str]) -> APIRouter:
     """`secrets` maps a sender's name to its signing secret. A sender without one is refused."""
     router = APIRouter(tags=["webhooks"])
 
-    def receive(name: str, body: bytes, headers: Headers) -> dict[str, Any]:
-        if not SENDERS[name].signed(secrets[name].encode(), body, headers, events.clock().timestamp()):
-            raise HTTPException(401, f"The signature is missing, stale, or not made with {variable(name)}.")
-        delivery = SENDERS[name].read(_payload(body), headers)
-        if not isinstance(delivery, WebhookEvent):
-            return delivery
-        sent = f"{name} {delivery.id or sha256(body).hexdigest()}"
-        event = events.ingest_once(sent, *delivery.event, **delivery.thread)
-        return {"status": "stored", "id": event.id} if event else {"status": "duplicate"}
-
     @router.post("/webhooks/{sender}")
-    async def webhook(sender: str, request: Request) -> dict[str, Any]:
+    async def webhook(sender: str, request: Request) -> Answer:
         """Store a signed delivery from `github`, `slack` or `pagerduty`, once."""
         if sender not in SENDERS:
             raise HTTPException(404, f"The senders are {', '.join(SENDERS)}. Send other events to /ingest.")
         if not secrets.get(sender):
             raise HTTPException(403, f"This webhook is off. Start the server with {variable(sender)} set.")
-        return await run_in_threadpool(receive, sender, await request.body(), request.headers)
+        delivery = Delivery(sender, secrets[sender], await request.body(), request.headers, events)
+        return await run_in_threadpool(SENDERS[sender], delivery)
 
     return router
-
-
-def _payload(body: bytes) -> dict[str, Any]:
-    try:
-        payload = json.loads(_form_field(body) if body.startswith(b"payload=") else body)
-    except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict):
-        raise HTTPException(400, "The body is not a JSON object.")
-    return payload
 
 
 def _form_field(body: bytes) -> bytes:
