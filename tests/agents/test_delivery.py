@@ -58,6 +58,25 @@ def test_a_fact_comes_to_the_file_or_code_that_it_names(hook, top):
     assert GENERATED in hook.prompt("look at @web/api/client.ts")
 
 
+def test_a_fact_of_another_folder_comes_only_by_a_name_that_is_this_files_own(hook, top):
+    commit(
+        top,
+        placed("plain", "`services.py` must stay small.", "lib/**")
+        | placed("whole", "Add each setting to `tests/settings.py` too.", "lib/**")
+        | placed("rare", "`pay_rates.py` must be rebuilt.", "lib/**"),
+    )
+    assert read(hook, top / "app/services.py") is None
+    assert "[whole]" in read(hook, top / "tests/settings.py")
+    assert "[rare]" in read(hook, top / "app/pay_rates.py")
+
+
+def test_a_fact_that_names_a_files_folder_ranks_above_its_like(top, store):
+    for name in ("billing", "search"):
+        commit(top, placed(name, f"Round amounts in `app/{name}/` once.", "app/**"))
+    for name in ("billing", "search"):
+        assert store.facts.recall(path=top / f"app/{name}/a.py")[0].id == name
+
+
 def test_paths_are_from_the_top_of_the_facts_own_repository(tmp_path):
     shop, other = tmp_path / "shop", tmp_path / "other"
     for folder in (shop, other):
@@ -133,6 +152,8 @@ def test_a_fact_that_restates_the_file_or_the_command_is_held_back(hook, top):
         | placed("flag", "Run `make docs --strict`"),
     )
     assert (read(hook, top / "pay/refund.py"), run(hook, "make lint | tail")) == (None, None)
+    assert hook.prompt("Lint with `make lint`") is None
+    assert "[how]" in hook.prompt("How do I lint?")
     assert "[news]" in read(hook, top / "pay/rates.py")
     assert "[trap]" in run(hook, "make seed")
     assert "[flag]" in run(hook, "make docs")

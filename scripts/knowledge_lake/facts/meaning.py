@@ -1,5 +1,6 @@
 """Adding meaning to the index ahead of time, so that `recall` needs no model."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,10 +12,6 @@ from knowledge_lake.files import write_atomically
 from knowledge_lake.search import model
 
 _RETRY_SECONDS = 3600
-
-
-def missing(workspace: OpenStore) -> int:
-    return workspace.read(lambda catalog: catalog.text.missing())
 
 
 def download(*, insist: bool = False) -> str | None:
@@ -34,22 +31,24 @@ def download(*, insist: bool = False) -> str | None:
 def learn(workspace: OpenStore) -> None:
     """Add meaning to all that lacks it, downloading the model if need be. Without a model, ranking stays lexical."""
     download()
-    left = missing(workspace)
-    while left and model.installed():  # Facts may arrive while we work.
+    before = math.inf
+    while 0 < (left := _to_learn(workspace)) < before:  # Facts may arrive while we work.
         with _progress() as report:
             workspace.index.run(lambda: workspace.text().learn(report))
-        before, left = left, missing(workspace)
-        if left >= before:
-            break
+        before = left
 
 
 def learn_later(workspace: OpenStore) -> None:
     """Have a short-lived background process do `learn`, if it is needed and none is at it. Never fails or waits."""
     with suppress(KnowledgeError, OSError):
-        if workspace.read(lambda catalog: model.installed() and catalog.text.missing()) and workspace.index.path:
+        if _to_learn(workspace) and workspace.index.path:
             from knowledge_lake.store.background import in_background
 
             in_background(workspace.store, "index")
+
+
+def _to_learn(workspace: OpenStore) -> int:
+    return workspace.read(lambda catalog: catalog.text.missing() if model.installed() else 0)
 
 
 @contextmanager

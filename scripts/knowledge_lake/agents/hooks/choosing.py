@@ -39,7 +39,7 @@ class Chooser:
             near = self.unblocked(at_work(self._workspace, self._folder, files, work, bar=0))
             return whole_disputes(near, min(limit, _FACTS_PER_FOLLOW_UP)), False
         facts = whole_disputes(allowed, limit)
-        return facts, len(facts) < len(allowed)
+        return _news(facts, (), prompt.replace("`", " ")), len(facts) < len(allowed)
 
     def for_work(
         self, files: Sequence[str], text: str | None, *, edited: bool = False, command: str = "", failure: str = ""
@@ -53,12 +53,9 @@ class Chooser:
         bar = min(BAR + (self._memory.spent() / budget) ** 2, _HIGHEST_BAR)
         work = Work(text, edited, self._memory.asked())
         found = at_work(self._workspace, self._folder, files, work, bar=bar, command=command, failure=failure)
-        if not (found := self.lacking(self.unblocked(found), files, seen=text or "")):
-            return []
-        from knowledge_lake.facts.relevance.loaded import restates
-
+        found = self.lacking(self.unblocked(found), files, seen=text or "")
         chosen: list[Fact] = []
-        for group in sides_together([fact for fact in found if fact.marks or not restates(fact.body, files, command)]):
+        for group in sides_together(_news(found, files, command)):
             size = sum(len(fact.line().encode()) for fact in chosen + group)
             if not chosen or (len(chosen + group) <= _FACTS_PER_CALL and size <= _BYTES_PER_CALL):
                 chosen += group
@@ -94,6 +91,15 @@ class Chooser:
     @property
     def _loads_instructions(self) -> bool:
         return self._event.text("agent_type") not in ("Explore", "Plan")  # Claude Code's, which skip CLAUDE.md.
+
+
+def _news(facts: list[Fact], files: Sequence[str], command: str) -> list[Fact]:
+    """Without those that only restate an opened file, or a command that was run or asked for."""
+    if not facts:
+        return []
+    from knowledge_lake.facts.relevance.loaded import restates
+
+    return [fact for fact in facts if fact.marks or not restates(fact.body, files, command)]
 
 
 def _has_preferences(catalog: Catalog) -> bool:

@@ -95,7 +95,7 @@ def restates(body: str, files: Sequence[str], command: str) -> bool:
         return False
     parts = re.sub(r"```\w*", "`", body).split("`")
     commands = [line for code in parts[1::2] for each in code.splitlines() if (line := each.partition(" #")[0].strip())]
-    ran = [each for each in commands if f" {each} " in f" {command.replace(';', ' ')} "]
+    ran = [each for each in commands if f" {each} " in f" {' '.join(command.replace(';', ' ').split())} "]
     if ran and all(each in ran for each in commands if " " in each):
         return bool(re.search(_HOW_TO + re.escape(ran[0]), "`".join(parts))) and len(parts[-1].split()) <= 4
     for file in files:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from knowledge_lake.facts.stores import OpenStore
 
 _FILES_PER_CALL = 5
-_UNREAD = Work()
 
 
 def at_work(
@@ -43,7 +42,7 @@ def at_work(
     return ranked(workspace, rank, folder)
 
 
-def for_file(store: Store, catalog: Catalog, file: Path, work: Work = _UNREAD) -> list[Judged]:
+def for_file(store: Store, catalog: Catalog, file: Path, work: Work) -> list[Judged]:
     """The facts that apply to a file or name it or its code, best first. Without a `work.text`, the file is read."""
     file = file.absolute().parent.resolve() / file.name
     top = top_of(file.parent)
