@@ -26,6 +26,8 @@ def bodies(text, path="AGENTS.md"):
         ("## Never do these\n- Force-push\n- Skip CI", ["Never do these: Force-push", "Never do these: Skip CI"]),
         ("# A\n## Don'ts\n### Git history\n- Force-push", ["Don'ts > Git history: Force-push"]),
         ("# A\n## 禁止事項\n### Git の 操作\n- force push", ["禁止事項 > Git の 操作: force push"]),
+        ("# A\n## Verboten\n### Git Befehle\n- Force-push", ["Verboten > Git Befehle: Force-push"]),
+        ("# A\n## Tools\n### Git history\n- Rebase to tidy", ["Git history: Rebase to tidy"]),
         ("# A\n## ❌\n- Force-push", ["❌: Force-push"]),
         ("# A\n## Migrations\n### SQLite\nUse batches.", ["Migrations > SQLite: Use batches."]),
         ("## General guidelines\n- **Use** `**/*.ts`\n  globs", ["Use `**/*.ts` globs"]),

@@ -1,9 +1,8 @@
 """The lake as a bundle sees it: ranked, boosted, and without what is blocked."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 from knowledge_lake.bundles.choosing import Why, choose
 from knowledge_lake.bundles.model import BadOption, Ranked, Request
@@ -12,13 +11,11 @@ from knowledge_lake.lake.curation import key_of
 from knowledge_lake.lake.lists import entries
 from knowledge_lake.lake.model import Current, Item, Outcome, Subject
 from knowledge_lake.lake.performance import Performance
-from knowledge_lake.lake.preferences import Weighed
 from knowledge_lake.lake.view import FRESH_LIMIT, View
 from knowledge_lake.store.lake_identity import Identity
 from knowledge_lake.text import counted, quoted
 from knowledge_lake.workspace.workspace import Workspace
 
-T = TypeVar("T")
 _STORY = 5
 
 
@@ -29,6 +26,7 @@ class LakeVariables(Audience):
         super().__init__(workspace, request.persona, request.channel, request.portable)
         self._query, self._item, self._template = request.query, request.item, request.template
         self._explain, self._settings = request.explain, workspace.settings["lake"]
+        self._choose = partial(choose, explain=request.explain)
 
     @cached_property
     def item(self) -> Item | None:
@@ -63,7 +61,8 @@ class LakeVariables(Audience):
             about = ", and named in the task" if subject.name in named else ""
             return subject.name, f"score {subject.score:.2f} from {counted(subject.mentions, 'mention')}{about}"
 
-        return self._choose(ranked, current, 2, why, lambda subject: "archived" if subject.archived else None)
+        limit = self._settings[current]
+        return self._choose(ranked, why, limit=limit, weight=2, unfit=lambda it: "archived" if it.archived else None)
 
     @cached_property
     def items(self) -> Ranked:
@@ -73,11 +72,11 @@ class LakeVariables(Audience):
         def why(item: Item) -> Why:
             return item.text, "; ".join([f"fresh on {item.topic}", *self._steered[item.id].why])
 
-        return self._choose(self._fresh(), "items", 2, why, unfit)
+        return self._choose(self._fresh(), why, limit=self._settings["items"], weight=2, unfit=unfit)
 
     def weather(self) -> Ranked:
         ranked = self._rules.rank(self._read(View.weather), item_text, lambda _: 0)
-        return choose(ranked, lambda item: (item.text, "the latest reading"), explain=self._explain)
+        return self._choose(ranked, lambda item: (item.text, "the latest reading"))
 
     def posts(self) -> Ranked:
         return self._of_posts(self._posts, 3)
@@ -92,7 +91,7 @@ class LakeVariables(Audience):
 
     def _of_posts(self, posts: Sequence[Outcome], weight: float) -> Ranked:
         ranked = self._rules.rank(posts, lambda post: post.text or "", lambda _: 0)
-        return self._choose(ranked, "posts", weight, lambda it: (it.text or "", f"{it.status} on {it.at.date()}"))
+        return self._choose(ranked, _posted, limit=self._settings["posts"], weight=weight)
 
     @cached_property
     def _posts(self) -> list[Outcome]:
@@ -101,13 +100,12 @@ class LakeVariables(Audience):
     def names_used(self) -> Ranked:
         used = Counter(name for post in self.posts().items for name in post.entities)
         ranked = self._rules.rank(used.items(), lambda pair: pair[0], lambda pair: pair[1])
-        return self._choose(ranked, "entities", 2, lambda pair: (pair[0], f"in {counted(pair[1], 'recent post')}"))
+        limit = self._settings["entities"]
+        return self._choose(ranked, lambda it: (it[0], f"in {counted(it[1], 'recent post')}"), limit=limit, weight=2)
 
     def story(self) -> Ranked:
         ranked = self._rules.rank(self._related, item_text, lambda item: item.score)
-        return choose(
-            ranked, lambda it: (it.text, "tells the same story"), explain=self._explain, limit=_STORY, weight=4
-        )
+        return self._choose(ranked, lambda it: (it.text, "tells the same story"), limit=_STORY, weight=4)
 
     @cached_property
     def _related(self) -> list[Item]:
@@ -151,7 +149,7 @@ class LakeVariables(Audience):
         except NoAnswer as error:
             return Ranked([f"It was not read: {error}."])
         ranked = self._rules.rank((quoted(each, 1500) for each in paragraphs), str, lambda _: 0)
-        return choose(ranked, lambda text: (text, "a paragraph of the article"), explain=self._explain, weight=6)
+        return self._choose(ranked, lambda text: (text, "a paragraph of the article"), weight=6)
 
     @cached_property
     def performance(self) -> list[Performance]:
@@ -165,16 +163,10 @@ class LakeVariables(Audience):
             named |= {it.name for it in subjects if any(key_of(name) in keys for name in (it.name, *it.aliases))}
         return named
 
-    def _choose(
-        self,
-        ranked: Sequence[Weighed[T]],
-        setting: str,
-        weight: float,
-        why: Callable[[T], Why],
-        unfit: Callable[[T], str | None] = lambda _: None,
-    ) -> Ranked:
-        return choose(ranked, why, explain=self._explain, limit=self._settings[setting], weight=weight, unfit=unfit)
-
 
 def _names(subject: Subject) -> str:
     return " ; ".join([subject.name, *subject.aliases])
+
+
+def _posted(post: Outcome) -> Why:
+    return post.text or "", f"{post.status} on {post.at.date()}"

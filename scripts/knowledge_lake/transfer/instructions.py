@@ -30,12 +30,13 @@ def read_instructions(source: str, text: str, place: str | None = None) -> Itera
     found = list(passages(tree))
     is_note = not scopes.is_instructions(place or source) and not scopes.is_rule(source)
     emptied = any(why == blocks.RENDERED for _, why in unread) and len(found) <= 3
+    english = wording.is_english(text)
     said: tuple[str, ...] = ()
     for passage, topic in zip(found, _topics(found, title, scope), strict=True):
         if why := _says_nothing(passage, title, is_note):
             yield Passed(why, source, passage.line)
             continue
-        body = wording.body_of(passage, title if scope.paths or not scope.name else None, said)
+        body = wording.body_of(passage, title if scope.paths or not scope.name else None, english=english, said=said)
         said = passage.leads
         # The last four digits tell of its paths. As one plain hash, it is never taken for a credential.
         mark = digest(body) + digest(" ".join(scope.paths))[:4]

@@ -12,7 +12,7 @@ from knowledge_lake.transfer import blocks
 from knowledge_lake.transfer.instructions import TASK_OR_LINK
 from knowledge_lake.transfer.passages import passages
 from knowledge_lake.transfer.records import Found, Passed, Record, about, related, topic_from
-from knowledge_lake.transfer.wording import body_of
+from knowledge_lake.transfer.wording import body_of, is_english
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _OPENED = re.compile(r"\s*---[ \t]*\n\W*\w.*:")
@@ -61,7 +61,7 @@ def _split(path: str, text: str) -> tuple[dict[str, Any], str]:
 
 
 def _from_note(path: str, note: dict[str, Any], body: str) -> Iterator[Found]:
-    title = str(note.get("title", ""))
+    title, english = str(note.get("title", "")), is_english(body)
     tree, unread = blocks.parse(body)
     yield from (Passed(why, path, line) for line, why in unread)
     for passage in passages(tree):
@@ -74,5 +74,5 @@ def _from_note(path: str, note: dict[str, Any], body: str) -> Iterator[Found]:
         elif observation := _OBSERVATION.fullmatch(passage.text):
             fields |= {"kind": observation[1], "body": about(title, observation[2])}
         else:
-            fields["body"] = about(title, body_of(passage, title))
+            fields["body"] = about(title, body_of(passage, title, english=english))
         yield Record(path, passage.line, fields, False, topic_from(title or "".join(passage.headings[-1:])))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _LINE = re.compile(r"([│├└─\s]*+)([^\s#]*)\s*(?:#+|//|←|[-—–]+ )?\s*(.*)")
+_MOST_LINES, _LONGEST_PATH = 1000, 500
 
 
 class Entry(NamedTuple):
@@ -15,6 +16,8 @@ class Entry(NamedTuple):
 
 def entries(lines: Sequence[str]) -> list[Entry]:
     """None at all unless it is a tree, rather than a diagram or a list: each branch hangs from a folder."""
+    if len(lines) > _MOST_LINES or not any("├─" in line for line in lines):
+        return []
     found: list[Entry] = []
     above: list[tuple[int, str]] = []  # How far each is indented, and its path.
     for offset, line in enumerate(lines):
@@ -22,7 +25,7 @@ def entries(lines: Sequence[str]) -> list[Entry]:
         if name:
             above = [outer for outer in above if outer[0] < len(branch)]
             folder = above[-1][1] if above else ""
-            if folder and not folder.endswith("/"):
+            if len(folder) > _LONGEST_PATH or (folder and not folder.endswith("/")):
                 return []
             above.append((len(branch), folder + name))
             found.append(Entry(offset, folder + name, note))
@@ -30,4 +33,4 @@ def entries(lines: Sequence[str]) -> list[Entry]:
             return []
         elif note:
             found[-1] = found[-1]._replace(note=f"{found[-1].note} {note}".strip())
-    return found if any("├─" in line for line in lines) else []
+    return found

@@ -21,6 +21,7 @@ _BINDING = re.compile(
     r"|when|if|before|after|only|unless)\b|[❌🚫⛔]"
 )
 _PART = re.compile(r"(?i)\W*(step|phase|option|example|good|bad|\d)")
+_ENGLISH = {"the", "and", "to", "of", "for", "with", "not", "when", "are", "from"}
 _LONG_LEAD = 80
 _ASIDE = re.compile(r" \((?:`[^`]*`|[^()`])*+\)")
 _FIRST_CLAUSE = re.compile(r"(?:`[^`]*`|[^`]){20,}?(?=[,;:.] | [—–] )")
@@ -36,7 +37,7 @@ _TOPICS = {
 }
 
 
-def body_of(passage: Passage, title: str | None, said: Container[str] = ()) -> str:
+def body_of(passage: Passage, title: str | None, *, english: bool, said: Container[str] = ()) -> str:
     """The passage after the headings and lead-ins that tell it something.
 
     `title` is a heading that only repeats where the file applies. It is left out where a nearer one stands.
@@ -52,7 +53,7 @@ def body_of(passage: Passage, title: str | None, said: Container[str] = ()) -> s
             above.insert(0, heading.rstrip(":："))
         # `Key files` or `Step 2` needs the heading above it. In other languages we cannot tell which one forbids.
         is_part = len(words) == 1 or len(_words(heading)) == 1 or _PART.match(heading)
-        needed = needed and bool(is_part or not _is_english(heading))
+        needed = needed and bool(is_part or not (english and _is_ascii(heading)))
     leads = [_shortened(lead) if lead in said else lead for lead in passage.leads]
     leads = [lead if lead.endswith(tuple(":：.?…。")) else f"{lead}:" for lead in leads]
     start = " ".join([f"{' > '.join(above)}:", *leads] if above else leads)
@@ -109,7 +110,13 @@ def subject_words(text: str) -> set[str]:
     return {word for word in words if not (_FILLER(word) or _SMALL(word) or usual_topic([word]))}
 
 
-def _is_english(text: str) -> bool:
+def is_english(text: str) -> bool:
+    """Of a whole file, by how often it has words that hardly another language has."""
+    words = _words(text)
+    return sum(word in _ENGLISH for word in words) > len(words) / 50
+
+
+def _is_ascii(text: str) -> bool:
     return all(char.isascii() for char in text if char.isalpha())
 
 
