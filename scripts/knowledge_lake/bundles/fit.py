@@ -25,7 +25,6 @@ class _Shown:
         self._sources = sources
         self._lists: dict[str, Ranked] = {}
         self._others: dict[str, Any] = {}
-        self._disputed: dict[str, list[tuple[int, Any]]] = {}
 
     def __contains__(self, name: object) -> bool:
         return name in self._sources
@@ -39,22 +38,19 @@ class _Shown:
     def _value(self, key: str, source: Callable[[], object]) -> Any:
         if key not in self._lists and key not in self._others:
             with self._deadline.reading():
-                self._keep(key, source())
+                if isinstance(value := source(), Ranked):
+                    self._lists[key] = value._replace(items=inert(value.items))
+                else:
+                    self._others[key] = inert(value)
         if key in self._others:
             return self._others[key]
         return [item for rank, item in enumerate(self._lists[key].items) if (key, rank) not in self.dropped]
 
-    def _keep(self, key: str, value: object) -> None:
-        if isinstance(value, Ranked):
-            self._lists[key] = value._replace(items=inert(value.items))
-            self._disputed[key] = [(rank, item) for rank, item in enumerate(value.items) if getattr(item, "rivals", ())]
-        else:
-            self._others[key] = inert(value)
-
     def drop(self, items: Collection[Item]) -> None:
         """One side of a dispute is never shown without the other."""
         self.dropped = dropped = set(items)
-        for key, disputed in self._disputed.items():
+        for key, ranked in self._lists.items():
+            disputed = [(rank, item) for rank, item in enumerate(ranked.items) if getattr(item, "rivals", ())]
             gone = {fact.id for rank, fact in disputed if (key, rank) in dropped}
             dropped |= {(key, rank) for rank, fact in disputed if gone.intersection(fact.rivals)}
 

@@ -23,7 +23,7 @@ _SECONDS = 30
 
 
 def names(workspace: Workspace) -> list[str]:
-    return workspace.read(_templates).names()
+    return workspace.read(lambda catalog: Templates(catalog.documents("template")).names())
 
 
 def bundle(workspace: Workspace, request: Request) -> Bundle:
@@ -33,7 +33,7 @@ def bundle(workspace: Workspace, request: Request) -> Bundle:
         if unreadable := [p for p in catalog.problems("template") if p.path == FOLDER + request.name + ENDING]:
             raise Invalid(unreadable)
         budget = catalog.settings["budget"] if request.budget is None else request.budget
-        rendering = partial(_templates(catalog).render, request.name)
+        rendering = partial(Templates(catalog.documents("template")).render, request.name)
         text, left_out, reasons = fit(rendering, Variables(source, request).sources(), budget)
         return Bundle(request.name, text, tokens(text), left_out, catalog.commit, reasons)
 
@@ -70,7 +70,3 @@ def write_bundle(workspace: Workspace, request: Request, file: Path, *, as_block
     else:
         write_atomically(file, rendered.text.encode())
     return rendered
-
-
-def _templates(catalog: Catalog) -> Templates:
-    return Templates(catalog.documents("template"))

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from knowledge_lake.transfer import trees
+from knowledge_lake.transfer.records import Passed
 
 # Without HTML, since the bullets inside <important> are bullets to whoever wrote them.
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["inline", "reference"])
@@ -37,27 +38,22 @@ class Block(NamedTuple):
     tags: tuple[str, ...] = ()  # Those around it, such as `important if="you write tests"`.
 
 
-class Skipped(NamedTuple):
-    line: int
-    why: str
-
-
 def tidy(text: str) -> str:
     """With plain line ends and spaces."""
     return re.sub("\r\n?", "\n", text).replace("\xa0", " ")
 
 
-def parse(text: str) -> tuple[list[Block], list[Skipped]]:
+def parse(text: str, path: str) -> tuple[list[Block], list[Passed]]:
     """The top-level blocks, and where something was left out of them."""
     fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
     code = {number for start, end in fences for number in range(start, end)}
-    text, unread = _without_comments(text, code)
+    text, unread = _without_comments(text, path, code)
     lines, tags = _without_tags([line.rstrip() for line in text.split("\n")], code)
     tree = SyntaxTreeNode(_PARSER.parse("\n".join(lines)))
     return [block._replace(tags=tags[block.line - 1]) for block in _blocks(tree, lines)], unread
 
 
-def _without_comments(text: str, code: set[int]) -> tuple[str, list[Skipped]]:
+def _without_comments(text: str, path: str, code: set[int]) -> tuple[str, list[Passed]]:
     unread, line, at = [], 0, 0
 
     def blanked(found: re.Match[str]) -> str:
@@ -65,7 +61,7 @@ def _without_comments(text: str, code: set[int]) -> tuple[str, list[Skipped]]:
         line, at = line + text.count("\n", at, found.start()), found.start()
         if not found.lastgroup or line in code:
             return found[0]
-        unread.append(Skipped(line + 1, RENDERED if found["ours"] else "a comment"))
+        unread.append(Passed(RENDERED if found["ours"] else "a comment", path, line + 1))
         return "\n" * found[0].count("\n")
 
     return _UNREAD.sub(blanked, text), unread

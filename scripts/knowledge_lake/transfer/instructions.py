@@ -22,14 +22,14 @@ def read_instructions(source: str, text: str, place: str | None = None) -> Itera
     """`source` is the file's path from the top. `place` is that of the link or file through which agents load it."""
     settings, text = scopes.split_header(blocks.tidy(text))
     scope = scopes.scope_of(place or source, settings)
-    tree, unread = blocks.parse(text)
-    yield from (Passed(why, source, line) for line, why in unread)
+    tree, unread = blocks.parse(text, source)
+    yield from unread
     headings = [block for block in tree if block.level]
     is_titled = headings and headings[0] is tree[0] and all(other.level > headings[0].level for other in headings[1:])
     title = headings[0].text if is_titled else None
     found = list(passages(tree))
     is_note = not scopes.is_instructions(place or source) and not scopes.is_rule(source)
-    emptied = any(why == blocks.RENDERED for _, why in unread) and len(found) <= 3
+    emptied = any(each.why == blocks.RENDERED for each in unread) and len(found) <= 3
     english = wording.is_english(text)
     said: tuple[str, ...] = ()
     for passage, topic in zip(found, _topics(found, title, scope), strict=True):

@@ -62,8 +62,8 @@ def _split(path: str, text: str) -> tuple[dict[str, Any], str]:
 
 def _from_note(path: str, note: dict[str, Any], body: str) -> Iterator[Found]:
     title, english = str(note.get("title", "")), is_english(body)
-    tree, unread = blocks.parse(body)
-    yield from (Passed(why, path, line) for line, why in unread)
+    tree, unread = blocks.parse(body, path)
+    yield from unread
     for passage in passages(tree):
         fields = {"source": f"{PurePath(path).name}:{passage.line}", **note}
         if TASK_OR_LINK.match(passage.text):

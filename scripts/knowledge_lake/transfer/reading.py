@@ -74,21 +74,15 @@ def _read_all(source: Path, store: Path) -> Iterator[Found]:
     if any(isinstance(each, finding.InstructionFile) for each in found):
         return _read_sources(found)
     # A repository's JSON and YAML are its code, unless it holds nothing but notes.
-    if source.resolve() == top_of(top) and not all(map(_is_note, finding.files_in(top, top))):
+    is_top = source.resolve() == top_of(top)
+    if is_top and not all(path.startswith(".") or path.endswith(".md") for path in finding.files_in(top, top)):
         return iter([*_read_sources(found), Passed("no instruction files; name a file or a folder of notes", ".")])
     return _read_folder(source, top)
 
 
-def _is_note(path: str) -> bool:
-    return path.startswith(".") or path.endswith(".md")
-
-
 def _read_sources(found: Iterable[finding.InstructionFile | Passed]) -> Iterator[Found]:
     for each in found:
-        if isinstance(each, Passed):
-            yield each
-        else:
-            yield from read_instructions(*each)
+        yield from [each] if isinstance(each, Passed) else read_instructions(*each)
 
 
 def _read_folder(folder: Path, top: Path) -> Iterator[Found]:
