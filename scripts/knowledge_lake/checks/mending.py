@@ -9,13 +9,10 @@ from knowledge_lake.checks.run import Swept
 from knowledge_lake.errors import Invalid
 from knowledge_lake.facts.drift.finding import MOVED, Compared, Drift
 from knowledge_lake.facts.drift.moves import after_moves
+from knowledge_lake.facts.edits import changing
 from knowledge_lake.facts.files import draft
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.review.proposals import Proposals
-from knowledge_lake.store.changes import Change
-from knowledge_lake.store.layout import FILE_LIMIT
-from knowledge_lake.store.yaml_writer import edit
-from knowledge_lake.text import counted
 from knowledge_lake.workspace.workspace import Workspace
 
 
@@ -39,13 +36,9 @@ def propose_mends(workspace: Workspace, swept: Swept, compared: Mapping[str, Seq
         known = proposals.known_facts(fact._replace(**mends[fact.id]) for fact in facts)
         if not (facts := [fact for fact in facts if fact.id not in known]):
             return swept
-        blobs = store.git.blobs((f"{commit}:{store.prefix}{fact.path}" for fact in facts), limit=FILE_LIMIT)
-        contents = zip(facts, blobs, strict=True)
-        files = {fact.path: edit(data, mends[fact.id]) for fact, data in contents if isinstance(data, bytes)}
-        what = facts[0].id if len(facts) == 1 else counted(len(facts), "fact")
-        lines = dict.fromkeys(f"- {each.reason} ({each.commit[:10]})" for fact in facts for each in renamed[fact.id])
-        name = f"mend-{facts[0].id}" if len(facts) == 1 else f"mend-{workspace.today()}"
-        proposal = proposals.queue(Change("\n".join([f"Mend {what} after a rename", "", *[*lines][:100]]), files, name))
+        reasons = dict.fromkeys(f"{each.reason} ({each.commit[:10]})" for fact in facts for each in renamed[fact.id])
+        why, fields = f"After a rename: {'; '.join([*reasons][:20])}", [mends[fact.id] for fact in facts]
+        proposal = proposals.queue(changing(store, commit, "Mend", facts, fields, why)[1])
     return swept._replace(mended=[fact.id for fact in facts], mend=proposals.deliver(proposal).id)
 
 

@@ -9,7 +9,6 @@ from knowledge_lake.cli.plumbing import command, knowledge, show, warn
 from knowledge_lake.text import counted, one_line
 
 if TYPE_CHECKING:
-    from knowledge_lake.checks.gather.proposing import Gathered
     from knowledge_lake.checks.run import Swept
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what is found, and write nothing.")
@@ -100,15 +99,12 @@ def gather(repo: str, each: bool, dry_run: bool) -> None:
       knowledge gather ../billing --dry-run
     """
     gathered = knowledge().upkeep.gather(repo, each=each, dry_run=dry_run)
-    show(gathered, map(one_line, _gathered_lines(gathered)))
+    lines = [fact.line() for fact in gathered.facts]
+    lines += [f"{counted(len(gathered.facts), 'new fact')} from {gathered.repo}; {gathered.known:,} already known."]
+    lines += [f"Proposed {proposal.id}: {proposal.where}" for proposal in gathered.proposals]
+    show(gathered, map(one_line, lines))
     for note in gathered.notes:
         warn(note)
-
-
-def _gathered_lines(gathered: "Gathered") -> Iterator[str]:
-    yield from (fact.line() for fact in gathered.facts)
-    yield f"{counted(len(gathered.facts), 'new fact')} from {gathered.repo}; {gathered.known:,} already known."
-    yield from (f"Proposed {proposal.id}: {proposal.where}" for proposal in gathered.proposals)
 
 
 @command()

@@ -1,16 +1,13 @@
 """The command that adds a fact, and what `propose` and `edit` share with it."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from knowledge_lake.cli.completion import fact_ids, topic_names
 from knowledge_lake.cli.plumbing import command, knowledge, options, show, text_argument
 from knowledge_lake.store.checkouts import from_top
-
-if TYPE_CHECKING:
-    from knowledge_lake.facts.model import Fact
 
 
 def _checks(ctx: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> list[object]:
@@ -102,10 +99,6 @@ def awaiting_review(where: str) -> str:
     return f"{why}, so this awaits review at {where}{'.' if later else ''}{later}"
 
 
-def _done(verb: str, fact: "Fact") -> None:
-    show(fact, awaiting_review(fact.proposal) if fact.proposal else f"{verb} {fact.id} in {fact.origin}.")
-
-
 @command()
 @fact_options
 def add(text: str, **fields: Any) -> None:
@@ -116,4 +109,5 @@ def add(text: str, **fields: Any) -> None:
       knowledge add "The payments team owns billing." --topic billing
       knowledge add "Logs are kept 90 days." --topic logs --supersedes logs-are-kept-30-days
     """
-    _done("Added", knowledge().facts.add(text, **fields))
+    fact = knowledge().facts.add(text, **fields)
+    show(fact, awaiting_review(fact.proposal) if fact.proposal else f"Added {fact.id} in {fact.origin}.")

@@ -1,7 +1,6 @@
 """What each write to a fact changes. Direct writes and proposals share these."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from knowledge_lake.errors import Invalid, KnowledgeError
@@ -10,6 +9,7 @@ from knowledge_lake.facts.files import draft, file_of
 from knowledge_lake.facts.model import STORED, Fact
 from knowledge_lake.facts.places import overlap
 from knowledge_lake.facts.rules import check_links, new_id
+from knowledge_lake.facts.successors import line_of
 from knowledge_lake.store.changes import NO_CHANGE, Change
 from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.repository import Store
@@ -19,7 +19,6 @@ from knowledge_lake.text import counted, one_line
 
 Edit = tuple[Fact, Change]
 Fields = Mapping[str, Any]
-Mend = Callable[[Catalog, list[Fact]], Iterable[Fields]]  # The fields to set in each fact.
 
 
 def adding(catalog: Catalog, fields: Fields, taken: Container[str] | None = None) -> Edit:
@@ -49,13 +48,9 @@ def repeated(catalog: Catalog, fact: Fact, but: str = "") -> Fact | None:
 
 def successors(catalog: Catalog, fact: Fact, name: str) -> list[Fact]:
     """The live facts that have already taken the place of `name`, and that `fact` would be served beside."""
-    if not catalog.db.execute("SELECT 1 FROM links WHERE kind = 'supersedes' AND target = ?", (name,)).fetchone():
-        return []
-    linked, line = catalog.having("supersedes"), {name}
-    while later := {each.id for each in linked if not each.cancelled and line & {*each.supersedes}} - line:
-        line |= later
-    live = (each for each in linked if each.id in line - {name} and each.status in ("active", "upcoming"))
-    return [each for each in live if each.id not in (fact.id, *fact.supersedes) and overlap(each.paths, fact.paths)]
+    later = line_of(catalog.db, name) - {name, fact.id, *fact.supersedes}
+    live = (each for each in catalog.having("supersedes") if each.status in ("active", "upcoming")) if later else ()
+    return [each for each in live if each.id in later and overlap(each.paths, fact.paths)]
 
 
 def verified(store: Store, catalog: Catalog, facts: list[Fact]) -> Iterable[Fields]:
@@ -87,16 +82,15 @@ def edited(catalog: Catalog, facts: list[Fact], fields: Fields) -> Iterable[Fiel
 
 
 def changing(
-    store: Store, catalog: Catalog, verb: str, ids: Sequence[str], mend: Mend, why: str = ""
+    store: Store, commit: str, verb: str, facts: Sequence[Fact], mends: Iterable[Fields], why: str = ""
 ) -> tuple[list[Fact], Change]:
-    """One change that sets the fields that `mend` gives for each fact. Returns those that change, as they will be."""
-    facts = [*{fact.id: fact for fact in map(catalog.get, ids)}.values()]
-    wanted = {fact.id: _differing(fact, fields) for fact, fields in zip(facts, mend(catalog, facts), strict=True)}
+    """One change that sets the fields of each fact's mend. Returns those that change, as they will be."""
+    wanted = {fact.id: _differing(fact, fields) for fact, fields in zip(facts, mends, strict=True)}
     olds = [fact for fact in facts if wanted[fact.id]]
     news = [_with(fact, wanted[fact.id]) for fact in olds]
     if not news:
         return [], NO_CHANGE
-    blobs = store.git.blobs((f"{catalog.commit}:{store.prefix}{fact.path}" for fact in olds), limit=FILE_LIMIT)
+    blobs = store.git.blobs((f"{commit}:{store.prefix}{fact.path}" for fact in olds), limit=FILE_LIMIT)
     files: dict[str, bytes | None] = {}
     for old, new, data in zip(olds, news, blobs, strict=True):
         fields = {name: f"{value}\n" if name == "body" else value for name, value in wanted[old.id].items()}
@@ -106,7 +100,8 @@ def changing(
 
 
 def invalidating(store: Store, catalog: Catalog, fact_id: str, reason: str) -> Edit:
-    facts, change = changing(store, catalog, "Invalidate", [fact_id], partial(invalidated, reason=reason), reason)
+    facts = [catalog.get(fact_id)]
+    facts, change = changing(store, catalog.commit, "Invalidate", facts, invalidated(catalog, facts, reason), reason)
     return facts[0], change
 
 

@@ -62,9 +62,9 @@ def forget_redated() -> None:
 
 def _tidy_paths(fact: Document) -> Iterator[Problem]:
     if fact.data.get("paths"):
-        from knowledge_lake.facts.patterns import BadPattern, tidy
+        from knowledge_lake.facts.patterns import tidy
 
         try:
             fact.data["paths"] = tidy(fact.data["paths"])
-        except BadPattern as error:
+        except Invalid as error:
             yield fact.problem(("paths",), error.problems[0].cause, error.problems[0].mend)

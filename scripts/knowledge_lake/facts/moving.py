@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from functools import partial
 
 from knowledge_lake.errors import Invalid, NotFound
 from knowledge_lake.facts.catalog import Catalog, Where
@@ -21,9 +20,9 @@ def moving(store: Store, catalog: Catalog, topic: str, to: str) -> tuple[list[Fa
     old = as_name(one_line(topic))
     if problems := [each for each in catalog.problems("fact") if as_name(each.path).startswith(f"facts/{old}/")]:
         raise Invalid(problems)  # They would be left behind.
-    if not (ids := [fact.id for fact in catalog.facts(Where(old), every=True)]):
+    if not (facts := catalog.facts(Where(old), every=True)):
         raise NotFound(f"This store has no topic {old!r}. See `knowledge topics`.")
-    facts, change = changing(store, catalog, "Move", ids, partial(edited, fields={"topic": to}))
+    facts, change = changing(store, catalog.commit, "Move", facts, edited(catalog, facts, {"topic": to}))
     if not facts:
         return facts, change
     new = facts[0].topic

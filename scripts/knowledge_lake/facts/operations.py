@@ -12,6 +12,7 @@ from knowledge_lake.facts.catalog import Catalog
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.reading import FactList, FactReader, where_of
 from knowledge_lake.facts.stores import OpenStore, Plan, Write
+from knowledge_lake.store.changes import Change
 from knowledge_lake.text import one_line
 
 if TYPE_CHECKING:
@@ -146,8 +147,12 @@ class Facts(FactReader):
     ) -> Fact | FactList:
         from knowledge_lake.facts.edits import changing
 
-        store, ids = self._workspace.store, self._own_ids(named)
-        facts = self._write(lambda catalog: changing(store, catalog, verb, ids, mend, why), dry_run)
+        def plan(catalog: Catalog) -> tuple[FactList, Change]:
+            facts = [*{fact.id: fact for fact in map(catalog.get, ids)}.values()]
+            return changing(self._workspace.store, catalog.commit, verb, facts, mend(catalog, facts), why)
+
+        ids = self._own_ids(named)
+        facts = self._write(plan, dry_run)
         if isinstance(named, str):
             return facts[0] if facts else self.get(named)
         return facts

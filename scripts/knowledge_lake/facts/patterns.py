@@ -22,22 +22,21 @@ _REFUSED = (
 )
 
 
-class BadPattern(Invalid):
-    def __init__(self, cause: str, mend: str) -> None:
-        super().__init__([Problem("", 1, cause, mend)])
+def _refusal(cause: str, mend: str) -> Invalid:
+    return Invalid([Problem("", 1, cause, mend)])
 
 
 def tidy(typed: Sequence[str]) -> list[str]:
-    """Gitignore patterns for `./src`, `src\\api`, `*.{ts,tsx}` and `a/**, b/**`. Raises BadPattern."""
+    """Gitignore patterns for `./src`, `src\\api`, `*.{ts,tsx}` and `a/**, b/**`. Raises Invalid."""
     patterns: list[str] = []
     for text in typed:
         for pattern in map(_spelt, _expanded(text.strip().strip("`"))):
             _check(pattern, text)
             patterns.append(pattern)
             if len(patterns) > _LIMIT:
-                raise BadPattern(f"paths comes to more than {_LIMIT} patterns", "Name the folder that holds them.")
+                raise _refusal(f"paths comes to more than {_LIMIT} patterns", "Name the folder that holds them.")
     if typed and all(pattern.startswith("!") for pattern in patterns):
-        raise BadPattern("paths names no file, or only exceptions (!)", "Start with a pattern, such as **.")
+        raise _refusal("paths names no file, or only exceptions (!)", "Start with a pattern, such as **.")
     return [*reversed(dict.fromkeys(reversed(patterns)))]  # Of two that are equal, the later one decides.
 
 
@@ -54,7 +53,7 @@ def _expanded(text: str) -> Iterator[str]:
         elif sign[0] == "}" and len(opened) > 1 and len(commas := opened.pop()) > 1:
             last = [*commas, sign.start()]
     if len(opened) > 1:
-        raise BadPattern(f"the path {text!r} has a brace that is not closed", "Close it, as in *.{ts,tsx}.")
+        raise _refusal(f"the path {text!r} has a brace that is not closed", "Close it, as in *.{ts,tsx}.")
     if len(opened[0]) > 1:
         parts = filter(None, (text[start + 1 : end].strip() for start, end in pairwise([*opened[0], len(text)])))
     elif last:
@@ -83,10 +82,10 @@ def _spelt(pattern: str) -> str:
 def _check(pattern: str, typed: str) -> None:
     for rule, cause, mend in _REFUSED:
         if re.search(rule, pattern):
-            raise BadPattern(f"the path {typed!r} {cause}", mend)
+            raise _refusal(f"the path {typed!r} {cause}", mend)
     try:
         usable = any(rule.include is not None for rule in GitIgnoreSpec.from_lines([pattern]).patterns)
     except (ValueError, re.error):
         usable = False
     if not usable or "\n" in pattern:
-        raise BadPattern(f"the path {typed!r} can match no file", "Close each [, and give one pattern to a line.")
+        raise _refusal(f"the path {typed!r} can match no file", "Close each [, and give one pattern to a line.")

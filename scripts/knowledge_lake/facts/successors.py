@@ -2,8 +2,6 @@
 
 import json
 import sqlite3
-from collections import defaultdict
-from collections.abc import Mapping
 from itertools import chain, combinations, product
 
 from knowledge_lake.facts.diffs import logged
@@ -12,13 +10,9 @@ from knowledge_lake.store.layout import stem
 from knowledge_lake.store.repository import Store
 
 
-def link_rivals(db: sqlite3.Connection, store: Store, commit: str) -> None:
-    """Those that came in one commit are the parts of a fact that was split, and no rivals."""
-    later = defaultdict(set)
-    for source, target in db.execute("SELECT source, target FROM links WHERE kind = 'supersedes'"):
-        later[target].add(source)
-    forks = [names for names in later.values() if len(names) > 1]
-    arrived = _arrivals(db, store, commit, set().union(*forks))
+def link_rivals(db: sqlite3.Connection, forks: list[list[str]], store: Store, commit: str) -> None:
+    """A fork is one fact's successors. Those that came in one commit are the parts of a split fact, and no rivals."""
+    arrived = _arrivals(db, store, commit, {*chain(*forks)})
 
     def paths(name: str) -> list[str]:
         row = db.execute("SELECT data FROM facts WHERE id = ?", (name,)).fetchone()
@@ -26,18 +20,16 @@ def link_rivals(db: sqlite3.Connection, store: Store, commit: str) -> None:
 
     for one, other in (pair for names in forks for pair in combinations(names, 2)):
         if arrived.get(one) != arrived.get(other):
-            ours, theirs = _line(one, later), _line(other, later)
+            ours, theirs = line_of(db, one), line_of(db, other)
             for pair in product(ours - theirs, theirs - ours):
                 if overlap(*map(paths, pair)):
                     db.execute("INSERT INTO links VALUES ('rivals', ?, ?, '', '')", pair)
 
 
-def _line(name: str, later: Mapping[str, set[str]]) -> set[str]:
+def line_of(db: sqlite3.Connection, name: str) -> set[str]:
     """A fact and all that replaced it in turn."""
-    line = {name}
-    while more := {new for old in line for new in later.get(old, ())} - line:
-        line |= more
-    return line
+    step = "SELECT source FROM links JOIN line ON kind = 'supersedes' AND target = id"
+    return {row[0] for row in db.execute(f"WITH line (id) AS (SELECT ? UNION {step}) SELECT id FROM line", [name])}
 
 
 def _arrivals(db: sqlite3.Connection, store: Store, commit: str, names: set[str]) -> dict[str, str]:

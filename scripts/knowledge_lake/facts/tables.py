@@ -40,7 +40,7 @@ CREATE INDEX problems_by_path ON problems (path)
 """
 # All that the text index may depend on. A sweep re-dates every fact, and need not index their words again.
 _SEARCHED = "SELECT id, json_remove(data, '$.last_verified_at') FROM facts WHERE NOT twin AND NOT invalidated"
-_FORKED = "SELECT 1 FROM links WHERE kind = 'supersedes' GROUP BY target HAVING count(*) > 1"
+_FORKS = "SELECT group_concat(source, ' ') FROM links WHERE kind = 'supersedes' GROUP BY target HAVING count(*) > 1"
 # What is known of a fact's drift holds while these stay as they were.
 BASIS = "json_extract(data, '$.last_verified_at', '$.body', '$.evidence', '$.paths', '$.repo', '$.extra')"
 
@@ -99,10 +99,10 @@ def apply(
         for path, fields in remains(unreadable, history):
             _link(db, path, fields)
     db.execute("DELETE FROM links WHERE kind = 'rivals'")
-    if history and db.execute(_FORKED).fetchone():
+    if history and (forks := [names.split() for (names,) in db.execute(_FORKS)]):
         from knowledge_lake.facts.successors import link_rivals
 
-        link_rivals(db, *history)
+        link_rivals(db, forks, *history)
     _index_text(db, text, sorted(touched), indexed)
     _forget_drift(db, touched)
 

@@ -17,15 +17,15 @@ from knowledge_lake.store.remote_branch import fetched_ref, newest
 if TYPE_CHECKING:
     from httpx2 import URL
 
+_FETCHED = "refs/checked"
+_ONLY_THE_TIP = 1 << 62  # A time after any commit.
 _USUAL_PORTS = {"http": 80, "https": 443}
 
 
 def open_tree(place: Repository, cache: Path) -> Tree:
     """A repository's default branch, never the one that happens to be checked out. Raises KnowledgeError."""
-    if isinstance(place.where, str):
-        return Commit(*_fetched(place, cache, "--depth=1"))
-    if _is_repository(git := Git(place.where)):
-        return Commit(git, _tip(git, place.branch))
+    if isinstance(place.where, str) or _is_repository(Git(place.where)):
+        return Commit(*open_history(place, cache, since=_ONLY_THE_TIP))
     if not has_sources(place.where):
         raise KnowledgeError(f"{place.where.name} is missing or empty")
     return Folder(place.where)
@@ -37,19 +37,25 @@ def open_history(place: Repository, cache: Path, since: int | None) -> tuple[Git
         if not _is_repository(git := Git(place.where)):
             raise KnowledgeError(f"{place.where.name} is missing, or is not a git repository")
         return git, _tip(git, place.branch)
-    cache /= "history"  # Apart, since a fetch of one commit would cut it short.
-    git = Git(_folder(place, cache))
-    tip = git.commit_of("refs/checked") if (git.folder / ".git").exists() else None
-    if since is None:
-        if not tip:
-            raise KnowledgeError("it has not been fetched yet. Run: knowledge sweep --dry-run")
-        return git, tip
-    git, tip = _fetched(place, cache, *([] if tip else ["--depth=1"]))
-    for depth in (100, 1000, 10_000, 100_000):
-        times = git("rev-list", "--first-parent", "--timestamp", tip).split()[::2]
-        if int(times[-1]) > since and (git.folder / ".git/shallow").exists():
-            git, tip = _fetched(place, cache, f"--deepen={depth}")
+    git = Git(cache / sha256(f"{place.where}#{place.branch}".removesuffix("#").encode()).hexdigest()[:16])
+    if since is not None:
+        _fetch(git, place, since)
+    if not (git.folder / ".git").exists() or not (tip := git.commit_of(_FETCHED)):
+        raise KnowledgeError("it has not been fetched yet. Run: knowledge sweep --dry-run")
     return git, tip
+
+
+def _fetch(git: Git, place: Repository, since: int) -> None:
+    source = ("--quiet", "--", str(place.where), f"+{place.branch or 'HEAD'}:{_FETCHED}")
+    with locked(git.folder / "fetch.lock"):
+        git("init", "--quiet")
+        git("config", "http.followRedirects", "false")
+        git.network("fetch", *([] if git.commit_of(_FETCHED) else ["--depth=1"]), *source)
+        for depth in (100, 1000, 10_000, 100_000):
+            oldest = git("rev-list", "--first-parent", "--max-parents=0", "--timestamp", _FETCHED).split()[0]
+            if int(oldest) <= since or not (git.folder / ".git/shallow").exists():
+                break
+            git.network("fetch", f"--deepen={depth}", *source)
 
 
 def _is_repository(git: Git) -> bool:
@@ -72,19 +78,6 @@ def _tip(git: Git, branch: str) -> str:
     if head := git.commit_of("HEAD"):
         return head
     raise KnowledgeError(f"{git.folder.name} has no commits")
-
-
-def _folder(place: Repository, cache: Path) -> Path:
-    return cache / sha256(f"{place.where}#{place.branch}".removesuffix("#").encode()).hexdigest()[:16]
-
-
-def _fetched(place: Repository, cache: Path, *depth: str) -> tuple[Git, str]:
-    git = Git(_folder(place, cache))
-    with locked(git.folder / "fetch.lock"):
-        git("init", "--quiet")
-        git("config", "http.followRedirects", "false")
-        git.network("fetch", "--quiet", *depth, "--", str(place.where), f"+{place.branch or 'HEAD'}:refs/checked")
-        return git, git("rev-parse", "refs/checked^{commit}")
 
 
 def page(url: str, hosts: Collection[str]) -> Found:
