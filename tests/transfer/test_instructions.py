@@ -150,6 +150,7 @@ def test_a_wide_row_keeps_its_words_in_order():
         ("## Code style\n- Prefer small functions", True),
         ("## Invoice export jobs\n- NEVER run one by hand", True),
         ("## Invoice export jobs\n- Never run one by hand", False),
+        ("## Required checks\nRun these before you commit:\n```sh\nmake test\n```", True),
         ("## Invoices\n- Use the builder", False),
         ("## Commands\n- Run the tests: `make test`", False),
         ("## Git\nDo not edit `web/a.ts` or `web/b.ts`.", False),
@@ -207,3 +208,7 @@ def test_each_entry_of_a_long_tree_has_its_whole_path():
     assert bodies(diagram) == [diagram]
     table = "| Path | Use |\n|-|-|\n| `api/` | Server |\n| `├─db/` | Tables |"
     assert bodies(table) == ["(Path | Use) `api/` | Server", "(Path | Use) `api/db/` | Tables"]
+
+
+def test_rules_under_a_title_that_forbids_are_pinned():
+    assert [each.pin for each in records("## Never do these\n- Force-push")] == [0]

@@ -18,7 +18,7 @@ File = SettingsFile | WholeFile
 SERVER = "knowledge"
 _TIMEOUT = 10
 
-# They write to the trunk, decide a review, or change what is trusted.
+# They write to the main branch, decide a review, or change what is trusted.
 DENIED = ("add", "verify", "invalidate", "import", "approve", "reject", "review", "init", "install")
 DENIED_IN_LAKE = ("prefer", "identity", "follow", "merge", "ignore")
 _READING_COMMANDS = ("get", "list", "topics", "search", "recall", "similar", "history", "check")
