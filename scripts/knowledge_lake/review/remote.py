@@ -14,6 +14,7 @@ from knowledge_lake.review.queue import Queue
 from knowledge_lake.review.records import note_left_out
 from knowledge_lake.review.refs import Ref
 from knowledge_lake.store.git import GitError
+from knowledge_lake.store.remote_branch import is_missing
 from knowledge_lake.store.trunk import trunk_refspec
 from knowledge_lake.text import one_line
 
@@ -101,7 +102,7 @@ class Remote:
             if store.is_shallow() and self.git(*unrelated):
                 self.transfer("fetch", wanted, "--unshallow")
         except GitError as error:
-            if "couldn't find remote ref" in str(error):
+            if is_missing(error):
                 raise KnowledgeError(f"{self.name} does not have {trunk.name} yet.") from None
             if "non-fast-forward" in str(error):
                 raise KnowledgeError(f"{trunk.name} on {self.name} was rewritten.") from None
