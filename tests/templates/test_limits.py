@@ -1,6 +1,5 @@
 """A template is stopped at its limits of time and memory, and not before."""
 
-import resource
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from knowledge_lake import Invalid
 from knowledge_lake.bundles.fit import fit
 from knowledge_lake.review.report import reporter
-from knowledge_lake.templates import loading, memory, sandbox
+from knowledge_lake.templates import loading, sandbox
 from knowledge_lake.templates.loading import Templates
 from tests.faults import child
 from tests.review.test_report import branch
@@ -60,31 +59,6 @@ def test_what_is_at_a_limit_is_rendered_and_more_is_refused(template, most, name
     for size in (most + 1, most + 90_000):
         with pytest.raises(Invalid, match=named):
             rendered(template, size=lambda size=size: size)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "{{ 'x' * 10**10 }}",
-        "{{ 'x' | center(10**10) }}",
-        "{% set all = namespace(text='x') %}" + MANY + "{% set all.text = all.text ~ all.text %}{% endfor %}",
-        "{% set text = 'x' %}" + "{% set text = text + text %}" * 40,
-        HOARDING.replace(KEEP, KEEP + "{{ recall(a) }}"),
-    ],
-)
-def test_a_merged_template_is_stopped_at_its_memory_and_the_process_is_free_again(line, monkeypatch):
-    monkeypatch.setattr(memory, "MEMORY", 100 << 20)
-    before = resource.getrlimit(resource.RLIMIT_DATA)
-    with pytest.raises(Invalid, match=r"own\.md\.j2:2: .* too much memory"):
-        rendered("Fine\n" + line, recall=lambda: str)
-    assert resource.getrlimit(resource.RLIMIT_DATA) == before
-
-
-def test_the_memory_that_the_store_takes_is_not_the_templates(monkeypatch):
-    monkeypatch.setattr(memory, "MEMORY", 100 << 20)
-    assert rendered(MEGABYTE + "{{ large | length }} {{ (big * 50) | length }}", large=lambda: bytes(200 << 20)) == (
-        "209715200 52428800\n"
-    )
 
 
 @pytest.mark.parametrize(

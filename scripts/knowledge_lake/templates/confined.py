@@ -10,8 +10,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from knowledge_lake.templates.memory import MEMORY
 from knowledge_lake.templates.sandbox import TooMuch
+
+MEMORY = 1 << 30
 
 
 def confined(seconds: int, function: Callable[..., object], *args: object) -> Any:

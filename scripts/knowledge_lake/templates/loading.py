@@ -5,7 +5,7 @@ import sqlite3
 import traceback
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +19,6 @@ from jinja2.utils import missing
 
 from knowledge_lake.errors import Invalid, KnowledgeError, NotFound, Problem
 from knowledge_lake.search.model import cache_folder
-from knowledge_lake.templates import memory
 from knowledge_lake.templates.confined import confined
 from knowledge_lake.templates.sandbox import Sandbox, TooMuch
 from knowledge_lake.text import one_line
@@ -89,9 +88,7 @@ class Templates:
             raise NotFound(f"There is no bundle named {name!r}. There are: {known}. Yours go in {FOLDER}NAME{ENDING}.")
         token = _variables.set(variables)
         try:
-            # The limit binds the process's other threads too, so the built-in templates go without it.
-            with nullcontext() if self._sources == _BUILT_IN else memory.limited():
-                return _sandbox(*self._sources.items()).get_template(name + ENDING).render()
+            return _sandbox(*self._sources.items()).get_template(name + ENDING).render()
         except (KnowledgeError, sqlite3.Error):
             raise
         except Exception as error:  # noqa: BLE001 - a template can raise anything.

@@ -15,7 +15,6 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from knowledge_lake.templates import memory
 from knowledge_lake.text import quoted
 
 SECONDS = 5.0
@@ -38,8 +37,7 @@ class Deadline:
     def reading(self) -> Iterator[None]:
         """A read of the store has a flat price, since its real time depends on the store and not on the template."""
         start = thread_time()
-        with memory.not_counted():
-            yield
+        yield
         self.at += thread_time() - start - _READ_SECONDS
 
 
