@@ -110,6 +110,15 @@ def test_thirty_files_do_not_flood_and_a_strong_match_still_comes(hook, top, cli
     assert 100 < cli.json("usage")["tokens_by_moment"]["file"] < 600
 
 
+def test_what_was_spent_counts_for_less_as_hours_pass(hook, top, monkeypatch):
+    configure(top, "agents: {work_budget: 10}")
+    commit(top, placed("one", "Amounts are cents.", "pay/**") | placed("two", "Refunds are manual.", "pay/**"))
+    assert read(hook, top / "web/api/client.ts")
+    assert read(hook, top / "pay/a.py") is None
+    monkeypatch.setenv("KNOWLEDGE_NOW", "2026-06-12T00:00:00Z")
+    assert "[one]" in read(hook, top / "pay/a.py")
+
+
 def test_a_command_or_its_error_brings_the_facts_that_name_it(hook, top):
     commit(
         top,
@@ -132,6 +141,10 @@ def test_a_command_or_its_error_brings_the_facts_that_name_it(hook, top):
         ({"CLAUDE.md": "@docs/rules.md\n", "docs/rules.md": GENERATED}, False),
         ({".claude/rules/api.md": f"---\npaths:\n  - 'web/**/*.ts'\n---\n{GENERATED}"}, False),
         ({".claude/rules/api.md": f"---\npaths: [docs/**]\n---\n{GENERATED}"}, True),
+        ({".claude/rules/api.md": f"---\npaths: ['web/**/*.{{ts,tsx}}']\n---\n{GENERATED}"}, False),
+        ({".claude/rules/api.md": f"---\npaths: ['web/*.ts']\n---\n{GENERATED}"}, True),
+        ({".claude/rules/api.md": f"---\npaths: ['web/**', '!web/api/**']\n---\n{GENERATED}"}, True),
+        ({".claude/rules/api.md": f"---\npaths: ['web/[id]/**']\n---\n{GENERATED}"}, True),
         ({"docs/CLAUDE.md": GENERATED, "GEMINI.md": GENERATED}, True),
         ({"CLAUDE.md": GENERATED.replace("is", "is not")}, True),
     ],

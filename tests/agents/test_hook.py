@@ -272,7 +272,7 @@ def test_a_stale_clone_is_fetched_in_the_background_and_nothing_else_is_touched(
     git(theirs.root, "push", "--quiet", "--force", "origin", f"{head}:main")
     Cli(ours.root)("fetch", code=1)
     assert len(ours.facts.list()) == 3
-    assert "non-fast-forward" in agent_status(ours.workspace).fetch_failure
+    assert "main on origin was rewritten" in agent_status(ours.workspace).fetch_failure
 
 
 def test_claude_codes_shell_finds_the_command(hook, tmp_path, monkeypatch):

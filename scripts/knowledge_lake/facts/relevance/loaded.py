@@ -42,6 +42,9 @@ _FOLLOW_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _CODEX_TAKES = 32 * 1024
 _SIGNPOST = 200  # characters
 _HOW_TO = r"(?i)(\b(run|use|with)|\b(run|test|lint|build|format)[^:]*:)\s+`\s*"
+_GLOB = r"""(?:\{[^{}]*\}|(?<=[\w/.*\\])\[[^]]*\]|[^\s,"'\[\]{}]){2,}"""
+_WILD = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(", ",": "|", "}": ")"}
+_WILD["["] = "(?!)"  # Agents read brackets differently, and a fact is better said twice than never.
 _SPACED = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
 
 
@@ -85,7 +88,7 @@ class Loaded:
         for file in top.glob(rules):
             text = start_of(file)
             front = match[1] if (match := re.match(r"(?s)---\r?\n(.*?)\n---", text)) else ""
-            if re.search(self._habits.always, front, re.MULTILINE) or _covers(front, opened):
+            if re.search(self._habits.always, front, re.MULTILINE) or any(_covers(front, it) for it in opened):
                 yield text
 
 
@@ -105,14 +108,17 @@ def restates(body: str, files: Sequence[str], command: str) -> bool:
     return False
 
 
-def _covers(front: str, files: Sequence[str]) -> bool:
-    """Whether a glob in the front matter matches one of the files. No YAML parser: Cursor's globs are not YAML."""
-    from fnmatch import fnmatchcase
-
+def _covers(front: str, file: str) -> bool:
+    """Whether the globs in the front matter match the file. No YAML parser: Cursor's globs are not YAML."""
     listed = re.search(r"(?m)^(?:paths|globs|applyTo):(.*(?:\n\s*-.*)*)", front)
-    globs = re.findall(r"""[^\s,"'\[\]]{2,}""", listed[1]) if listed else []
-    forms = {form for glob in globs for form in (glob, glob.replace("**/", ""))}
-    return any(fnmatchcase(file, form.lstrip("/")) for file in files for form in forms)
+    covered = False
+    for glob in re.findall(_GLOB, listed[1]) if listed else ():
+        pattern = glob.removeprefix("!").rstrip("/")
+        start = "" if "/" in pattern else "(.*/)?"
+        parts = re.findall(r"\*\*/?|.", pattern.lstrip("/"))
+        if re.fullmatch(start + "".join(_WILD.get(part) or re.escape(part) for part in parts) + "(/.*)?", file):
+            covered = not glob.startswith("!")
+    return covered
 
 
 def with_imports(file: Path) -> Iterator[str]:
