@@ -82,8 +82,6 @@ def replaced(a: Claim, b: Claim, close: bool) -> bool:
         return False
     if a.changed != b.changed:
         return True
-    if only_a <= a.subject and only_b <= b.subject:
-        return rivals(a, b)
     if a.verb == b.verb:
         return close or names_differ(a, b) or set(map(a.slots.get, only_a)) == set(map(b.slots.get, only_b))
     return names_differ(a, b) and bool({a.verb, b.verb} & english.VAGUE) and len(only_a | only_b) <= 4

@@ -125,7 +125,7 @@ def _judged(shortlists: list[list[_Pair]]) -> dict[tuple[str, str], relations.Ju
     from knowledge_lake.facts.similarity.judge import infer
 
     nearest = (pair for shortlist in shortlists for pair in shortlist[:_JUDGED])
-    pairs = [pair.texts for pair in nearest if relations.worth_judging(*pair.texts, pair.cosine)]
+    pairs = [pair.texts for pair in nearest if pair.score >= relations.FAR]
     return dict(zip(pairs, infer(pairs), strict=True))
 
 

@@ -19,7 +19,7 @@ Relation = Literal["duplicate", "conflict", "related"]
 
 LONGEST = 2000  # characters that are read of a text
 _MOST_SENTENCES = 8
-_FAR, _NEAR, _CLOSE = 0.3, 0.45, 0.7  # cosines
+FAR, _NEAR, _CLOSE = 0.3, 0.45, 0.7  # cosines
 _NEAR_IN_WORDS, _CLOSE_IN_WORDS = 0.3, 0.75
 # The number of an item or a heading is no figure: `2. Deploy`, `Releases > Step 2: Deploy`.
 _NUMBERING = re.compile(r"^ *\d+[.)] |(?<=[>:] )\d+[.)] (?=[^.\n]*[>:])|(?:^|(?<=[>:] ))Step \d+[.:] ", re.MULTILINE)
@@ -56,16 +56,11 @@ def _terms(text: str) -> frozenset[str]:
     return terms | {"not"} if claim.denied else terms
 
 
-def worth_judging(first: str, second: str, cosine: float | None) -> bool:
-    """Whether an inference model's reading could change how two texts stand."""
-    return relate(first, second, cosine) is not None or (overlap(first, second) > 0 and (cosine or 0) >= _FAR)
-
-
 def relate(first: str, second: str, cosine: float | None = None, judged: Judged | None = None) -> Relation | None:
     """How two texts stand to each other, or None if they are unrelated. `cosine` is the sentence model's."""
     if canonical(first) == canonical(second):
         return "duplicate"
-    if cosine is not None and cosine < _FAR:
+    if cosine is not None and cosine < FAR:
         return None
     a, b = read(first[:LONGEST]), read(second[:LONGEST])
     if max(len(first), len(second)) <= LONGEST and (_same(a, b) or (judged and _judged_same(a, b, judged))):
