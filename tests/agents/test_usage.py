@@ -19,6 +19,7 @@ def test_usage_joins_what_the_hook_gave_with_what_the_shell_read(hook, store, cl
     cli("get", "retries")
     for name in ("yes", "no", "maybe"):
         cli("propose", f"The answer to everything is {name}.", "--topic", "ops", "--id", name)
+    monkeypatch.delenv("CLAUDE_CODE_SESSION_ID")  # A person decides.
     store.proposals.approve("yes")
     store.proposals.reject("no", reason="Untrue.")
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "two")
