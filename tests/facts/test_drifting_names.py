@@ -6,7 +6,7 @@ import pytest
 
 from knowledge_lake.facts.drift.finding import drifts
 from knowledge_lake.facts.drift.ties import Claim
-from knowledge_lake.facts.drift.uncommitted import uncommitted
+from knowledge_lake.facts.drift.uncommitted import staged_commit
 from knowledge_lake.store.git import Git
 
 CLIENT = "import os\n\nTIMEOUT = 50\n\n\ndef fetch_user(user_id):\n    return os.environ[user_id]\n"
@@ -123,13 +123,15 @@ def test_each_claim_has_its_own_base(repo):
     assert [drift.id for drift in drifts(repo.git, claims)] == [added]
 
 
-def test_uncommitted_work_is_compared_and_nothing_is_written(repo):
+def test_staged_work_is_compared_and_nothing_is_written(repo):
     repo.write({"api/client.py": None})
-    before, claims = sorted(repo.top.rglob("*")), [Claim("a", "`fetch_user`", "HEAD")]
-    for staged, expected in ((True, []), (False, ["fetch_user"])):
-        git, commit = uncommitted(repo.top, staged=staged)
+    claims = [Claim("a", "`fetch_user`", "HEAD")]
+    for expected in ([], ["fetch_user"]):
+        before = sorted(repo.top.rglob("*"))
+        git, commit = staged_commit(repo.top)
         assert [drift.name for drift in drifts(git, claims, commit)] == expected
-    assert sorted(repo.top.rglob("*")) == before
+        assert sorted(repo.top.rglob("*")) == before
+        repo.git("add", "--all")
 
 
 def test_a_file_is_not_gone_while_a_linked_folder_leads_to_it(repo):

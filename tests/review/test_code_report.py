@@ -54,6 +54,14 @@ def test_a_code_branch_lists_what_it_outdates_and_apart_from_that_what_applies(t
         assert "Pages are static." not in text
 
 
+def test_a_folder_that_moves_is_one_line_and_outdates_no_fact_that_only_applies_there(top):
+    commit(top, {"web/a.ts": None, "site/a.ts": CODE["web/a.ts"]})
+    for form in ([], ["--markdown"]):
+        text = Cli()("report", *form).stdout
+        assert "outdates no fact." in text
+        assert text.count("web moved to site") == 1
+
+
 def test_a_refuted_check_fails_but_only_the_branch_that_refutes_it(top):
     commit(top, {"gateway.yaml": "host: a\nport: 9000\n"})
     assert listed(Cli().json("report", code=1)[0]["code"]["refuted"]) == [("port", "gateway.yaml", 2)]

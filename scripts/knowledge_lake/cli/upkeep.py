@@ -59,9 +59,7 @@ def _drifted_lines(swept: "Swept") -> Iterator[str]:
         yield f"{counted(len(swept.drifted), 'fact')} drifted. Look at each, then `verify`, `edit` or `invalidate` it."
     else:
         yield "No fact has drifted."
-    for move in swept.moved:
-        where, facts = f"{move.repo}: " if move.repo else "", counted(len(move.facts), "fact")
-        yield f"{where}{move.old} moved to {move.new} in {move.commit[:10]}; {facts} to mend."
+    yield from map(str, swept.moved)
     if swept.mend:
         yield f"Proposed to mend {counted(len(swept.mended), 'fact')}. To accept: knowledge approve {swept.mend}"
 

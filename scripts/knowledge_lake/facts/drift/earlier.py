@@ -63,7 +63,8 @@ class Then:
 
     def has_moved(self, files: Sequence[str], old: str, new: str) -> bool:
         """Whether most of the files of the folder `old` are in `new`, and outnumber those that it had of its own."""
-        there = {*self._code.named(new)}
+        anywhere = self._code.named(new)
+        there = {file for file in anywhere if _is_at(file, new)} or {*anywhere}
         arrived = sum(f"/{file}/".replace(f"/{old}/", f"/{new}/", 1).strip("/") in there for file in files)
         its_own = sum(self._blobs.get(file) != "" for file in there)
         return arrived > max(len(files) - arrived, its_own)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from knowledge_lake.facts.drift.finding import MOVED, Drift
 from knowledge_lake.facts.globs import anchor
+from knowledge_lake.text import counted
 
 
 class Move(NamedTuple):
@@ -16,6 +17,10 @@ class Move(NamedTuple):
     commit: str
     facts: list[str]
     repo: str | None = None  # None for the store's own.
+
+    def __str__(self) -> str:
+        where, facts = f"{self.repo}: " if self.repo else "", counted(len(self.facts), "fact")
+        return f"{where}{self.old} moved to {self.new} in {self.commit[:10]}; {facts} to mend."
 
 
 def folders(found: Iterable[tuple[str | None, Drift]]) -> list[Move]:

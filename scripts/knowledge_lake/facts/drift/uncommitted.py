@@ -20,17 +20,15 @@ def files_with(store: Store, top: Path, word: str) -> list[str]:
     return found.split("\0")[:-1]
 
 
-def uncommitted(top: Path, *, staged: bool = False) -> tuple[Git, str]:
-    """A child of HEAD, and the only Git that can read it. Inside a git hook, `staged` is what is being committed."""
+def staged_commit(top: Path) -> tuple[Git, str]:
+    """What is about to be committed, as a child of HEAD that is stored nowhere, and the only Git that can read it."""
     git = Git(top)
     git.write_objects_elsewhere(shared_git_dir(top).absolute() / "objects")
-    index = top / ((staged and os.environ.get("GIT_INDEX_FILE")) or own_git_dir(top).absolute() / "index")
+    index = top / (os.environ.get("GIT_INDEX_FILE") or own_git_dir(top).absolute() / "index")
     with TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": f"{folder}/index"}
         if index.exists():
             shutil.copy2(index, env["GIT_INDEX_FILE"])
-        if not staged:
-            git("-c", "core.splitIndex=false", "add", "--all", env=env)
         tree = git("-c", "core.splitIndex=false", "write-tree", "--missing-ok", env=env)
     parent = ["-p", "HEAD"] if git.commit_of("HEAD") else []
     return git, git("commit-tree", "--no-gpg-sign", "-m", "Uncommitted", *parent, tree, env=_NOBODY)

@@ -14,9 +14,10 @@ from knowledge_lake.facts.checks.trees import Commit
 from knowledge_lake.facts.checks.verdicts import REFUTED, Check, Content
 from knowledge_lake.facts.drift.baselines import baselines, claim, not_code
 from knowledge_lake.facts.drift.comparing import MainLine
-from knowledge_lake.facts.drift.finding import Drift, drifts
+from knowledge_lake.facts.drift.finding import MOVED, Drift, drifts
+from knowledge_lake.facts.drift.moves import folders
 from knowledge_lake.facts.drift.ties import citations
-from knowledge_lake.facts.drift.uncommitted import uncommitted
+from knowledge_lake.facts.drift.uncommitted import staged_commit
 from knowledge_lake.facts.model import Fact
 from knowledge_lake.facts.relevance.ranking import BAR, IsHere, Work, judge
 from knowledge_lake.facts.relevance.work import is_about
@@ -36,7 +37,7 @@ def staged(workspace: Workspace, folder: Path) -> CodeReport:
     """What the next commit in `folder` would do."""
     if (top := top_of(folder.resolve())) is None:
         raise KnowledgeError(f"{folder} is in no git repository, so nothing is staged.")
-    git, commit = uncommitted(top, staged=True)
+    git, commit = staged_commit(top)
     base = git.commit_of("HEAD")
     return code_report(workspace, git, base, commit) if base else CodeReport(0)
 
@@ -57,10 +58,12 @@ def code_report(workspace: Workspace, git: Git, base: str, head: str) -> CodeRep
     refuted = {each.fact.id: each for each in _refuted(git, checks, before, base, head, changed)}
     pairs = [(old, here[old.id]) for old in before if old.id in here and old.id not in refuted]
     cited_at = _cited_at(workspace, git, [old for old, _ in pairs if old.origin], base, own=bool(fork))
-    outdated = [_placed(here[drift.id], drift, changed) for drift in _drifts(git, pairs, cited_at, base, head, skip)]
+    found = _drifts(git, pairs, cited_at, base, head, skip)
+    outdated = [_placed(here[drift.id], drift, changed) for drift in found if drift.kind != MOVED]
+    moved = [str(move) for move in folders((None, drift) for drift in found)]
     listed = {*refuted, *(each.fact.id for each in outdated)}
     others = (fact for name, fact in here.items() if name not in listed)
-    return CodeReport(len(changed), [*refuted.values()], outdated, _applying(others, scores, changed))
+    return CodeReport(len(changed), [*refuted.values()], outdated, _applying(others, scores, changed), moved)
 
 
 def _edited(served: Sequence[Fact], git: Git, prefix: str, fork: str | None, commit: str) -> list[Fact]:

@@ -11,6 +11,7 @@ from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted, one_line
 
 COMPARED = 200  # So many claims of one proposal are compared with other facts.
+MOVE_ADVICE = "Once this is merged, `knowledge sweep` proposes the new paths of those facts."
 LISTED = 10  # So many of the facts that apply to changed code are printed.
 ADVICE = "Mend each fact's file in this same change; if it is no longer true at all, set its invalidated_at."
 _SHOWN_APART = ("id", "topic", "body", "evidence", "supersedes", "last_verified_at", "paths", "pinned", "not_secret")
@@ -86,6 +87,7 @@ class CodeReport(NamedTuple):
     refuted: Sequence[Touch] = ()
     outdated: Sequence[Touch] = ()  # One for each name that a fact has lost.
     applying: Sequence[Touch] = ()  # Best first.
+    moved: Sequence[str] = ()  # A sentence for each folder that it moves, if facts apply there.
 
     def summary(self) -> str:
         refutes = f"refutes {counted(len(self.refuted), 'fact')} and " if self.refuted else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knowledge_lake.review.markup import block, code, defused
-from knowledge_lake.review.report.findings import ADVICE, LISTED, CodeReport, Finding, Report
+from knowledge_lake.review.report.findings import ADVICE, LISTED, MOVE_ADVICE, CodeReport, Finding, Report
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.text import counted, one_line
 
@@ -54,6 +54,10 @@ def code_sections(report: CodeReport) -> Iterator[str]:
         yield f"### {_SIGNS[verb]}{verb} {code(fact.id)} in {code(fact.path)}\n\n> {code(fact.body, 500)}\n\n{reasons}"
     if report.refuted or report.outdated:
         yield ADVICE
+    if report.moved:
+        yield "\n".join(
+            ["### Folders that move", "", *(f"- {code(each, 500)}" for each in report.moved), "", MOVE_ADVICE]
+        )
     if report.applying:
         lines = [f"- {code(each.brief)}" for each in report.applying[:LISTED]]
         lines += [f"- and {len(report.applying) - LISTED:,} more"] if report.applying[LISTED:] else []

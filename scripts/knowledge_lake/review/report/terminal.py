@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from knowledge_lake.review.report.findings import ADVICE, LISTED, CodeReport, Report
+from knowledge_lake.review.report.findings import ADVICE, LISTED, MOVE_ADVICE, CodeReport, Report
 from knowledge_lake.text import one_line
 
 Line = tuple[str, str]  # A label of ours and someone's text, so that no line starts with their words.
@@ -34,6 +34,8 @@ def code_lines(code: CodeReport) -> Iterator[list[Line]]:
         yield [(verb, touches[0].brief), *(("Because", f"{each.reason} ({each.place})") for each in touches)]
     if code.refuted or code.outdated:
         yield [("To do", ADVICE)]
+    if code.moved:
+        yield [*_first("Moves", code.moved), ("To do", MOVE_ADVICE)]
     if code.applying:
         yield _first("Applies", [each.brief for each in code.applying])
 
