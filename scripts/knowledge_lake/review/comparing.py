@@ -80,7 +80,8 @@ def neighbours(
 
 def _nearest(workspace: Workspace, claims: Sequence[Fact], others: Sequence[Fact]) -> list[list[Fact]]:
     # A store's first import has nothing to be compared with, and the model would take seconds to read it.
-    if not (claims and (others or workspace.read(lambda catalog: bool(catalog.ids())))):
+    is_first = not others and not workspace.read(lambda catalog: catalog.ids())
+    if is_first or not claims:
         return [[] for _ in claims]
     texts, paths = [fact.body for fact in claims], [fact.paths for fact in claims]
     return similar(workspace, texts, limit=_NEAREST, others=others, paths=paths)
