@@ -93,3 +93,10 @@ def test_a_move_merges_with_what_another_clone_did_meanwhile(clones):
     assert ids(one.facts.list("infra")) == ["logs"]
     one.proposals.approve(proposal.id)
     assert (ids(one.facts.list()), one.validate()) == (["pay"], [])
+
+
+def test_a_fact_itself_may_stand_for_its_id(store):
+    fact = store.facts.add("Builds are cached.", topic="ci", id="builds")
+    assert store.facts.edit(fact, pinned=True).pinned
+    assert store.facts.verify(fact).id == "builds"
+    assert store.facts.invalidate(fact, reason="No more.").status == "invalidated"

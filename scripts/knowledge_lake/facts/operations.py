@@ -18,6 +18,7 @@ from knowledge_lake.text import one_line
 if TYPE_CHECKING:
     from knowledge_lake.facts.approvals import Revision
 
+One = str | Fact
 Several = list[str] | list[Fact] | tuple[str, ...]
 
 
@@ -95,30 +96,30 @@ class Facts(FactReader):
         return [fact for fact in facts if (path is None or fact.paths) and (source is None or _is_from(fact, source))]
 
     @overload
-    def verify(self, fact_id: str, *, dry_run: bool = False) -> Fact: ...
+    def verify(self, fact_id: One, *, dry_run: bool = False) -> Fact: ...
     @overload
     def verify(self, fact_id: Several, *, dry_run: bool = False) -> FactList: ...
-    def verify(self, fact_id: str | Several, *, dry_run: bool = False) -> Fact | FactList:
+    def verify(self, fact_id: One | Several, *, dry_run: bool = False) -> Fact | FactList:
         """Record that a fact still holds today."""
         from knowledge_lake.facts import edits
 
         return self._change("Verify", fact_id, partial(edits.verified, self._workspace.store), dry_run)
 
     @overload
-    def invalidate(self, fact_id: str, *, reason: str, dry_run: bool = False) -> Fact: ...
+    def invalidate(self, fact_id: One, *, reason: str, dry_run: bool = False) -> Fact: ...
     @overload
     def invalidate(self, fact_id: Several, *, reason: str, dry_run: bool = False) -> FactList: ...
-    def invalidate(self, fact_id: str | Several, *, reason: str, dry_run: bool = False) -> Fact | FactList:
+    def invalidate(self, fact_id: One | Several, *, reason: str, dry_run: bool = False) -> Fact | FactList:
         """Stop serving a fact. Its file stays, with the day and the reason."""
         from knowledge_lake.facts import edits
 
         return self._change("Invalidate", fact_id, partial(edits.invalidated, reason=reason), dry_run, reason)
 
     @overload
-    def edit(self, fact_id: str, *, dry_run: bool = False, **mends: Unpack[Mends]) -> Fact: ...
+    def edit(self, fact_id: One, *, dry_run: bool = False, **mends: Unpack[Mends]) -> Fact: ...
     @overload
     def edit(self, fact_id: Several, *, dry_run: bool = False, **mends: Unpack[Mends]) -> FactList: ...
-    def edit(self, fact_id: str | Several, *, dry_run: bool = False, **mends: Unpack[Mends]) -> Fact | FactList:
+    def edit(self, fact_id: One | Several, *, dry_run: bool = False, **mends: Unpack[Mends]) -> Fact | FactList:
         """Mend a fact in place. It keeps its id; new text counts as verified today, by whoever wrote it."""
         from knowledge_lake.facts import edits
 
@@ -140,7 +141,7 @@ class Facts(FactReader):
     def _change(
         self,
         verb: str,
-        named: str | Several,
+        named: One | Several,
         mend: Callable[[Catalog, FactList], Iterable[Mapping[str, Any]]],
         dry_run: bool,
         why: str = "",
@@ -153,12 +154,12 @@ class Facts(FactReader):
 
         ids = self._own_ids(named)
         facts = self._write(plan, dry_run)
-        if isinstance(named, str):
-            return facts[0] if facts else self.get(named)
+        if isinstance(named, str | Fact):
+            return facts[0] if facts else self.get(ids[0])
         return facts
 
-    def _own_ids(self, named: str | Several) -> Sequence[str]:
-        given = [named] if isinstance(named, str) else named
+    def _own_ids(self, named: One | Several) -> Sequence[str]:
+        given = [named] if isinstance(named, str | Fact) else named
         found = [self._find(each if isinstance(each, str) else each.id) for each in given]
         if other := next((each for each in found if each.layer is not self._workspace), None):
             root = other.layer.store.root
