@@ -127,6 +127,15 @@ def test_closing_by_a_bot_or_an_outsider_is_no_rejection(hub, clone, by, label):
     assert (ids(two.facts.list()), len(hub.pulls)) == ([proposal.id], 1)
 
 
+def test_a_pull_request_that_a_bot_closed_is_approved_by_its_number(hub, clone):
+    one = clone("one")
+    proposal = one.proposals.propose(LOGS, topic="logs")
+    hub.close(1, "Inactive.", by="robot", label="Stale")
+    one.sync()
+    Cli(one.root)("approve", "1")
+    assert (ids(one.facts.list()), len(hub.pulls)) == ([proposal.id], 1)
+
+
 @pytest.mark.parametrize("reason", ["Only in staging.", None])
 def test_only_a_members_words_become_the_reason(hub, clone, reason):
     proposal = clone("one").proposals.propose(LOGS, topic="logs")

@@ -67,7 +67,7 @@ class ProposalReader:
         from knowledge_lake.review.report.reporter import reports
 
         pending = self.pending()
-        if name and (named := _named(pending, name)):
+        if name and (named := self._named(pending, name)):
             chosen = [named]
         elif found := self._revision(name or "HEAD"):
             chosen = [next((each for each in pending if each.commit == found.commit), found)]
@@ -108,10 +108,17 @@ class ProposalReader:
         raise KnowledgeError(f"{name} has no history in common with {trunk.name} here. Run `git fetch --unshallow`.")
 
     def _find(self, name: str) -> Proposal | None:
-        found = _named(self._queue.pending(name), name) or _named(self.pending(), name)
+        found = self._named(self._queue.pending(name), name) or self._named(self.pending(), name)
         if not found and (verdict := records.decided(self._queue, name)):
             raise NotFound(f"{str(verdict).removesuffix('.')}. It is no longer pending.")
         return found
+
+    def _named(self, pending: Sequence[Proposal], name: str) -> Proposal | None:
+        """An id comes before a pull request's number, which still holds after a bot has closed that."""
+        lapsed = {pull.commit: pull.number for pull in self._queue.pulls().values() if pull.state == "lapsed"}
+        by_number = {str(number): each for each in pending if (number := each.number or lapsed.get(each.commit))}
+        by_id = {each.id.lower(): each for each in pending}
+        return by_id.get(name.lower()) or by_number.get(name)
 
     def _still_pending(self, proposal_id: str) -> Proposal:
         """`get` without the network, for use under the store's lock."""
@@ -126,10 +133,3 @@ class ProposalReader:
         if shown and not proposal.commit.startswith(shown):
             raise changed(proposal)
         return proposal
-
-
-def _named(pending: Sequence[Proposal], name: str) -> Proposal | None:
-    """An id comes before a pull request's number."""
-    by_number = {str(each.number): each for each in pending if each.number}
-    by_id = {each.id.lower(): each for each in pending}
-    return by_id.get(name.lower()) or by_number.get(name)
