@@ -36,6 +36,12 @@ def test_only_the_pointer_and_the_review_workflow_go_outside_the_stores_folder(p
     assert git(project, "status", "--short") == ""
 
 
+def test_a_workflow_that_init_wrote_is_not_called_your_own(project):
+    run("init")
+    said = run("init", "--workflow", "review").stdout
+    assert ("knowledge-review.yml is already there." in said, "your own" in said) == (True, False)
+
+
 def test_a_projects_own_knowledge_folder_is_left_alone(project):
     commit(project, {"knowledge/__init__.py": ""})
     assert Knowledge.init(project).root == Knowledge.open(project).root == project / "team-knowledge"

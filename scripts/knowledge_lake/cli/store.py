@@ -51,7 +51,8 @@ def init(folder: Path | None, default: bool, **choices: Any) -> None:
     started = init(folder or Path(option("store") or "."), apart=personal, **choices)
     config.register(started.store, default=default, personal=personal)
     lines = [f"Made a store in {started.store}." if started.branch else f"Trusted the store in {started.store}."]
-    lines += [f"Kept your own {path}." for path in started.kept] + [f"Committed {path}." for path in started.added]
+    lines += [f"Kept your own {path}." if started.branch else f"{path} is already there." for path in started.kept]
+    lines += [f"Committed {path}." for path in started.added]
     own = (started.store / path for path in started.kept if path.endswith(PIPELINE))
     if any(b".gitlab/knowledge-" not in file.read_bytes() for file in own):
         lines.append(
