@@ -10,9 +10,10 @@ EXTRAS := site,mcp,server,postgres,poster,articles,dev
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
+# An existing .venv keeps its Python: under cron, python3 may be another one.
 $(READY): pyproject.toml requirements.lock
 	@echo "Setting up .venv (once) ..."
-	@$(PYTHON) -m venv .venv
+	@test -x $(BIN)/pip -a -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
 	@$(BIN)/python -m compileall -q scripts
 	@touch $@
