@@ -9,7 +9,6 @@ from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from knowledge_lake.errors import KnowledgeError
 
@@ -28,6 +27,7 @@ class Encoder:
         # Without this, importing onnxruntime makes a device id and starts reporting use to its maker.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
+        from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4

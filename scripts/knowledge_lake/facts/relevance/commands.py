@@ -9,6 +9,7 @@ from knowledge_lake.text.names import command_words
 
 _LONGEST = 3000  # characters of a command, and of the end of its error
 _KEPT = 2
+_MOST_SHARING = 4  # Or else a command that five facts name would bring none of them.
 _LOOKS = ("$git status", "$git diff", "$git log", "$git show")  # Run all day, and named by facts in passing.
 
 
@@ -29,7 +30,7 @@ def judge(catalog: Catalog, folder: str, command: str, failure: str, is_here: Is
     crowd = Counter(cue for found in names.values() for cue in found)
     judged = []
     for fact in facts:
-        claims = sorted((weights[cue] / crowd[cue] ** 0.5, cue) for cue in names[fact.id])
+        claims = sorted((weights[cue] / min(crowd[cue], _MOST_SHARING) ** 0.5, cue) for cue in names[fact.id])
         # A list of a dozen commands says little of each.
         score = claims[-1][0] * min(1, 3 / (fact.cues.count("$") or 1)) ** 0.5 * (1 if fact.paths in here else 0.6)
         judged.append(Judged(fact.id, score + len(claims) / 100, "names " + claims[-1][1].lstrip('/$"')))

@@ -42,6 +42,7 @@ _FOLLOW_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _CODEX_TAKES = 32 * 1024
 _SIGNPOST = 200  # characters
 _HOW_TO = r"(?i)(\b(run|use|with)|\b(run|test|lint|build|format)[^:]*:)\s+`\s*"
+_OTHER_CLAUSE = r"(?i)\b(you|we|when|if|then|first|before|after)\b|[;.] \w"
 _GLOB = r"""(?:\{[^{}]*\}|(?<=[\w/.*\\])\[[^]]*\]|[^\s,"'\[\]{}]){2,}"""
 _WILD = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(", ",": "|", "}": ")"}
 _WILD["["] = "(?!)"  # Agents read brackets differently, and a fact is better said twice than never.
@@ -100,6 +101,8 @@ def restates(body: str, files: Sequence[str], command: str) -> bool:
     commands = [line for code in parts[1::2] for each in code.splitlines() if (line := each.partition(" #")[0].strip())]
     ran = [each for each in commands if f" {each} " in f" {' '.join(command.replace(';', ' ').split())} "]
     if ran and all(each in ran for each in commands if " " in each):
+        if re.search(_OTHER_CLAUSE, " ".join(parts[::2])):
+            return False
         return bool(re.search(_HOW_TO + re.escape(ran[0]), "`".join(parts))) and len(parts[-1].split()) <= 4
     for file in files:
         if name := re.search(rf"{re.escape(os.path.basename(file))}`?\**(?: [-—–|]|:) ", body):
