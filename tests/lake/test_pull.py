@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import threading
 
 import pytest
@@ -6,7 +8,7 @@ import pytest
 from knowledge_lake.errors import Invalid
 from tests.lake.feeds import counts, pull, rss
 from tests.lake.test_feeds import TREND, TRENDS, WEATHER
-from tests.support import TOKEN, commit, configure, git
+from tests.support import KNOWLEDGE, TOKEN, commit, configure, git
 
 
 def test_an_item_counts_once_however_often_and_wherever_it_is_pulled(store, web):
@@ -158,3 +160,12 @@ def test_a_limit_may_be_above_the_usual_number_of_items(store, cli):
     pull(store, *(f"Part {number}" for number in range(120)))
     options = [[], ["--limit", "110"], ["--all"], ["--all", "--limit", "3"]]
     assert [len(cli.json("lake", "show", "items", *each)) for each in options] == [100, 110, 120, 3]
+
+
+def test_certificates_that_cannot_be_loaded_stop_no_source_that_is_a_file(store, web):
+    (store.root / "feed.xml").write_text(rss("Fine"))
+    command = [KNOWLEDGE, "lake", "pull", f"{web.url}/feed", "feed.xml"]
+    without = os.environ | {"SSL_CERT_FILE": str(store.root / "missing.pem")}
+    done = subprocess.run(command, cwd=store.root, env=without, capture_output=True, text=True)
+    assert f"Could not read {web.url}/feed" in done.stderr
+    assert [item.text for item in store.lake.items()] == ["Fine"]

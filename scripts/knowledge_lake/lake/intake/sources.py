@@ -36,9 +36,9 @@ def file_of(url: str, folder: Path) -> Path | None:
 
 def load(url: str, folder: Path, conditions: Mapping[str, str], *, limit: int, seconds: float = 30) -> Loaded | None:
     """None if it has not changed. `limit` is in bytes. Raises KnowledgeError, worded as a cause."""
-    if (file := file_of(url, folder)) is None:
-        return _download(url, conditions, limit, seconds)
     try:
+        if (file := file_of(url, folder)) is None:
+            return _download(url, conditions, limit, seconds)
         if not file.is_file():
             raise KnowledgeError("there is no such file; a URL starts with https://")
         if file.stat().st_size > limit:
