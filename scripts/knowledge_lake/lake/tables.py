@@ -11,7 +11,7 @@ from knowledge_lake.store.index import Index, Outdated
 from knowledge_lake.store.layout import kind_of
 from knowledge_lake.store.repository import Store, TreeFile
 
-FILE = "lake-7.db"
+FILE = "lake-8.db"
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -25,8 +25,12 @@ def follow(store: Store, index: Index, commits: Collection[str], factor: float) 
     """Bring the tables up to the log that `commits` have between them, and to the daily `factor` of decay."""
     db, logs = index.db, {file.blob: file for file in files(store, commits, "lake/log") if file.blob}
     known = log_blobs(db)
-    if (removed := known - logs.keys()) and index.path:
-        raise Outdated("a file of the log is gone")  # A fresh index also forgets whatever was purged.
+    if removed := known - logs.keys():
+        index.set_note("had removed files", index.note("commits"))
+    # A revert or an edit is followed. But deleted rows leave traces, so once history lacks them too, start afresh.
+    for old in index.note("had removed files") or ():
+        if index.path and not any(store.git.is_ancestor(old, new) for new in commits):
+            raise Outdated("a file of the log was purged")
     added = {blob: file for blob, file in logs.items() if blob not in known}
     db.executemany("INSERT INTO logs VALUES (?)", zip(added))
     for table in ("logs", "problems"):
@@ -37,6 +41,7 @@ def follow(store: Store, index: Index, commits: Collection[str], factor: float) 
         changed |= records.reweigh()
     ids.update(records, [key for current, key in changed if current == "topics"])
     index.set_note("factor", factor)
+    index.set_note("commits", [*commits])
 
 
 def files(store: Store, commits: Collection[str], folder: str) -> list[TreeFile]:
