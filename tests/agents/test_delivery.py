@@ -279,6 +279,7 @@ def test_a_block_on_a_person_keeps_the_surname_from_hooks_as_the_log_learns_it(h
         store.lake.observe(text, topic="News")
     said = read(hook, top / "pay/a.py")
     assert ("[his]" in said, "[other]" in said) == (False, True)
+    Knowledge.open(store.root, at="HEAD~2").lake.preferences()  # The past does not displace what is kept.
     said, modules = imports(hook, hook_event_name="UserPromptSubmit", prompt="Who signs the invoices? Cook?")
     assert "[his]" not in said
     assert "knowledge_lake.lake.log" not in modules

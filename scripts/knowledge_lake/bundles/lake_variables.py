@@ -32,7 +32,7 @@ class LakeVariables(Audience):
     def item(self) -> Item | None:
         """Raises KnowledgeError if it is blocked."""
         item = self._read(lambda view: view.item(self._item) if self._item else None)
-        if item and (blocks := self._rules.weigh(item, 0, item_text(item)).blocks):
+        if item and (blocks := [*self._rules.blocks(item_text(item))]):
             raise BadOption(f"The item {item.id} is blocked by {blocks[0].id}. Choose another.")
         return item
 
@@ -53,9 +53,9 @@ class LakeVariables(Audience):
 
     def _subjects(self, current: Current) -> Ranked:
         subjects = self._read(lambda view: view.scores(current).at(view.now, every=self._explain))
-        ranked = self._rules.rank(subjects, _names, lambda subject: subject.score)
         named = self._named(subjects)
-        ranked.sort(key=lambda each: each.item.name not in named)
+        parts = [it for it in subjects if it.name in named], [it for it in subjects if it.name not in named]
+        ranked = (each for part in parts for each in self._rules.rank(part, _names, lambda it: it.score))
 
         def why(subject: Subject) -> Why:
             about = ", and named in the task" if subject.name in named else ""

@@ -161,7 +161,7 @@ class Variables:
         of_kind = [it for it in preferences(self._workspace, every=True) if it.kind == kind]
         of_kind.sort(key=lambda it: -it.weight)
         # A block overrides a boost. A note on style may well name what is not to be said.
-        ranked = [self._rules.weigh(it, 0, it.text if kind == "boost" else "")._replace(boosts=()) for it in of_kind]
+        ranked = [Weighed(it, 0, [*self._rules.blocks(it.text)] if kind == "boost" else (), ()) for it in of_kind]
         return self._choose(ranked, lambda it: (it.text, it.id), weight=weight, unfit=unfit)
 
     def _events(self) -> Ranked:

@@ -38,7 +38,7 @@ def check(
 
 
 def _blocked(text: str, blocks: Iterable[Preference]) -> Iterator[Objection]:
-    for block, found in BoostsAndBlocks(blocks).find(text).items():
+    for block, found in BoostsAndBlocks(blocks).blocks(text).items():
         spelt = "" if found.casefold() == block.text.casefold() else f", as {quoted(found)}"
         yield Objection("blocked", block.id, f"It uses the blocked term {quoted(block.text)}{spelt}.")
 

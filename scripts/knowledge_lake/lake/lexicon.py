@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from knowledge_lake.text.english import STOP_WORDS
 
 
+@lru_cache(maxsize=1 << 16)
 def is_ordinary(word: str) -> bool:
     """Whether the dictionary has `word` in lower case, as it has `Scientists` and `Well-known` but not `Debian`."""
     return all(part in STOP_WORDS or part in _lemmas() for part in word.lower().split("-"))
@@ -29,6 +30,6 @@ def is_gradable(word: str) -> bool:
 
 @cache
 def _lemmas() -> Mapping[str, str]:
-    from simplemma.strategies import DefaultDictionaryFactory
+    from simplemma.strategies import StreamDictionaryFactory
 
-    return DefaultDictionaryFactory().get_dictionary("en")
+    return StreamDictionaryFactory().get_dictionary("en")  # Quicker to load than the default, and slower to ask.

@@ -1,7 +1,8 @@
 """Preferences: boosts, blocks and style notes, which override everything computed."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -60,40 +61,37 @@ class BoostsAndBlocks:
     """The blocks and boosts among some preferences."""
 
     def __init__(self, preferences: Iterable[Preference]) -> None:
-        self._terms = None
         rules = [each for each in preferences if each.kind != "style"]
         self._people = [each for each in rules if each.surname]
-        if terms := [(term, each) for each in rules for term in (each.text, *each.aliases)]:
+        self._terms = {}
+        for kind in {each.kind for each in rules}:
             from knowledge_lake.lake.terms import Terms
 
-            self._terms = Terms(terms)
+            self._terms[kind] = Terms((term, it) for it in rules if it.kind == kind for term in (it.text, *it.aliases))
 
     def __bool__(self) -> bool:
-        return self._terms is not None
+        return bool(self._terms)
 
-    def find(self, text: str) -> dict[Preference, str]:
+    def blocks(self, text: str) -> dict[Preference, str]:
         """Those that match `text`, each with the words that matched."""
-        if self._terms is None:
+        if "block" not in self._terms:
             return {}
         from knowledge_lake.lake.terms import has_surname
 
         found = {it: it.surname for it in self._people if it.surname and has_surname(text, it.surname, it.namesakes)}
-        return found | self._terms.find(text)
-
-    def weigh(self, item: T, score: float, text: str) -> Weighed[T]:
-        matched = self.find(text)
-        boosts = [each for each in matched if each.kind == "boost"]
-        for boost in boosts:
-            score *= boost.weight
-        return Weighed(item, score, [each for each in matched if each.kind == "block"], boosts)
+        return found | self._terms["block"].find(text)
 
     def allows(self, text: str) -> bool:
-        return not self.weigh(None, 0, text).blocks
+        return not self.blocks(text)
 
-    def rank(self, items: Iterable[T], text: Callable[[T], str], score: Callable[[T], float]) -> list[Weighed[T]]:
-        """The highest boosted score first; ties keep their order. Blocked items are marked, not removed."""
-        weighed = (self.weigh(item, score(item), text(item) if self else "") for item in items)
-        return sorted(weighed, key=lambda each: -each.score)
+    def rank(self, items: Iterable[T], text: Callable[[T], str], score: Callable[[T], float]) -> Iterator[Weighed[T]]:
+        """The highest boosted score first; ties keep their order. A blocked item is marked, once it is reached."""
+        boosted = []
+        for item in items:
+            boosts = [*self._terms["boost"].find(text(item))] if "boost" in self._terms else []
+            boosted.append((math.prod((boost.weight for boost in boosts), start=score(item)), item, boosts))
+        for final, item, boosts in sorted(boosted, key=lambda each: -each[0]):
+            yield Weighed(item, final, [*self.blocks(text(item))], boosts)
 
 
 def preferences(workspace: Workspace, *, every: bool = False) -> list[Preference]:
@@ -139,7 +137,7 @@ def _surnames(workspace: Workspace, names: dict[str, list[str]]) -> dict[str, An
     file, key = workspace.index_dir / "surnames.json", [workspace.trunk.commit, branch.stamp(workspace), names]
     with suppress(OSError, ValueError):
         kept_key, kept = json.loads(file.read_bytes())
-        if kept_key == key and not workspace.past_commit:
+        if kept_key == key:
             return dict(kept)
     from knowledge_lake.lake import log
     from knowledge_lake.lake.names.surnames import surname_of
@@ -147,8 +145,9 @@ def _surnames(workspace: Workspace, names: dict[str, list[str]]) -> dict[str, An
     found = log.read(
         workspace, lambda view: {it: surname_of(view.ledger, view.curation("entities"), names[it]) for it in names}
     )
-    with suppress(OSError):
-        write_atomically(file, json.dumps([key, found]).encode())
+    if not workspace.past_commit:  # Or a look at the past would send the next hook to the log.
+        with suppress(OSError):
+            write_atomically(file, json.dumps([key, found]).encode())
     return found
 
 
