@@ -183,6 +183,11 @@ def test_a_long_lead_in_is_given_whole_once_unless_it_binds(lead, again):
     assert bodies(f"{lead}\n- {item}\n- {item}") == [f"{lead} {item}", f"{again or lead} {item}"]
 
 
+def test_a_remark_in_brackets_leads_into_no_list():
+    item = f"{LONG} {LONG}"
+    assert bodies(f"(See also Writes below.)\n- {item}\n- {item}") == ["(See also Writes below.)", item, item]
+
+
 def test_each_labelled_line_of_a_long_paragraph_is_a_fact():
     assert bodies(f"**Port**: {LONG * 2}\n**Host:** {LONG * 2}") == [f"Port: {LONG * 2}", f"Host: {LONG * 2}"]
 

@@ -77,6 +77,8 @@ def _is_label(block: Block) -> bool:
 
 def _introduces(text: str) -> bool:
     """It ends in a colon, speaks of what follows, or is a few words with no full stop."""
+    if text.startswith("(") and text.endswith(")"):  # A remark, such as "(See also Writes below.)"
+        return False
     points_on = text.endswith((":", "：", "...", "…")) or _POINTS_ON.search(_SENTENCE_END.split(text)[-1])
     return bool(points_on) or (len(text) < 60 and text[0] != "@" and text[-1].isalpha())
 
