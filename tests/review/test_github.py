@@ -172,3 +172,16 @@ def test_a_pull_request_that_caught_up_keeps_its_author_and_a_queued_rejection(h
     two.sync()
     nightly.sync()
     assert (hub.pulls[1]["state"], two.proposals.pending(), nightly.proposals.pending()) == ("closed", [], [])
+
+
+def test_after_githubs_squash_history_asks_who_merged_once(hub, clone, monkeypatch):
+    one = clone("one")
+    one.proposals.propose("Logs are kept 90 days.", topic="logs", id="logs")
+    hub.pulls[0]["title"] += " (#1)"
+    with monkeypatch.context() as github:
+        github.setenv("GIT_COMMITTER_EMAIL", "noreply@github.com")
+        hub.squash(1)
+    one.sync()
+    for merger in ("lead", "never-asked"):
+        hub.pulls[0]["merged_by"] = {"login": merger}
+        assert "approved by lead" in Cli(one.root)("history", "logs").stdout
