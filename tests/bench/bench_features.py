@@ -85,7 +85,7 @@ FEATURES = [
         '/ingest {"type": "ci", "data": {"text": "$text"}}',
     ),
     Feature("add", "add $text --topic $topic", "facts.add(text, topic=topic)", target=(50,)),
-    Feature("add, trunk not checked out", "add $text --topic $topic", "facts.add(text, topic=topic)", scene="branch"),
+    Feature("add, on another branch", "add $text --topic $topic", "facts.add(text, topic=topic)", scene="branch"),
     Feature("verify", "verify $victim", "facts.verify(victim)"),
     Feature("edit", "edit $victim --text $text", "facts.edit(victim, text=text)"),
     Feature("move", "move --topic $group --to moved", "facts.move(group, to='moved')", scene="placed"),

@@ -87,7 +87,7 @@ def sweep_timings(bench, size):
         del os.environ["KNOWLEDGE_NOW"]
         save(root, {"knowledge.yaml": "protected: true\n"})
         Knowledge.open(root).facts.topics()
-        yield "proposing all to a protected trunk", bench.process(sweep, runs=1)
+        yield "proposing all to a protected branch", bench.process(sweep, runs=1)
 
 
 def layered(bench, size):

@@ -23,7 +23,8 @@ class Prose:
         """The same sentence for the same seed."""
         draw = random.Random(str(seed))
         chosen = draw.choices(self.words, cum_weights=self._weights, k=words or draw.randint(10, 26))
-        return " ".join(chosen).capitalize() + "."
+        # "The password was white" would be refused as a secret.
+        return " ".join(chosen).replace("password", "passage").capitalize() + "."
 
     def fact(self, size, number):
         return self.sentence(f"fact {size} {number}")
