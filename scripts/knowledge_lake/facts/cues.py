@@ -23,6 +23,8 @@ CREATE TABLE cue_words (word TEXT PRIMARY KEY, facts INT, everyday INT) WITHOUT 
 _WORD = r"[A-Z]?[^\W\dA-Z_]{2,}|[A-Z]{2,}(?![a-z])"
 _CROWDED = 40  # A name that more facts have tells nothing.
 ANYWHERE = "[]"
+# For `bytes.translate`: all that cannot be part of an identifier, in any language, becomes a space.
+ONLY_IDENTIFIERS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
 _RULING = (
     "never not no t cannot must always only avoid instead rather unless otherwise should prefer keep need needs require"
     " requires silently break breaks fail fails anti forbidden prohibited deprecated dangerous wrong"

@@ -5,6 +5,8 @@ import re
 import sqlite3
 from collections.abc import Sequence
 
+from knowledge_lake.database import AMONG
+
 TABLE = "CREATE TABLE patterns (anchor TEXT, paths TEXT, rules TEXT, PRIMARY KEY (anchor, paths)) WITHOUT ROWID"
 
 
@@ -17,7 +19,7 @@ def runs(file: str) -> list[str]:
 def matching(db: sqlite3.Connection, file: str) -> dict[str, float]:
     """Each `paths` that applies to a file, as JSON, with how narrow it is."""
     anchors = ["", *runs(file), *(f"*.{part.rpartition('.')[2]}" for part in file.split("/"))]
-    query = "SELECT paths, rules FROM patterns WHERE anchor IN (SELECT value FROM json_each(?))"
+    query = f"SELECT paths, rules FROM patterns WHERE anchor {AMONG}"
     found = {}
     for paths, rules in db.execute(query, [json.dumps(anchors)]):
         # The last pattern that matches the file itself decides; failing that, the last that matches a folder above it.

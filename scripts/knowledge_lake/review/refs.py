@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from knowledge_lake.store.checkouts import being_rebased
 from knowledge_lake.store.remote_branch import fetched_ref
 from knowledge_lake.workspace.workspace import Workspace
 
@@ -57,7 +58,7 @@ class Refs:
         stamps = {folder: self._stamp(folder) for folder in folders}  # First, so that a later move shows as one.
         listed = self._store.git("for-each-ref", _FORMAT, *folders) + "\n"
         rows = [row.split("\0") for row in listed.split("\0\n") if row.strip()]
-        rebased = self._being_rebased()
+        rebased = being_rebased(self._store.git_dir)
         for folder, stamp in stamps.items():
             refs = (
                 Ref(ref.removeprefix(folder), commit, bool(checkout) or ref in rebased, body)
@@ -65,11 +66,6 @@ class Refs:
                 if ref.startswith(folder)
             )
             _listed[self._store.root, folder] = stamp, {ref.name: ref for ref in refs}
-
-    def _being_rebased(self) -> set[str]:
-        """Git lists these branches as checked out nowhere."""
-        patterns = ("rebase-*/head-name", "worktrees/*/rebase-*/head-name")
-        return {os.fsdecode(file.read_bytes()).strip() for each in patterns for file in self._store.git_dir.glob(each)}
 
     def _stamp(self, folder: str) -> dict[str, object]:
         """Git moves a ref by replacing the file that holds it."""

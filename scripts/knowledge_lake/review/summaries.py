@@ -4,11 +4,10 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 
+from knowledge_lake.database import AMONG
 from knowledge_lake.review.contents import Summary, summarise
 from knowledge_lake.store.index import Index
 from knowledge_lake.workspace.workspace import Workspace
-
-_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class Summaries:
@@ -18,7 +17,7 @@ class Summaries:
 
     def of(self, commits: Sequence[str]) -> dict[str, Summary]:
         """Of those commits that share history with the trunk and are not on it."""
-        index, known, query = self._index, self._known, f"SELECT * FROM summaries WHERE id IN {_LISTED}"
+        index, known, query = self._index, self._known, f"SELECT * FROM summaries WHERE id {AMONG}"
         if missing := [commit for commit in commits if commit not in known]:
             rows = index.run(lambda: index.db.execute(query, (json.dumps(missing),)).fetchall())
             known.update({commit: Summary(*json.loads(data)) for commit, data in rows})
@@ -34,7 +33,7 @@ class Summaries:
 
         def erase() -> None:
             self._index.db.execute("PRAGMA secure_delete = ON")
-            self._index.db.execute(f"DELETE FROM summaries WHERE id NOT IN {_LISTED}", (json.dumps(commits),))
+            self._index.db.execute(f"DELETE FROM summaries WHERE id NOT {AMONG}", (json.dumps(commits),))
             self._index.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
         self._known = {}

@@ -25,6 +25,12 @@ def shared_git_dir(top: Path) -> Path:
     return _named_in(own / "commondir") if (own / "commondir").is_file() else own
 
 
+def being_rebased(git_dir: Path) -> set[str]:
+    """The refs of the branches that any worktree is rebasing. Git lists them as checked out nowhere."""
+    files = [*git_dir.glob("rebase-*/head-name"), *git_dir.glob("worktrees/*/rebase-*/head-name")]
+    return {os.fsdecode(file.read_bytes().strip()) for file in files}
+
+
 def in_first_checkout(folder: Path) -> Path:
     """The same folder in the checkout that this one is a linked worktree of; otherwise `folder` itself."""
     with suppress(OSError, ValueError):

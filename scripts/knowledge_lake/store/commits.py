@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from knowledge_lake.errors import KnowledgeError
-from knowledge_lake.store.checkouts import own_git_dir
+from knowledge_lake.store.checkouts import being_rebased, own_git_dir
 from knowledge_lake.store.git import Git, GitError
 from knowledge_lake.store.layout import FILE_LIMIT
 from knowledge_lake.store.repository import Store, TreeFile
@@ -164,8 +164,7 @@ def _checkout_of(store: Store, ref: str) -> Path | None:
 
 def _refuse_if_busy(store: Store, branch: str, checkout: Path | None) -> None:
     # The branch looks free while it is rebased, but `git rebase --abort` would drop our commit.
-    rebased = [*store.git_dir.glob("rebase-*/head-name"), *store.git_dir.glob("worktrees/*/rebase-*/head-name")]
-    if any(file.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}") for file in rebased):
+    if f"refs/heads/{branch}" in being_rebased(store.git_dir):
         mend = "Run `git rebase --continue` or `git rebase --abort`, then try again."
         raise Busy(f"Nothing was written, because {branch} is being rebased. {mend}")
     for marker, what in _IN_PROGRESS.items():

@@ -105,12 +105,12 @@ class Index:
     def set_note(self, key: str, value: object) -> None:
         self.db.execute("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
 
-    def follow(self, store: Store, commit: str, paths: Sequence[str], cursor: str = "commit") -> list[TreeFile]:
-        """Move a cursor to `commit` and return what changed under `paths`, to be applied in the same transaction."""
-        old = self.note(cursor)
+    def follow(self, store: Store, commit: str, paths: Sequence[str]) -> list[TreeFile]:
+        """Move the index to `commit` and return what changed under `paths`, to be applied in the same transaction."""
+        old = self.note("commit")
         if old and self.path and _lost_files(store, old, commit):
             raise Outdated("history was rewritten")  # A fresh file also forgets whatever was purged.
-        self.set_note(cursor, commit)
+        self.set_note("commit", commit)
         return [] if old == commit else store.changes(old, commit, paths)
 
     def copy(self) -> "Index":

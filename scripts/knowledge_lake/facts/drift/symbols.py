@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 
+from knowledge_lake.facts.cues import ONLY_IDENTIFIERS
 from knowledge_lake.text import decode_loosely
 
 _INSTRUCTIONS = (
@@ -11,7 +12,6 @@ _INSTRUCTIONS = (
     r"|\.(cursor|claude|windsurf)/rules|\.github/instructions)(/|$)"
 )
 _PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".svg", ".png", ".jpg", ".gif")
-_SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_-" else 32 for byte in range(256))
 _MAKEFILE = r"(^|/)((GNU)?[Mm]akefile[\w.]*|[^/]*\.mk)$"
 _JUSTFILE = r"(^|/)(\.?[Jj]ustfile|[^/]*\.just)$"
 
@@ -30,7 +30,7 @@ def symbols_of(path: str, data: bytes) -> set[bytes]:
     if b"\0" in data[:8000]:
         data = decode_loosely(data).encode(errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else b""
     data = data.removeprefix(b"\xef\xbb\xbf")
-    found = set(data.translate(_SPACED).split())
+    found = set(data.translate(ONLY_IDENTIFIERS).split())
     hyphened = [token.strip(b"-") for token in found if 45 in token]
     found.update(hyphened, b"-".join(hyphened).split(b"-"), _scripts(path, data))
     return found

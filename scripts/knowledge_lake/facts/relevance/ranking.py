@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from knowledge_lake.facts import cues, globs
 from knowledge_lake.facts.catalog import Catalog
-from knowledge_lake.facts.cues import ANYWHERE, Cued
+from knowledge_lake.facts.cues import ANYWHERE, ONLY_IDENTIFIERS, Cued
 
 IsHere = Callable[[str | None], bool]  # Whether facts with this `repo` are about the checkout.
 BAR = 1.0
 _MOST_PLACED, _MOST_NAMED = 400, 100
 _KEPT = 12  # Or else each edit of one file would bring the next weaker facts.
-_SPACED = bytes(byte if chr(byte).isalnum() or byte > 127 or byte in b"_-" else 32 for byte in range(256))
 
 
 class Work(NamedTuple):
@@ -43,7 +42,7 @@ class _Names:
 
 def tokens(text: str) -> set[str]:
     """The identifiers in code, with and without their hyphens."""
-    found = {*text.encode(errors="replace").translate(_SPACED).decode().split()}
+    found = {*text.encode(errors="replace").translate(ONLY_IDENTIFIERS).decode().split()}
     return found.union(*(token.split("-") for token in found if "-" in token))
 
 
