@@ -5,19 +5,16 @@ from contextlib import closing
 
 import pytest
 
-from knowledge_lake import Events, Knowledge, KnowledgeError
-from tests.faults.test_stored_format import fields
-from tests.support import PROJECT, git, ids
+from knowledge_lake import Events, KnowledgeError
+from tests.faults.test_stored_format import fields, unpacked
+from tests.support import PROJECT, ids
 
 FORMAT_2 = PROJECT / "tests/fixtures/format-2"
 
 
 @pytest.fixture
 def old(tmp_path):
-    git(tmp_path, "init", "--quiet", "--initial-branch=unborn", "harbour")
-    git("harbour", "fetch", "--quiet", FORMAT_2 / "store.bundle", "refs/*:refs/*")
-    git("harbour", "switch", "--quiet", "main")
-    return Knowledge.open("harbour")
+    return unpacked(tmp_path, FORMAT_2)
 
 
 def test_the_facts_keep_their_places_and_pins(old):

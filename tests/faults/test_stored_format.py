@@ -13,12 +13,16 @@ from tests.support import PROJECT, Cli, configure, git, ids
 FORMAT_1 = PROJECT / "tests/fixtures/format-1"
 
 
-@pytest.fixture
-def old(tmp_path):
+def unpacked(tmp_path, fixture):
     git(tmp_path, "init", "--quiet", "--initial-branch=unborn", "harbour")
-    git("harbour", "fetch", "--quiet", FORMAT_1 / "store.bundle", "refs/*:refs/*")
+    git("harbour", "fetch", "--quiet", fixture / "store.bundle", "refs/*:refs/*")
     git("harbour", "switch", "--quiet", "main")
     return Knowledge.open("harbour")
+
+
+@pytest.fixture
+def old(tmp_path):
+    return unpacked(tmp_path, FORMAT_1)
 
 
 @pytest.fixture

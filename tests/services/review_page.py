@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import KNOWLEDGE, PROJECT
+from tests.support import KNOWLEDGE, PROJECT, commit, fact_file
 
 expect.set_options(timeout=30_000)
 
@@ -89,6 +89,13 @@ def propose(store, monkeypatch, *texts):
     for minute, (topic, text, *evidence) in enumerate(texts):
         monkeypatch.setenv("KNOWLEDGE_NOW", f"2026-06-10T12:{minute:02}:00Z")
         store.proposals.propose(text, topic=topic, evidence=evidence, source="agent session")
+
+
+def commit_stale(store, texts):
+    files = {}
+    for name, text in texts.items():
+        files |= {path: data.replace("2026-06-01", "2020-01-01") for path, data in fact_file(name, text).items()}
+    commit(store.root, files)
 
 
 def served(store):

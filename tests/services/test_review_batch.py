@@ -2,7 +2,19 @@
 
 from playwright.sync_api import expect
 
-from tests.services.review_page import at, browser, button, keys, opened, press, reword, says, served, shot
+from tests.services.review_page import (
+    at,
+    browser,
+    button,
+    commit_stale,
+    keys,
+    opened,
+    press,
+    reword,
+    says,
+    served,
+    shot,
+)
 from tests.support import Cli, commit, fact_file, git, ids
 
 __all__ = ["browser"]
@@ -157,10 +169,7 @@ def test_markup_in_a_batch_stays_text(browser, store):
 
 def test_stale_facts_are_verified_edited_and_invalidated(browser, store):
     texts = {"a": "Alerts go to the pager.", "b": "Builds use make.", "c": "Caches last a day.", "d": "Docs are built."}
-    files = {}
-    for name, text in texts.items():
-        files |= {path: data.replace("2026-06-01", "2020-01-01") for path, data in fact_file(name, text).items()}
-    commit(store.root, files)
+    commit_stale(store, texts)
     with opened(browser, store, undo=0) as page:
         at(page, texts["a"])
         keys(page, "y")

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.review.github import SECRET, GitHub
-from tests.services.review_page import at, browser, button, keys, opened, press, reword, says, served
-from tests.support import commit, configure, fact_file, git
+from tests.services.review_page import at, browser, button, commit_stale, keys, opened, press, reword, says, served
+from tests.support import configure, git
 
 __all__ = ["browser"]
 
@@ -52,10 +52,7 @@ def test_only_one_of_two_successors_is_served(browser, store, monkeypatch):
 
 def test_work_on_stale_facts_is_proposed_to_a_protected_trunk(browser, store):
     texts = {"a": "Alerts go to the pager.", "b": "Builds use make.", "c": "Caches last a day."}
-    files = {}
-    for name, text in texts.items():
-        files |= {path: data.replace("2026-06-01", "2020-01-01") for path, data in fact_file(name, text).items()}
-    commit(store.root, files)
+    commit_stale(store, texts)
     trunk = configure(store.root, "protected: true")
     with opened(browser, store, undo=0) as page:
         at(page, texts["a"])
